@@ -28,11 +28,9 @@ lint: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks strain motion uncertainty regression inputs cine runs
 
-## 5,000 and 10,000 subjects: hours, 12 GiB of memory and 40 GB of disk.
+## 5,000 and 10,000 subjects: an hour on two cores, 12 GiB of memory and 30 GB of disk.
 bench-large: $(INSTALLED)
-	$(BIN)/python -m benchmarks uncertainty_large
-	$(BIN)/python -m benchmarks regression_large
-	$(BIN)/python -m benchmarks scale
+	$(BIN)/python -m benchmarks uncertainty_large regression_large scale
 
 ## Write the reference pages anew from the declarations.
 docs: $(INSTALLED)

@@ -1,4 +1,4 @@
-"""`python -m benchmarks TOPIC...`: print each topic's ratios, on one thread. Fails if a target is missed."""
+"""`python -m benchmarks TOPIC...`: print each topic's figures, on one thread. Fails if a target is missed."""
 
 import os
 import sys
@@ -11,16 +11,9 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 def main(topics: list[str]) -> int:
     missed = 0
     for topic in topics:
-        for ratio in import_module(f"benchmarks.{topic}").measure():
-            kind, target = ("as long", ratio.within) if ratio.within else ("faster", ratio.at_least)
-            verdict = f"target {target:g}x {'met' if ratio.met else 'MISSED'}" if target else "no target"
-            print(
-                f"{ratio.work}\n    {ratio.baseline}: {ratio.baseline_seconds:.4g} s; "
-                f"ours: {ratio.our_seconds:.4g} s, "
-                f"{ratio.peak_bytes / 2**20:.0f} MiB at the peak; {ratio.value:.3g}x {kind} ({verdict})",
-                flush=True,
-            )
-            missed += not ratio.met
+        for figure in import_module(f"benchmarks.{topic}").measure():
+            print(figure, flush=True)
+            missed += not figure.met
     return int(missed > 0)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.commands import measured, stage_seconds
-from benchmarks.timing import Ratio
+from benchmarks.timing import Memory, Ratio
 from myocohort.inputs.study import load_study
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
@@ -20,7 +20,7 @@ from myocohort_services.coordinator.conduct import conduct
 FEW, MANY = 1000, 10_000
 
 
-def measure() -> Iterator[Ratio]:
+def measure() -> Iterator[Ratio | Memory]:
     with TemporaryDirectory() as folder:
         study = write_cohort(Path(folder, "cohort"), Design(subjects=MANY, frames=10))
         store, runs = study.with_name("results.zarr"), {}
@@ -33,6 +33,7 @@ def measure() -> Iterator[Ratio]:
     work = f"strain and motion, per subject of {MANY:,}"
     few, many = runs[FEW].seconds / FEW, runs[MANY].seconds / MANY
     yield Ratio(work, f"per subject of {FEW:,}", few, many, runs[MANY].peak_bytes, within=1.2)
+    yield Memory("the coordinator of that run", runs[MANY].peak_bytes, under_gib=2)
 
 
 if __name__ == "__main__":

@@ -30,6 +30,32 @@ class Ratio:
     def met(self) -> bool:
         return self.value <= self.within if self.within else self.value >= (self.at_least or 0)
 
+    def __str__(self) -> str:
+        kind, target = ("as long", self.within) if self.within else ("faster", self.at_least)
+        verdict = f"target {target:g}x {'met' if self.met else 'MISSED'}" if target else "no target"
+        return (
+            f"{self.work}\n    {self.baseline}: {self.baseline_seconds:.4g} s; "
+            f"ours: {self.our_seconds:.4g} s, {self.peak_bytes / 2**20:.0f} MiB at the peak; "
+            f"{self.value:.3g}x {kind} ({verdict})"
+        )
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A peak of memory against its limit."""
+
+    work: str
+    peak_bytes: int
+    under_gib: float
+
+    @property
+    def met(self) -> bool:
+        return self.peak_bytes < self.under_gib * 2**30
+
+    def __str__(self) -> str:
+        verdict = f"target under {self.under_gib:g} GiB {'met' if self.met else 'MISSED'}"
+        return f"{self.work}\n    {self.peak_bytes / 2**30:.2f} GiB at the peak ({verdict})"
+
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     """The least processor time of several calls, which other programs disturb less than they do the clock."""
