@@ -6,12 +6,12 @@ Everything below a page's marker is replaced; the text above it is written by ha
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, get_args
 
 import typer
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from myocohort.inputs.keys import models_in
 from myocohort.inputs.study import Settings
 from myocohort.store.declaration import declared_groups
 from myocohort_services.cli.app import build
@@ -39,7 +39,7 @@ def store() -> Iterator[str]:
 def study_file(model: type[BaseModel] = Settings, path: str = "") -> Iterator[str]:
     rows, inner = [], []
     for key, field in model.model_fields.items():
-        sections = list(_models(field.annotation))
+        sections = models_in(field.annotation)
         inner += [(section, f"{path}.{key}".lstrip(".")) for section in sections]
         if field.annotation not in sections:
             default = (
@@ -59,13 +59,6 @@ def study_file(model: type[BaseModel] = Settings, path: str = "") -> Iterator[st
     yield table(("key", "default", "meaning"), rows)
     for section, name in inner:
         yield from study_file(section, name)
-
-
-def _models(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from _models(argument)
 
 
 def commands() -> Iterator[str]:

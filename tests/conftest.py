@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import quick
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -17,18 +19,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-QUICK = """
-[uncertainty]
-draws = 20
-[age]
-permutations = 19
-bootstraps = 20
-restarts = 2
-most_components = 2
-comparisons = false
-[groups]
-permutations = 99
-"""
+QUICK = f"[uncertainty]\ndraws = 20\n{quick.AGE}comparisons = false\n{quick.GROUPS}"
 
 
 @pytest.fixture(scope="session")

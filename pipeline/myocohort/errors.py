@@ -1,5 +1,8 @@
 """The two kinds of failure that are explained to the user instead of shown as a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """Something is wrong with what the user gave.
@@ -18,6 +21,15 @@ class InputError(ValueError):
     def at(self, where: str) -> "InputError":
         """The same fault, with the place where it was met in front."""
         return InputError(f"{where}: {self.problem}", self.remedy, self.cause)
+
+
+@contextmanager
+def about(where: str) -> Iterator[None]:
+    """Put `where` in front of any InputError that the block raises."""
+    try:
+        yield
+    except InputError as error:
+        raise error.at(where) from None
 
 
 class RunError(Exception):

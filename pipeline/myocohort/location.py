@@ -3,8 +3,6 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +10,7 @@ import obstore
 from obstore.store import S3Store
 
 from myocohort import s3
-from myocohort.errors import InputError, RunError
-from myocohort.fingerprint import content_digest
+from myocohort.errors import InputError
 from myocohort.s3 import reaching as reaching
 
 _S3 = "s3://"
@@ -48,7 +45,7 @@ def parent(location: str) -> str:
 
 
 def basename(location: str) -> str:
-    return posixpath.basename(location)
+    return location.rpartition("/")[2]
 
 
 def prefixed_client(location: str) -> S3Store:
@@ -118,10 +115,19 @@ def sizes_below(folder: str) -> dict[str, int]:
 
 def read_bytes(location: str) -> bytes:
     """The whole file; FileNotFoundError where there is none."""
+    return read_tagged(location)[0]
+
+
+def read_tagged(location: str) -> tuple[bytes, str | None]:
+    """The whole file and, on S3, its ETag."""
     if not is_remote(location):
-        return Path(location).read_bytes()
+        # pathlib would take longer to parse the name of a small file than this takes to read it.
+        with open(location, "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read(), None
     with reaching(location):
-        return bytes(obstore.get(*split(location)).bytes())
+        response = obstore.get(*split(location))
+        etag = _unquoted(response.meta["e_tag"])
+        return bytes(response.bytes()), etag
 
 
 def write_bytes(location: str, content: bytes) -> None:
@@ -151,56 +157,6 @@ def delete(location: str) -> None:
         Path(location).unlink(missing_ok=True)
 
 
-@dataclass(frozen=True)
-class InputFile:
-    """A user's file, with a digest of what it held when the run was planned."""
-
-    location: str
-    size: int
-    digest: str
-
-    @classmethod
-    def of(cls, entry: Entry) -> "InputFile":
-        """S3 keeps a digest of each object. A file on a disk is read, since its dates can mislead."""
-        with _readable(entry.location):
-            return cls(entry.location, entry.size, entry.etag or content_digest(read_bytes(entry.location)))
-
-    @property
-    def name(self) -> str:
-        return basename(self.location)
-
-    def read(self) -> bytes:
-        """The content that `digest` stands for, so that no result is ever filed under another's name."""
-        try:
-            if is_remote(self.location):
-                with reaching(self.location):
-                    response = obstore.get(*split(self.location))
-                    digest, content = _unquoted(response.meta["e_tag"]), bytes(response.bytes())
-            else:
-                content = read_bytes(self.location)
-                digest = content_digest(content)
-        except FileNotFoundError:
-            raise RunError(
-                f"{self.location} was there when the run began, but cannot be found now. On a cluster, every "
-                "worker must see the inputs at the same path, or they must be on S3."
-            ) from None
-        if digest != self.digest:
-            raise RunError(f"{self.location} changed during the run. Run again to take up the new file.")
-        return content
-
-
 def _unquoted(etag: str | None) -> str | None:
     """Some servers put quotation marks around an ETag in a listing only, or in a download only."""
     return etag and etag.strip('"')
-
-
-@contextmanager
-def _readable(location: str) -> Iterator[None]:
-    try:
-        yield
-    except (FileNotFoundError, PermissionError) as error:
-        raise InputError(
-            f"{location} cannot be read: {error.strerror}.",
-            "Check the path and its permissions.",
-            "unreadable file",
-        ) from None

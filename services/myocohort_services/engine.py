@@ -59,6 +59,3 @@ class LazyEngine(ExitStack):
 
     def memory(self) -> int:
         return available_memory()
-
-    def workers(self) -> int:
-        return self._backend.workers()

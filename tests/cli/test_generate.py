@@ -92,7 +92,7 @@ def test_the_defaults_and_their_cautions(study, tmp_path):
 
 
 def test_nothing_is_overwritten(study, tmp_path):
-    first = generate(study, tmp_path, "--group", "ageing", "--age", 90)
+    first = generate(study, tmp_path, "--group", "Ageing", "--age", 90)
     assert "outside the cohort's range" in first.stdout
     (edited,) = tmp_path.glob("*/lv.pvd")
     edited.write_text("mine")

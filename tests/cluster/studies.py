@@ -4,6 +4,7 @@ from pathlib import Path
 
 from myocohort import location
 from myocohort.store.layout import FILES
+from tests import quick
 
 QUICK = """
 [uncertainty]
@@ -11,17 +12,7 @@ draws = 8
 default_comparisons = false
 comparisons = {heat = ["longitudinal", "longitudinal/heat"]}
 """
-QUICK_AGE = """
-[age]
-by_group = false
-permutations = 19
-bootstraps = 20
-restarts = 2
-most_components = 2
-folds = 3
-inner_folds = 2
-comparisons = false
-"""
+QUICK_AGE = f"{quick.AGE}{quick.FEW_FOLDS}by_group = false\ncomparisons = false\n"
 
 
 def study_in(folder, table, more=""):

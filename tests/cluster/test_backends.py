@@ -82,7 +82,7 @@ class TestSerial(Contract):
 @pytest.mark.parametrize("backend", ENGINES, indirect=True)
 class TestEngines(Contract):
     def test_there_are_two_workers_with_one_thread_each(self, backend):
-        assert backend.workers() == 2
+        assert sum(machine.cpus for machine in backend._machines()) == 2
         assert values(backend, [Task(tasks.threads)]) == [{1}]
 
     def test_few_tasks_are_in_flight(self, backend, tmp_path):

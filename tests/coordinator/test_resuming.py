@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from myocohort.inputs import recognition
 from myocohort.store import groups
 from myocohort_services import run
 from myocohort_services.cli.app import build
@@ -49,7 +50,12 @@ def test_nothing_changed_starts_no_engine(study):
     assert {facts["state"] for facts in summary["stages"].values()} <= {"up to date", "not called for"}
 
 
-def test_a_file_changed_with_its_old_date_and_size(study):
+def test_a_file_changed_with_its_old_date_and_size(study, monkeypatch):
+    monkeypatch.setattr(recognition, "_SETTLED_NS", 0)
+    assert computed(study) == {}
+    remembered = study.parent / "results.zarr/bookkeeping/files/recognised/rv_prepare.json"
+    assert len(json.loads(remembered.read_bytes())) == 18
+
     first, second = sorted(study.parent.glob("meshes/*/sim-0003/rv_*.vtp"))[2:4]
     before, contents = first.stat(), (first.read_bytes(), second.read_bytes())
     for file, content in zip((second, first), contents, strict=True):

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 
+from myocohort.compilation import compiled
 from myocohort.motion.flow import determinants, flow, flow_with_jacobian, plain_flow, velocity
-from myocohort.motion.kernel import compiled
 from myocohort.motion.model import AFFINE_NAMES, from_tensor, to_tensor
 from tests.motion import hearts
 

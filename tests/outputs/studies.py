@@ -4,21 +4,12 @@ import csv
 
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
+from tests import quick
 
 SCRIPT = "</script><script>alert(1)</script>"
 LINK = '<a href="https://example.invalid/">$x^$</a>'
 NAMES = ("007", "=1+1", "../x", "Case", "case", SCRIPT, "#N/A", "_x0041_", "Zoë & 心", "a;=1+1")
-QUICK = """
-[age]
-permutations = 19
-bootstraps = 20
-restarts = 2
-most_components = 2
-folds = 3
-inner_folds = 2
-[groups]
-permutations = 99
-"""
+QUICK = quick.AGE + quick.FEW_FOLDS + quick.GROUPS
 SWEPT = """
 [strain]
 harmonise = true

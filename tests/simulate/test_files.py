@@ -58,10 +58,10 @@ def test_the_command_writes_what_is_asked_for(tmp_path, options, surfaces):
 @pytest.mark.parametrize("name", ["subjects.csv", "truth.json", "unfinished.json"])
 def test_a_users_files_are_never_overwritten(tmp_path, command, name):
     (tmp_path / name).write_text("[1]")
-    for target in (tmp_path, tmp_path / name):
+    for target, why in ((tmp_path, "already holds something"), (tmp_path / name, "is not a folder")):
         result = myocohort(command, target)
         assert result.exit_code == 2
-        assert "already holds something" in result.stderr
+        assert why in result.stderr
     assert list(contents(tmp_path).values()) == [b"[1]"]
 
 

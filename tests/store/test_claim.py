@@ -10,6 +10,7 @@ from myocohort.store import groups, root
 from myocohort.store.claim import claim, is_claimed
 from myocohort.store.declaration import Group, Variable
 from myocohort.store.layout import FILES
+from myocohort.store.writing import GroupWriter
 
 GROUP = Group("numbers", "Some numbers", (Variable("value", ("point",), "1", ""),))
 
@@ -41,14 +42,14 @@ def test_a_reader_that_is_asking_does_not_turn_a_run_away(store, tmp_path):
 
 
 def test_a_writer_that_has_been_overtaken_writes_nothing(store):
-    overtaken = groups.GroupWriter.begin(store, GROUP)
-    groups.GroupWriter.begin(store, GROUP)
+    overtaken = GroupWriter.begin(store, GROUP)
+    GroupWriter.begin(store, GROUP)
     with pytest.raises(RunError, match="taken over"):
         overtaken.write({"value": [1.0]})
 
 
 def test_a_store_that_a_worker_cannot_see_does_not_read_as_missing_values(store, tmp_path):
-    groups.GroupWriter.begin(store, GROUP).write({"value": [1.0]})
+    GroupWriter.begin(store, GROUP).write({"value": [1.0]})
     groups.annotate(store, GROUP.name, complete=True)
     lazy = groups.open_group(store, GROUP.name)
     (tmp_path / "store").rename(tmp_path / "elsewhere")

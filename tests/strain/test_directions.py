@@ -7,7 +7,7 @@ import pytest
 
 from myocohort.errors import InputError
 from myocohort.strain import potentials
-from myocohort.strain.directions import directions, tangent_field
+from myocohort.strain.directions import circumferential_directions, longitudinal_directions, tangent_field
 from myocohort.strain.measures import field_numbers
 from myocohort.strain.rest import Rest
 from myocohort.strain.ventricle import wall_strain
@@ -52,7 +52,9 @@ def test_all_three_converge_to_the_strain_of_a_squeezed_cone():
 
 def test_the_directions_are_a_right_handed_frame_from_apex_to_base():
     points, wall = cone(8)
-    longitudinal, circumferential = directions(Rest.of(wall, points))
+    rest = Rest.of(wall, points)
+    longitudinal = longitudinal_directions(rest)
+    circumferential = circumferential_directions(rest, longitudinal)
     centres = points[wall.triangles].mean(axis=1)
     anticlockwise = np.cross([0, 0, 1], centres)
     assert (longitudinal[..., 2] > 0.9).all()

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from myocohort.errors import InputError
 from myocohort.geometry.measures import triangle_areas
 from myocohort.strain.measures import MEASURES, field_numbers
+from myocohort.strain.plain import triangle_strain
 from myocohort.strain.ventricle import Landmarks, analyse
 from tests.strain import hearts
 from tests.strain.hearts import TURN, closed, renumbered, rewound, simulated
@@ -51,22 +52,8 @@ def test_longitudinal_plus_circumferential_is_the_same_under_every_definition():
 def test_every_measure_is_that_of_the_plain_formulae():
     triangles, strain = PLAIN.wall.triangles, PLAIN.strain
     rest, moved = POINTS[[PLAIN.prepared.ed_frame, PLAIN.prepared.es_frame]]
-    before, after = ((each[triangles[:, 1:]] - each[triangles[:, :1]]).mT for each in (rest, moved))
-    jacobian = after @ np.linalg.pinv(before)
-    axes = np.stack([strain.longitudinal_direction, strain.circumferential_direction], axis=-1)
-    tensor = ((jacobian @ axes).mT @ (jacobian @ axes) - np.eye(2)) / 2
-    lengths, principal = np.linalg.norm(jacobian @ axes, axis=-2), np.linalg.eigvalsh(tensor)
-    areas = triangle_areas(rest, triangles)
-    expected = {
-        "longitudinal": tensor[..., 0, 0],
-        "circumferential": tensor[..., 1, 1],
-        "shear": tensor[..., 0, 1],
-        "longitudinal_engineering": lengths[..., 0] - 1,
-        "circumferential_engineering": lengths[..., 1] - 1,
-        "area": np.tile(triangle_areas(moved, triangles) / areas - 1, (3, 1)),
-        "min_principal": principal[..., 0],
-        "max_principal": principal[..., 1],
-    }
+    directions = strain.longitudinal_direction, strain.circumferential_direction
+    expected, areas = triangle_strain(rest, moved, triangles, *directions), triangle_areas(rest, triangles)
     weights = (triangles == np.arange(len(rest))[:, None, None]).any(axis=-1) * areas
     for index, (name, found) in enumerate(fields(PLAIN).items()):
         at_points = expected[name] @ weights.T / weights.sum(axis=1)

@@ -87,11 +87,15 @@ def _connect(content: bytes) -> tuple[IntArray, Triangles, tuple[IntArray, ...]]
 
 def _first_copies(frames: Points, used: IntArray, tolerance: float) -> IntArray:
     """For each point, the lowest-numbered used point that is at the same place in every frame."""
-    tree = KDTree(frames[0, used], balanced_tree=False)
+    # Only points that are as near in x can coincide, and in most meshes there are next to none.
+    order = np.argsort(frames[0, used, 0])
+    near = np.diff(frames[0, used[order], 0]) <= tolerance
+    candidates = used[np.union1d(order[:-1][near], order[1:][near])]
+    tree = KDTree(frames[0, candidates], balanced_tree=False)
     # Listing the pairs of a mesh that has collapsed into a few places would take all memory.
     if tree.count_neighbors(tree, tolerance) > 100 * len(used):
         raise _flat()
-    low, high = used[tree.query_pairs(tolerance, output_type="ndarray")].T
+    low, high = candidates[tree.query_pairs(tolerance, output_type="ndarray")].T
     together = np.abs(frames[:, low] - frames[:, high]).max(axis=(0, 2)) <= tolerance
     first = np.arange(frames.shape[1])
     np.minimum.at(first, high[together], low[together])

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from myocohort import location as locations
-from myocohort.errors import InputError
+from myocohort.errors import InputError, about
 from myocohort.inputs.documents import read_document
 from myocohort.inputs.limits import MOST_FRAMES, require_within
 from myocohort.inputs.listing import listing_of
 from myocohort.inputs.meshes import is_mesh, require_readable
 from myocohort.inputs.numbering import PHASE, NumberedFiles, sequences_among
-from myocohort.location import Entry, InputFile
+from myocohort.inputs.recognition import InputFile, recognise
+from myocohort.location import Entry
 
 _FRAME_COUNT = re.compile(rb"^Number of frames[ \t]+([0-9]{1,9})", re.MULTILINE)
 _NEARLY_WHOLE = 0.75
@@ -62,8 +63,7 @@ def find_entries(location: str) -> list[Entry]:
 
     Only the last part of a location can be a pattern, and a name that exists is never taken for one.
     """
-    # macOS spells an accent in a file's name as two characters, and a keyboard as one.
-    for spelling in dict.fromkeys([location, *(unicodedata.normalize(f, location) for f in ("NFC", "NFD"))]):
+    for spelling in spellings(location):
         try:
             if found := _look_for(spelling):
                 return found
@@ -80,6 +80,11 @@ def find_entries(location: str) -> list[Entry]:
         "empty if this was not acquired.",
         "missing files",
     )
+
+
+def spellings(location: str) -> list[str]:
+    """macOS spells an accent in a file's name as two characters, and a keyboard as one."""
+    return list(dict.fromkeys([location, *(unicodedata.normalize(f, location) for f in ("NFC", "NFD"))]))
 
 
 def _look_for(location: str) -> list[Entry]:
@@ -102,17 +107,15 @@ def _meshes(entries: list[Entry], where: str) -> list[Entry]:
 
 
 def _require_readable(entry: Entry) -> None:
-    try:
+    with about(entry.location):
         require_readable(entry.name, entry.size)
-    except InputError as error:
-        raise error.at(entry.location) from None
 
 
 def _input_files(entries: list[Entry], where: str) -> tuple[InputFile, ...]:
     require_within(len(entries), MOST_FRAMES, f"frames in {where}", "Export a single beat.")
     for entry in entries:
         _require_readable(entry)
-    return tuple(InputFile.of(entry) for entry in entries)
+    return recognise(entries)
 
 
 def _require_each_once(sequence: NumberedFiles) -> None:

@@ -43,14 +43,14 @@ def _keys(model: type[BaseModel]) -> list[tuple[str, ...]]:
     paths: list[tuple[str, ...]] = []
     for name, described in model.model_fields.items():
         paths.append((name,))
-        paths += [(name, *path) for inner in _models(described.annotation) for path in _keys(inner)]
+        paths += [(name, *path) for inner in models_in(described.annotation) for path in _keys(inner)]
     return paths
 
 
-def _models(annotation: Any) -> list[type[BaseModel]]:
+def models_in(annotation: Any) -> list[type[BaseModel]]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return [annotation]
-    return [model for argument in get_args(annotation) for model in _models(argument)]
+    return [model for argument in get_args(annotation) for model in models_in(argument)]
 
 
 def _unknown(path: list[str], known: list[tuple[str, ...]]) -> InputError:

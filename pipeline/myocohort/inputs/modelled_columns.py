@@ -1,12 +1,12 @@
 """The columns that `[age]` names as responses and covariates."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from myocohort.errors import InputError
 from myocohort.inputs.settings.age import AgeSettings
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.columns import column_name
+from myocohort.inputs.table.numbers import number
 
 _OWN_COLUMNS = ("age", "bsa", "sex", "group", "site")
 _MOST_TEXT_VALUES = 30
@@ -49,7 +49,7 @@ def column_faults(settings: AgeSettings, subjects: Sequence[Subject]) -> list[In
 
 def _text_fault(cells: dict[str, float | str], is_response: bool) -> tuple[str, ...]:
     """One stray word makes a column of measurements text, which would then be taken for categories."""
-    words = {name: value for name, value in cells.items() if not _is_number(value)}
+    words = {name: value for name, value in cells.items() if number(str(value)) is None}
     numbers = {value for name, value in cells.items() if name not in words}
     is_text = any(isinstance(value, str) for value in cells.values())
     if is_text and (is_response or (words and len(numbers) > _MOST_NUMERIC_CODES)):
@@ -58,10 +58,3 @@ def _text_fault(cells: dict[str, float | str], is_response: bool) -> tuple[str, 
     if is_text and (count := len(set(cells.values()))) > _MOST_TEXT_VALUES:
         return f"has {count} different values.", f"A column of text may have {_MOST_TEXT_VALUES} at most."
     return ()
-
-
-def _is_number(value: float | str) -> bool:
-    with suppress(ValueError):
-        float(str(value).replace(",", "."))
-        return True
-    return False

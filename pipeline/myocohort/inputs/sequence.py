@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from myocohort.arrays import Points, Triangles
-from myocohort.errors import InputError
+from myocohort.errors import InputError, about
 from myocohort.inputs.meshes import Mesh, read_mesh
-from myocohort.location import InputFile
+from myocohort.inputs.recognition import InputFile
 
 MILLIMETRES_IN = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
 
@@ -25,6 +25,11 @@ class MeshSequence:
     points: Points
     triangles: Triangles
     units: str
+
+
+def working_memory(files: Sequence[InputFile]) -> int:
+    """A file takes some 20 bytes for a point at the least, and a point in a frame about 400 to work on."""
+    return 256 * 2**20 + 20 * sum(file.size for file in files)
 
 
 def read_sequence(files: Sequence[InputFile], units: str | None = None) -> MeshSequence:
@@ -54,10 +59,8 @@ def read_sequence(files: Sequence[InputFile], units: str | None = None) -> MeshS
 
 
 def _read_frame(files: Sequence[InputFile], frame: int) -> Mesh:
-    try:
+    with about(_place(files, frame)):
         return read_mesh(files[frame].read(), files[frame].name)
-    except InputError as error:
-        raise error.at(_place(files, frame)) from None
 
 
 def _place(files: Sequence[InputFile], frame: int) -> str:

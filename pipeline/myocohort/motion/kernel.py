@@ -4,24 +4,12 @@ Points advance in blocks, with the loop over a block innermost, so that the comp
 instructions.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
-
-import numba
 import numpy as np
 
 from myocohort.arrays import FloatArray
+from myocohort.compilation import compiled
 
 _BLOCK = 128
-
-
-def compiled(function: Callable[..., Any]) -> Any:
-    """Compile on first use, and keep the result on disk if there is anywhere to write it."""
-    dispatcher = numba.njit(fastmath=True, error_model="numpy", nogil=True)(function)
-    with suppress(RuntimeError):
-        dispatcher.enable_caching()
-    return dispatcher
 
 
 @compiled

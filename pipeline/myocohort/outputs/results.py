@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from numpy.typing import NDArray
 
 from myocohort import location
@@ -17,7 +16,6 @@ from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.store import groups, root
 from myocohort.store.claim import is_claimed
-from myocohort.store.layout import zarr_store
 from myocohort.store.runs import latest_record
 
 _KEPT_BYTES = 16 * 2**20
@@ -34,9 +32,7 @@ class Stored:
     def __init__(self, store: str, name: str) -> None:
         groups.require_intact(store, name)
         self.name = name
-        self.dataset = xr.open_zarr(
-            zarr_store(store, read_only=True), name, chunks=None, consolidated=False, decode_timedelta=False
-        )
+        self.dataset = groups.open_unchecked(store, name, chunks=None)
         self.attrs = self.dataset.attrs
 
     def __contains__(self, name: str) -> bool:

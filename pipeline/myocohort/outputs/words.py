@@ -27,8 +27,6 @@ _ANALYSES = {
     "motion": "left ventricle",
     "age": "age model",
     "groups": "group comparison",
-    "sweep_age": "sweep of the age model",
-    "sweep_uncertainty": "sweep of the uncertainty",
 }
 _UNITS = {"age": "years", "bsa": "m\N{SUPERSCRIPT TWO}"}
 

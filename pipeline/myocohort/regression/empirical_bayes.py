@@ -3,7 +3,7 @@
 import numpy as np
 
 from myocohort.arrays import FloatArray
-from myocohort.motion.kernel import compiled
+from myocohort.compilation import compiled
 from myocohort.regression.adjustment import NEGLIGIBLE
 
 

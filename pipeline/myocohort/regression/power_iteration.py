@@ -3,7 +3,7 @@
 import numpy as np
 
 from myocohort.arrays import FloatArray, IntArray
-from myocohort.motion.kernel import compiled
+from myocohort.compilation import compiled
 
 TOLERANCE = 1e-9
 """A tensor has converged when one sweep moves its unit vectors by less than this."""

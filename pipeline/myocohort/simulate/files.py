@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from myocohort import location, seeds
+from myocohort import seeds
 from myocohort.errors import InputError
 from myocohort.inputs.meshes.writing import vtp_bytes
 from myocohort.simulate import anatomy, regions, truth
@@ -25,15 +25,6 @@ _STUDY = """\
 subjects = "subjects.csv"
 seed = {seed}
 """
-
-
-def local_folder(typed: str) -> Path:
-    """The folder that a user typed."""
-    if location.is_remote(typed):
-        raise InputError(
-            f"A cohort cannot be simulated into {typed}.", "Name a folder on a disk, and upload it."
-        )
-    return Path(location.absolute(typed))
 
 
 def write_cohort(

@@ -5,15 +5,17 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from myocohort.stages.engine import Engine, Task
-from myocohort.store.groups import GroupWriter, missing_value, numpy_dtype
+from myocohort.store.writing import GroupWriter, missing_value, numpy_dtype
 
 RowFunction: TypeAlias = Callable[..., Mapping[str, ArrayLike]]
 
 _TASK_BYTES = 96 * 2**20
 _MOST_SUBJECTS = 256
+# A variable with less than this for each subject would make many tiny files. The coordinator writes it whole.
+_SMALL_BYTES = 1024
 
 
 def assemble(
@@ -31,14 +33,21 @@ def assemble(
     Values that are absent or shorter, as with fewer frames, are padded as missing.
     """
     shapes = {name: tuple(sizes[dim] for dim in writer.group[name].dims[1:]) for name in names}
-    each = sum(math.prod(shape) * numpy_dtype(writer.group[name]).itemsize for name, shape in shapes.items())
-    chunk = max(1, min(_TASK_BYTES // each, _MOST_SUBJECTS))
-    writer.allocate(names, {**sizes, "subject": len(arguments)}, chunk)
+    each = {
+        name: math.prod(shape) * numpy_dtype(writer.group[name]).itemsize for name, shape in shapes.items()
+    }
+    large, total = [name for name in names if each[name] >= _SMALL_BYTES], sum(each.values())
+    most = max(1, min(_TASK_BYTES // total, _MOST_SUBJECTS))
+    # Evenly, since zarr pads a short last chunk to the size of the others.
+    chunk = math.ceil(len(arguments) / math.ceil(len(arguments) / most))
+    writer.allocate(large, {**sizes, "subject": len(arguments)}, chunk)
+    memory = (3 * chunk + 4) * total
     tasks = [
-        Task(_write_chunk, (writer, start, row, arguments[start : start + chunk], shapes), 3 * each * chunk)
+        Task(_write_chunk, (writer, start, row, arguments[start : start + chunk], shapes, large), memory)
         for start in range(0, len(arguments), chunk)
     ]
-    engine.run(f"Assembling {writer.group.name}", tasks)
+    small = engine.run(f"Assembling {writer.group.name}", tasks)
+    writer.write({name: np.concatenate([block[name] for block in small]) for name in small[0]})
 
 
 def _write_chunk(
@@ -47,7 +56,9 @@ def _write_chunk(
     row: RowFunction,
     arguments: Sequence[tuple[Any, ...] | None],
     shapes: Mapping[str, tuple[int, ...]],
-) -> None:
+    large: Collection[str],
+) -> dict[str, NDArray[Any]]:
+    """Store these subjects' `large` variables, and give back the others."""
     block = {
         name: np.full(
             (len(arguments), *shape), missing_value(writer.group[name]), numpy_dtype(writer.group[name])
@@ -62,4 +73,5 @@ def _write_chunk(
                 raise ValueError(f"{name} has shape {value.shape}, where {shapes[name]} is declared")
             corner: tuple[Any, ...] = (index, *map(slice, value.shape))
             block[name][corner] = value[()]
-    writer.write_rows(start, block)
+    writer.write_rows(start, {name: block.pop(name) for name in large})
+    return block

@@ -41,6 +41,3 @@ class Engine(Protocol):
 
     def memory(self) -> int:
         """The bytes that the coordinator can still allocate."""
-
-    def workers(self) -> int:
-        """How many tasks run at once. Results must not depend on it."""

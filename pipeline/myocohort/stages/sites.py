@@ -7,8 +7,9 @@ from myocohort.regression.recipe import SIGNIFICANT
 from myocohort.seeds import generator
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Run, Work
-from myocohort.store.groups import GroupWriter, open_group
+from myocohort.store.groups import open_group
 from myocohort.store.variables.sites import SITES
+from myocohort.store.writing import GroupWriter
 
 METHOD = 1
 
@@ -38,7 +39,7 @@ def plan(run: Run) -> Work | None:
 
 
 def headline(store: str) -> dict[str, str]:
-    sites, figures = open_group(store, SITES.name), {}
+    sites, figures = open_group(store, SITES.name, chunks=None), {}
     for name, size in (
         ("age", f"site accounts for {float(sites['age_share']):.0%} of its variance"),
         ("group", f"Cramér's V is {float(sites['group_association']):.2f}"),

@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from myocohort.errors import InputError
+from myocohort.inputs.recognition import InputFile
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
-from myocohort.location import InputFile
 from myocohort.stages.engine import Engine, Task
 from myocohort.store.declaration import Group
-from myocohort.store.groups import GroupWriter
 from myocohort.store.objects import Result
+from myocohort.store.writing import GroupWriter
 
 
 @dataclass(frozen=True)

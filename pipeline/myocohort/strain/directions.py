@@ -36,13 +36,14 @@ DEFINITIONS: dict[str, Callable[[Rest], FloatArray]] = {
 """Each gives a vector for each triangle, of any length, and not necessarily in its plane."""
 
 
-def directions(rest: Rest) -> tuple[FloatArray, FloatArray]:
-    """The longitudinal and circumferential unit vectors, each (definition, triangle, 3).
+def longitudinal_directions(rest: Rest) -> FloatArray:
+    """Unit vectors, (definition, triangle, 3)."""
+    return np.stack([tangent_field(rest, define(rest)) for define in DEFINITIONS.values()])
 
-    Circumferential = outward normal x longitudinal.
-    """
-    longitudinal = np.stack([tangent_field(rest, define(rest)) for define in DEFINITIONS.values()])
-    return longitudinal, np.cross(rest.normals, longitudinal)
+
+def circumferential_directions(rest: Rest, longitudinal: FloatArray) -> FloatArray:
+    """The outward normal x longitudinal."""
+    return np.cross(rest.normals, longitudinal)
 
 
 def tangent_field(rest: Rest, vectors: FloatArray) -> FloatArray:

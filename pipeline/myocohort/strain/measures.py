@@ -1,17 +1,19 @@
 """The names of the kinds of strain, and how their fields are stacked."""
 
+from typing import Literal, TypeAlias, get_args
+
 import numpy as np
 
 from myocohort.arrays import IntArray
 
-DIRECTED = (
-    "longitudinal",
-    "circumferential",
-    "shear",
-    "longitudinal_engineering",
-    "circumferential_engineering",
-)
-UNDIRECTED = ("area", "min_principal", "max_principal")
+Directed: TypeAlias = Literal[
+    "longitudinal", "circumferential", "shear", "longitudinal_engineering", "circumferential_engineering"
+]
+Undirected: TypeAlias = Literal["area", "min_principal", "max_principal"]
+Measure: TypeAlias = Literal[Directed, Undirected]
+
+DIRECTED: tuple[str, ...] = get_args(Directed)
+UNDIRECTED: tuple[str, ...] = get_args(Undirected)
 MEASURES = DIRECTED + UNDIRECTED
 
 

@@ -1,4 +1,4 @@
-"""Strain from the Green-Lagrange tensor E = (J'J - I) / 2 of each triangle."""
+"""Strain from the Green-Lagrange tensor E = (J'J - I) / 2 of each triangle. `plain` is the slow form."""
 
 import numpy as np
 from numpy.typing import NDArray

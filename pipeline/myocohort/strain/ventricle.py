@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from myocohort.arrays import FloatArray, IntArray, Points, Triangles
 from myocohort.strain import tomtec
-from myocohort.strain.directions import directions
+from myocohort.strain.directions import circumferential_directions, longitudinal_directions
 from myocohort.strain.preparation import Prepared, clean_numbers, prepare
 from myocohort.strain.regions import Zones, regional_strain
 from myocohort.strain.rest import Rest
@@ -30,7 +30,12 @@ class Strain:
 def wall_strain(wall: Wall, points: Points, ed_frame: int) -> Strain:
     """Every measure under every definition. `points` is (frame, point, 3), and has just the wall's points."""
     rest = Rest.of(wall, points[ed_frame])
-    longitudinal, circumferential = directions(rest)
+    return strain_along(rest, points, longitudinal_directions(rest))
+
+
+def strain_along(rest: Rest, points: Points, longitudinal: FloatArray) -> Strain:
+    """The same, once the longitudinal directions are known."""
+    circumferential = circumferential_directions(rest, longitudinal)
     fields = point_strain(rest, points, longitudinal, circumferential)
     return Strain(fields, longitudinal, circumferential, rest.point_areas)
 

@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from myocohort.arrays import FloatArray
-from myocohort.errors import InputError
+from myocohort.errors import about
 from myocohort.uncertainty import memory
 from myocohort.uncertainty.alignment import affinity, align, coupling
 from myocohort.uncertainty.arguments import as_descriptors, as_deviates, check_positive, check_whole
@@ -73,8 +73,6 @@ def estimate_uncertainty(
 def _affinities(arrays: Sequence[FloatArray], neighbours: int) -> list[FloatArray]:
     affinities = []
     for number, array in enumerate(arrays):
-        try:
+        with about(f"Descriptor {number}"):
             affinities.append(affinity(array, neighbours))
-        except InputError as error:
-            raise error.at(f"Descriptor {number}") from None
     return affinities

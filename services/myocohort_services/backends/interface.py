@@ -35,8 +35,6 @@ class Backend(Protocol):
 
     def compute(self, lazy: xr.Dataset) -> xr.Dataset: ...
 
-    def workers(self) -> int: ...
-
 
 @dataclass(frozen=True)
 class Choice:

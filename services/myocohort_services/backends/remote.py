@@ -67,9 +67,6 @@ class RemoteBackend(ABC):
     @abstractmethod
     def _cancel(self, futures: Collection[Any]) -> None: ...
 
-    def workers(self) -> int:
-        return max(1, sum(machine.cpus for machine in self._machines()))
-
     def run(self, tasks: Sequence[Task], timeout: float) -> Iterator[tuple[int, Any]]:
         queue = deque(enumerate(tasks))
         flying: dict[Any, int] = {}

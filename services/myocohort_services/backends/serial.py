@@ -27,9 +27,6 @@ class SerialBackend:
     def compute(self, lazy: xr.Dataset) -> xr.Dataset:
         return lazy.compute(scheduler="synchronous")
 
-    def workers(self) -> int:
-        return 1
-
 
 @contextmanager
 def start(choice: Choice, settings: TasksSettings) -> Iterator[SerialBackend]:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from myocohort.fingerprint import fingerprint
 from myocohort.stages.stage import CohortStage, DoesNotFit, Findings, LeftOut, Run, SetAside, Stage, Work
 from myocohort.store import groups
+from myocohort.store.writing import GroupWriter
 from myocohort_services.coordinator.step import Step, difference, digests
 from myocohort_services.engine import LazyEngine
 
@@ -32,7 +33,7 @@ def plan(stage: CohortStage, run: Run) -> Step:
             if not groups.is_complete(store, stage.name):
                 groups.annotate(store, stage.name, complete=True)
             return
-        writer = groups.GroupWriter.begin(store, stage.group)
+        writer = GroupWriter.begin(store, stage.group)
         try:
             findings = work.compute(engine, writer) or Findings()
         except DoesNotFit as error:

@@ -59,7 +59,7 @@ def refuse_anothers_store(study: Study) -> None:
         entry.location != theirs for entry in location.list_folder(location.parent(theirs))
     ):
         return
-    stored = groups.open_unchecked(study.store, "subjects")["subject"].values
+    stored = groups.open_unchecked(study.store, "subjects", chunks=None)["subject"].values
     if lost := set(stored) - {each.name for each in study.subjects}:
         raise InputError(
             f"{study.store} holds the results of {theirs}. This would remove {len(lost)} of its subjects.",

@@ -3,16 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from myocohort import __version__, location
+from myocohort import __version__
 from myocohort.errors import InputError, RunError
 from myocohort.fingerprint import fingerprint
 from myocohort.inputs.listing import listing_once
+from myocohort.inputs.recognition import remembering
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, SetAside, SubjectStage
@@ -20,6 +16,7 @@ from myocohort.store.layout import FILES, SHARED_STORE, read_json, write_json
 from myocohort.store.objects import Result, Shelf
 from myocohort_services.backends.interface import Lost
 from myocohort_services.coordinator.step import Step, difference, digests
+from myocohort_services.coordinator.subject_task import store_subject
 from myocohort_services.engine import LazyEngine
 
 
@@ -41,7 +38,9 @@ class _Planned:
 def plan(stage: SubjectStage, run: Run) -> Step:
     shelf = Shelf(run.study.store, stage.name)
     ledger = f"{run.study.store}/{FILES}/inputs/{stage.name}.json"
-    with listing_once():
+    recognised = f"{run.study.store}/{FILES}/recognised/{stage.name}.json"
+    known = read_json(recognised) or {}
+    with listing_once(), remembering(known) as found:
         planned, faults = _jobs(stage, run)
     stored = shelf.stored()
     missing = {name: job for name, job in planned.items() if not {job.key, job.fault_key} & stored}
@@ -49,6 +48,8 @@ def plan(stage: SubjectStage, run: Run) -> Step:
     reasons = Counter(difference(before.get(name), job.digests) for name, job in missing.items())
 
     def carry_out(engine: LazyEngine, check_claim: Callable[[], None]) -> None:
+        if found != known:
+            write_json(recognised, found)
         if not missing:
             return
         # Subjects that name the same files share one task.
@@ -56,7 +57,7 @@ def plan(stage: SubjectStage, run: Run) -> Step:
         tasks = [
             replace(
                 job.task,
-                function=_compute,
+                function=store_subject,
                 args=(shelf, job.key, job.fault_key, job.task.function, *job.task.args),
             )
             for job in jobs
@@ -106,32 +107,3 @@ def _jobs(stage: SubjectStage, run: Run) -> tuple[dict[str, _Planned], dict[str,
         except InputError as fault:
             faults[subject.name] = fault
     return planned, faults
-
-
-def _compute(shelf: Shelf, key: str, fault_key: str, function: Callable[..., Any], *args: Any) -> Lost | None:
-    """The task: store the subject's result, or the fault of its input."""
-    if not location.is_remote(shelf.store) and not Path(shelf.store).is_dir():
-        raise RunError(f"A worker cannot find {shelf.store}. {SHARED_STORE}")
-    _reuse_freed_memory()
-    try:
-        with location.reaching(shelf.store):
-            values = function(*args)
-    except InputError as fault:
-        shelf.put_fault(fault_key, fault)
-    except (RunError, OSError):
-        raise
-    except Exception as error:
-        # One odd heart among thousands must not stop the rest. It is not stored, so it is tried again.
-        return Lost(f"The computation failed unexpectedly ({type(error).__name__}: {error}).")
-    else:
-        shelf.put(key, values)
-    return None
-
-
-@cache
-def _reuse_freed_memory() -> None:
-    """Free one large block, after which glibc keeps blocks up to that size instead of returning them.
-
-    Otherwise each subject's working arrays are mapped afresh, which takes a sixth of the time.
-    """
-    np.empty(30 * 2**20, np.uint8)

@@ -1,6 +1,7 @@
 """One simulated cohort of left ventricles, whose motion is fitted once, and studies that are made from it."""
 
 import shutil
+import tomllib
 from itertools import count
 
 import pandas as pd
@@ -13,20 +14,13 @@ from myocohort.stages.catalogue import leading_to
 from myocohort.store.groups import open_group
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.conduct import conduct
+from tests import quick
 
 DESIGN = Design(
     subjects=60, rv=False, epicardium=False, coarse=True, frames=12, site_age_gap=10, age_effect=2
 )
 SERIAL = Choice("serial")
-QUICK = {
-    "most_components": 2,
-    "folds": 3,
-    "inner_folds": 2,
-    "permutations": 19,
-    "bootstraps": 20,
-    "restarts": 2,
-    "comparisons": "false",
-}
+QUICK = tomllib.loads(quick.AGE + quick.FEW_FOLDS)["age"] | {"comparisons": "false"}
 
 
 class Trial:
@@ -50,7 +44,7 @@ class Trial:
     def run(self, more="", *, until="sweep_age", choice=SERIAL, **age):
         """The run; `self.work` then has the label of each round of tasks."""
         self.work = set()
-        study, stages = self.write(more, **age), leading_to([until])
+        study, stages = self.write(more, **age), leading_to([until, "subjects"])
         return conduct(study, stages, choice, lambda label, *_: self.work.add(label)).run
 
     def read(self, group="age"):

@@ -8,12 +8,15 @@ from myocohort.errors import InputError
 from myocohort.motion.flow import flow_with_jacobian
 from myocohort.motion.model import from_tensor
 from myocohort.motion.strain import segmental_strain
+from myocohort.outputs.report.sections import methods
+from myocohort.outputs.results import Results
 from myocohort.regression.trajectory import motion_at
 from myocohort.simulate.regions import AGE_SEGMENTS
 from myocohort.simulate.truth import age_slope
 from myocohort.stages.age.enrolment import enrol
 from myocohort.stages.age.headline import headline
 from myocohort.stages.age.roster import Roster
+from myocohort.store.runs import latest_record
 from myocohort_services.backends.interface import Choice
 from myocohort_services.engine import LazyEngine
 from tests.motion.hearts import wall
@@ -114,6 +117,17 @@ def test_who_cannot_be_modelled_is_left_out_with_the_reason_and_the_rest_go_on(t
     assert age["covariate"].values.tolist() == ["sex=F", "sex=M"]
     assert age["term_weight"].shape == (2, 2, 2)
     assert len(headline(trial.store)) >= 4
+
+
+def test_more_components_than_the_subjects_can_determine_are_said_and_reported_as_used(trial):
+    trial.table = trial.table[:10].assign(site="one", group="one")
+    run = trial.run(components=20)
+    # Ten subjects, less their mean, less the one that is held out.
+    assert trial.read()["components"].item() == 8
+    assert "fewer than the 20 `components` asked for" in reasons(run)
+    assert "no more than 8" in reasons(run)
+    sentences = methods._age(Results(trial.store, latest_record(trial.store)), lambda *_: "")
+    assert "The number of components was fixed at 8." in sentences
 
 
 def test_a_route_of_measurement_counts_as_a_site(trial):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from myocohort.arrays import BoolArray, FloatArray, Points
-from myocohort.errors import InputError
+from myocohort.errors import InputError, about
 from myocohort.inputs.images import labels as labelling
 from myocohort.inputs.images.dicom import read_dicom
 from myocohort.inputs.images.files import DICOM, ImageFiles
@@ -62,10 +62,8 @@ def read_cine(
     drawn = read_volume(labels)
     moving = read_dicom(cine, drawn.grid, choices.series) if cine.form == DICOM else read_volume(cine)
     _check_pair(moving, drawn, ed_frame, cine.location, labels.location)
-    try:
+    with about(labels.location):
         return combine(moving, drawn, choices, ed_frame, septum, right)
-    except InputError as fault:
-        raise fault.at(labels.location) from None
 
 
 def _check_pair(moving: Image, drawn: Image, ed_frame: int | None, cine: str, labels: str) -> None:

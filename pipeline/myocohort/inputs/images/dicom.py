@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from myocohort.errors import InputError
+from myocohort.errors import InputError, about
 from myocohort.inputs.images.dicom_headers import Plane, read_pixels, read_planes
 from myocohort.inputs.images.files import ImageFiles
 from myocohort.inputs.images.image import SAME_WITHIN_VOXELS, Image, check_grid, matching_layout
@@ -60,7 +60,7 @@ class _Stack:
 
 def read_dicom(source: ImageFiles, labels: Grid, series: str | None) -> Image:
     """The cine on whose grid the labels were drawn, among the stated `series` or all."""
-    try:
+    with about(source.location):
         planes = list(
             {plane.identity: plane for file in source.files for plane in read_planes(file)}.values()
         )
@@ -71,8 +71,6 @@ def read_dicom(source: ImageFiles, labels: Grid, series: str | None) -> Image:
         stack = _chosen(planes, labels, series)
         _check(stack)
         return _image(stack)
-    except InputError as fault:
-        raise fault.at(source.location) from None
 
 
 def _chosen(planes: list[Plane], labels: Grid, series: str | None) -> _Stack:

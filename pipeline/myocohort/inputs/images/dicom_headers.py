@@ -24,7 +24,7 @@ from pydicom.pixels.processing import apply_modality_lut
 from myocohort.arrays import FloatArray
 from myocohort.fingerprint import fingerprint
 from myocohort.inputs.images.image import LPS_TO_RAS
-from myocohort.location import InputFile
+from myocohort.inputs.recognition import InputFile
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
 """Which files make up an image: one, a header with its data, or a folder of DICOM."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 from myocohort import location
 from myocohort.errors import InputError
-from myocohort.inputs.frames import find_entries
+from myocohort.inputs.frames import find_entries, spellings
 from myocohort.inputs.images.limits import MOST_DICOM_FILES, MOST_FILE_BYTES
-from myocohort.location import Entry, InputFile
+from myocohort.inputs.recognition import InputFile, recognise
+from myocohort.location import Entry
 
 SUFFIXES = (".nii", ".nii.gz", ".hdr", ".nrrd", ".nhdr", ".mha", ".mhd")
 DICOM = "dicom"
@@ -30,22 +30,22 @@ def find_image(where: str) -> ImageFiles:
     form = next((suffix for suffix in SUFFIXES if where.lower().endswith(suffix)), None)
     if form is None:
         try:
-            return ImageFiles(where, DICOM, tuple(map(_input, _files_below(_folder(where)))))
+            return ImageFiles(where, DICOM, _inputs(*_files_below(_folder(where))))
         except PermissionError:
             raise InputError(
                 f"{where} cannot be read.", "Check its permissions.", "unreadable file"
             ) from None
-    files = [_input(_entry(where))]
+    files = _inputs(_entry(where))
     where = files[0].location
     if form == ".hdr":
-        files.append(_input(_entry(where[:-3] + ("IMG" if where.endswith("HDR") else "img"))))
+        files += _inputs(_entry(where[:-3] + ("IMG" if where.endswith("HDR") else "img")))
     elif form in (".nhdr", ".mhd") and (name := data_file(files[0].read())):
         if name.split()[0] == "LIST" or "%" in name:
             raise InputError(
                 f"{where} keeps its voxels in several files.", "Save it as one file.", "unknown format"
             )
-        files.append(_input(_entry(location.resolve(location.parent(where), name.replace("\\", "/")))))
-    return ImageFiles(where, form, tuple(files))
+        files += _inputs(_entry(location.resolve(location.parent(where), name.replace("\\", "/"))))
+    return ImageFiles(where, form, files)
 
 
 def data_file(header: bytes) -> str | None:
@@ -66,7 +66,7 @@ def _entry(where: str) -> Entry:
 
 
 def _folder(where: str) -> str:
-    for spelling in (where, *(unicodedata.normalize(form, where) for form in ("NFC", "NFD"))):
+    for spelling in spellings(where):
         if location.list_folder(spelling):
             return spelling
     find_entries(where)
@@ -77,14 +77,15 @@ def _folder(where: str) -> str:
     )
 
 
-def _input(entry: Entry) -> InputFile:
-    if entry.size > MOST_FILE_BYTES:
-        raise InputError(
-            f"{entry.location} is larger than the limit of {MOST_FILE_BYTES // 2**30} GiB.",
-            "Crop the image around the heart, or keep one cycle.",
-            "image too large",
-        )
-    return InputFile.of(entry)
+def _inputs(*entries: Entry) -> tuple[InputFile, ...]:
+    for entry in entries:
+        if entry.size > MOST_FILE_BYTES:
+            raise InputError(
+                f"{entry.location} is larger than the limit of {MOST_FILE_BYTES // 2**30} GiB.",
+                "Crop the image around the heart, or keep one cycle.",
+                "image too large",
+            )
+    return recognise(entries)
 
 
 def _files_below(folder: str) -> list[Entry]:

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from myocohort.inputs.settings.section import Section
+from myocohort.inputs.settings.section import Section, Several
 
 Variant: TypeAlias = Literal["unfolded", "tensor", "quadratic", "trigonometric", "quadratic_trigonometric"]
 Components: TypeAlias = Annotated[int, Field(ge=1, le=50, strict=True)]
@@ -13,10 +13,10 @@ Components: TypeAlias = Annotated[int, Field(ge=1, le=50, strict=True)]
 class AgeSettings(Section):
     """The `[age]` table."""
 
-    responses: tuple[str, ...] = Field(
+    responses: Several[str] = Field(
         ("age",), min_length=1, description="The numeric columns that motion is modelled against."
     )
-    covariates: tuple[str, ...] = Field(
+    covariates: Several[str] = Field(
         (), description='Columns to adjust for, of numbers or of text, such as ["sex", "bsa"].'
     )
     by_group: bool = Field(
@@ -54,8 +54,3 @@ class AgeSettings(Section):
     batch: int = Field(
         32, ge=1, le=1000, description="Resamples that advance together. It changes only speed and memory."
     )
-
-    @field_validator("responses", "covariates", mode="before")
-    @classmethod
-    def _one_is_a_list(cls, value: object) -> object:
-        return [value] if isinstance(value, str) else value

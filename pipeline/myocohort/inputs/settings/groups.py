@@ -1,21 +1,9 @@
 """The `[groups]` table of the study file."""
 
-from typing import Literal, TypeAlias
+from pydantic import Field
 
-from pydantic import Field, field_validator
-
-from myocohort.inputs.settings.section import Section
-
-Measure: TypeAlias = Literal[
-    "longitudinal",
-    "circumferential",
-    "shear",
-    "longitudinal_engineering",
-    "circumferential_engineering",
-    "area",
-    "min_principal",
-    "max_principal",
-]
+from myocohort.inputs.settings.section import Section, Several
+from myocohort.strain.measures import Measure
 
 
 class GroupsSettings(Section):
@@ -27,10 +15,10 @@ class GroupsSettings(Section):
         "with control, healthy or normal, else the first in the alphabet.",
     )
     adjust_for_age: bool = Field(True, description="Adjust for age, where the table has it.")
-    covariates: tuple[str, ...] = Field(
+    covariates: Several[str] = Field(
         (), description='More columns to adjust for, of numbers or of text, such as ["sex", "bsa"].'
     )
-    measures: tuple[Measure, ...] = Field(
+    measures: Several[Measure] = Field(
         ("longitudinal", "circumferential", "area"),
         min_length=1,
         description="The kinds of right-ventricular strain that are compared, at end-systole.",
@@ -39,8 +27,3 @@ class GroupsSettings(Section):
     alpha: float = Field(
         0.05, gt=0, le=0.2, description="The chance, over all comparisons together, of any false finding."
     )
-
-    @field_validator("covariates", "measures", mode="before")
-    @classmethod
-    def _one_is_a_list(cls, value: object) -> object:
-        return [value] if isinstance(value, str) else value

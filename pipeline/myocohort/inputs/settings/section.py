@@ -1,6 +1,14 @@
 """What every table of the study file has in common."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated, TypeAlias, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+Item = TypeVar("Item")
+Several: TypeAlias = Annotated[
+    tuple[Item, ...], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+]
+"""A list, whose brackets may be left out when it has one item."""
 
 
 class Section(BaseModel):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from myocohort.inputs.table.numbers import number
@@ -111,6 +111,11 @@ def spelling_key(column: str, text: str) -> str:
     """The same for cells that differ only in case, spacing, coding or a full stop, and for M and male."""
     key = " ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split())
     return {"m": "male", "f": "female"}.get(key, key) if column == "sex" else key
+
+
+def known_spelling(column: str, text: str, known: Iterable[str]) -> str | None:
+    """The one of `known` that `text` is a spelling of."""
+    return next((each for each in known if spelling_key(column, each) == spelling_key(column, text)), None)
 
 
 def meant_column(name: str, present: Collection[str]) -> str | None:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from myocohort.arrays import FloatArray
-from myocohort.motion.kernel import compiled
+from myocohort.compilation import compiled
 
 
 @compiled

@@ -1,14 +1,13 @@
 """One left ventricle's tracked surfaces: prepared once, then fitted with any penalties."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from myocohort.arrays import BoolArray, FloatArray, Points, Triangles
-from myocohort.errors import InputError
+from myocohort.errors import InputError, about
 from myocohort.geometry.cleaning import Surface, clean_surface
 from myocohort.geometry.measures import MM3_PER_ML
 from myocohort.motion.cycle import Cycle
@@ -79,7 +78,7 @@ def prepare(
     `surface_face` is 0 on the endocardium, 1 on the epicardium and 2 on the right ventricle.
     `on_wall_<face>` tells which of the files' points belong to it.
     """
-    with _about("endocardium"):
+    with about("endocardium"):
         surface = clean_surface(endocardium.points, endocardium.triangles)
         volumes = surface.volume / MM3_PER_ML
         ed, es = _end_frames(volumes, ed_frame, es_frame)
@@ -181,7 +180,7 @@ def _outer_faces(
         return _Face(surface, tracks, sheet.areas[kept], inner.normals[opposite.nearest[kept]], kept)
 
     def beside(tracked: Tracked, name: str) -> tuple[Surface, Sheet, Opposite]:
-        with _about(name):
+        with about(name):
             surface = clean_surface(tracked.points, tracked.triangles)
         sheet = Sheet.of(tracked.points[ed, surface.file_point], surface.triangles)
         return surface, sheet, Opposite.of(sheet, inner)
@@ -222,11 +221,3 @@ def _whole_surface(faces: list[_Face], ed: int, es: int) -> dict[str, Any]:
             for number, face in enumerate(faces)
         },
     }
-
-
-@contextmanager
-def _about(surface: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise error.at(surface) from None

@@ -11,6 +11,7 @@ import xarray as xr
 
 from myocohort.arrays import FloatArray
 from myocohort.errors import InputError
+from myocohort.inputs.table.columns import known_spelling
 from myocohort.motion.timing import PHASES, TIMES
 from myocohort.outputs.motion.beating import stored_ventricle, typical_subject
 from myocohort.outputs.motion.series import series_paths, write_series
@@ -92,13 +93,15 @@ def generate(
 
 def _groups(model: xr.Dataset, wanted: str | None) -> list[str]:
     names = [str(name) for name in model["model"].values]
-    if wanted and wanted not in names:
+    if not wanted:
+        return names
+    if (name := known_spelling("group", wanted, names)) is None:
         raise InputError(
             f"There is no age model of a group called {wanted!r}.",
             f"Choose one of: {', '.join(names)}.",
             "unknown group",
         )
-    return [wanted] if wanted else names
+    return [name]
 
 
 def _write(store: str, heart: _Heart) -> list[Path]:

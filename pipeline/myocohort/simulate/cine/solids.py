@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from myocohort.arrays import FloatArray, Points, Triangles
+from myocohort.compilation import compiled
 from myocohort.geometry.cleaning import clean_surface
 from myocohort.geometry.measures import area_vectors, unit
 from myocohort.motion.demons.grid import Grid
-from myocohort.motion.kernel import compiled
 
 
 @dataclass(frozen=True)

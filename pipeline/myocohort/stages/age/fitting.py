@@ -33,6 +33,18 @@ def fit_groups(
     groups, left_out = enrol(roster, motion)
     if not groups:
         raise DoesNotFit(" ".join(entry.reason for entry in left_out))
+    for name, each in groups.items():
+        if (
+            isinstance(recipe.components, int)
+            and (most := each.cohort.largest_model(recipe)) < recipe.components
+        ):
+            why = f"its {len(each.rows)} subjects can determine no more than {most}"
+            left_out.append(
+                LeftOut(
+                    ANALYSIS,
+                    f"Model {name} has fewer than the {recipe.components} `components` asked for: {why}.",
+                )
+            )
     unaligned = motion["unaligned_polyaffine"]
     memory = {
         name: task_memory(each.cohort, recipe, math.prod(unaligned.shape[1:]))

@@ -10,13 +10,13 @@ import xarray as xr
 from myocohort.arrays import FloatArray
 from myocohort.errors import InputError
 from myocohort.inputs.settings.motion import MotionSettings
-from myocohort.regression import draws
 from myocohort.regression.analysis.cohort import task_memory
 from myocohort.regression.variants import weights_per_component
 from myocohort.stages.age.enrolment import Enrolled, enrol, require_memory, runner
 from myocohort.stages.age.roster import Roster
 from myocohort.stages.age.sweep import ANALYSIS, PARAMETERS, Penalties
-from myocohort.stages.engine import Engine, Task
+from myocohort.stages.batches import for_each
+from myocohort.stages.engine import Engine
 from myocohort.stages.lv.fit import fit_prepared
 from myocohort.stages.stage import LeftOut, Run
 from myocohort.store.groups import open_group
@@ -72,20 +72,18 @@ def _refit(engine: Engine, run: Run, point: Penalties, shelf: Shelf, title: str)
         for name, result in point.motions.items()
         if result.shelf == shelf and result.key not in stored
     ]
-    tasks = [
-        Task(_refit_some, (jobs[part.start : part.stop], point.settings))
-        for part in draws.batches(len(jobs), _REFITS_PER_TASK)
-    ]
-    return next(filter(None, engine.run(f"Refitting motion, {title}", tasks)), None)
+    label = f"Refitting motion, {title}"
+    faults = for_each(engine, label, _refit_one, jobs, point.settings, size=_REFITS_PER_TASK)
+    return next(filter(None, faults), None)
 
 
-def _refit_some(jobs: Sequence[tuple[str, Result, Result]], settings: MotionSettings) -> str | None:
-    for name, prepared, target in jobs:
-        try:
-            fitted = fit_prepared(prepared, settings)
-        except InputError as fault:
-            return f"subject {name} cannot be fitted: {fault.problem}"
-        target.shelf.put(target.key, {kept: fitted[kept] for kept in _KEPT})
+def _refit_one(job: tuple[str, Result, Result], settings: MotionSettings) -> str | None:
+    name, prepared, target = job
+    try:
+        fitted = fit_prepared(prepared, settings)
+    except InputError as fault:
+        return f"subject {name} cannot be fitted: {fault.problem}"
+    target.shelf.put(target.key, {kept: fitted[kept] for kept in _KEPT})
     return None
 
 

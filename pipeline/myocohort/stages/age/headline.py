@@ -12,10 +12,8 @@ _WHERE_STORED = ("site_share", "site_confounded", "slope_difference_p_value", "s
 
 
 def headline(store: str) -> dict[str, str]:
-    group = open_group(store, AGE.name)
-    found = group[[*_SHOWN, *(name for name in _WHERE_STORED if name in group)]].compute(
-        scheduler="synchronous"
-    )
+    group = open_group(store, AGE.name, chunks=None)
+    found = group[[*_SHOWN, *(name for name in _WHERE_STORED if name in group)]].load()
     figures, responses = {}, list(found["response"].values)
     for model in found["model"].values:
         for response in responses:

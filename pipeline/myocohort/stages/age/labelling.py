@@ -8,9 +8,9 @@ import xarray as xr
 
 from myocohort.regression.variants import TERMS
 from myocohort.stages.age.enrolment import Enrolled
-from myocohort.store.groups import missing_value
 from myocohort.store.objects import Arrays
 from myocohort.store.variables.age import AGE
+from myocohort.store.writing import missing_value
 
 _METHODS = ("npls", "tucker", "pls_cca", "pooled")
 

@@ -5,9 +5,9 @@ from myocohort.stages.age.headline import headline
 from myocohort.stages.age.roster import ANALYSIS, Roster, recipe_of
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
-from myocohort.store.groups import GroupWriter
 from myocohort.store.variables.age import AGE
 from myocohort.store.variables.motion import MOTION
+from myocohort.store.writing import GroupWriter
 
 
 def plan(run: Run) -> Work | LeftOut | None:

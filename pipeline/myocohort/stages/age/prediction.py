@@ -1,6 +1,6 @@
 """The stored models applied to new subjects, with the training cohort's alignment, scaling and sites."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from myocohort.inputs.settings.cine import CineSettings
 from myocohort.inputs.settings.motion import MotionSettings
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
-from myocohort.inputs.table.columns import spelling_key
+from myocohort.inputs.table.columns import known_spelling
 from myocohort.motion.timing import align
 from myocohort.regression.variants import stack
 from myocohort.stages.age.roster import ANALYSIS, EVERYONE, NO_GROUP
@@ -45,7 +45,7 @@ class StoredModels:
         self._models = stored[[name for name in _NEEDED if name in stored]].compute(scheduler="synchronous")
         self._names: list[str] = self._models["model"].values.tolist()
         self._trained = dict(zip(stored["subject"].values, self._models["subject_model"].values, strict=True))
-        self._forced = None if group is None else _match("group", group, self._names)
+        self._forced = None if group is None else known_spelling("group", group, self._names)
         if group is not None and self._forced is None:
             raise InputError(
                 f"There is no model of group {group!r}.", f"Choose from {', '.join(self._names)}."
@@ -99,7 +99,7 @@ class StoredModels:
         return stack(aligned, self._models.attrs["variant"]).ravel()
 
     def _predictions(self, subject: Subject, features: FloatArray, route: str) -> Iterator[dict[str, Any]]:
-        group = _match("group", subject.group or NO_GROUP, self._names)
+        group = known_spelling("group", subject.group or NO_GROUP, self._names)
         own = self._forced or (group if self._models.attrs["by_group"] else EVERYONE)
         for name in [own] if own else self._names:
             model = self._models.sel(model=name)
@@ -135,7 +135,7 @@ def _site(model: xr.Dataset, subject: Subject, route: str) -> tuple[int | None, 
     """The place of the subject's site among the model's, or else what that means for the prediction."""
     met = np.flatnonzero((model["site_subjects"].values > 0) & (model["site_route"].values == route))
     names = {model["site_name"].values[index]: int(index) for index in met}
-    if (name := _match("site", subject.site or "", names)) is not None:
+    if (name := known_spelling("site", subject.site or "", names)) is not None:
         return names[name], ""
     if not names:
         return (
@@ -156,7 +156,7 @@ def _adjustment(model: xr.Dataset, subject: Subject) -> FloatArray:
         text = f"{value:g}" if isinstance(value, float) else value or NO_GROUP
         if column in labels and isinstance(value, float):
             added += value * slopes.sel(covariate=column).values
-        elif (level := _match(column, text, levels)) is not None:
+        elif (level := known_spelling(column, text, levels)) is not None:
             added += slopes.sel(covariate=f"{column}={level}").values
         else:
             raise InputError(
@@ -167,7 +167,3 @@ def _adjustment(model: xr.Dataset, subject: Subject) -> FloatArray:
                 "unusable covariate",
             )
     return added
-
-
-def _match(column: str, text: str, known: Iterable[str]) -> str | None:
-    return next((each for each in known if spelling_key(column, each) == spelling_key(column, text)), None)

@@ -11,9 +11,9 @@ from myocohort.stages.age.roster import Roster, recipe_of
 from myocohort.stages.engine import Engine
 from myocohort.stages.lv.motion import fits
 from myocohort.stages.stage import CohortStage, Findings, Run, Work
-from myocohort.store.groups import GroupWriter
 from myocohort.store.objects import Result, Shelf
 from myocohort.store.variables.age import AGE, SWEEP_AGE
+from myocohort.store.writing import GroupWriter
 
 ANALYSIS = "age sweep"
 PARAMETERS = ("variant", "components", "scale", "alpha", "beta")

@@ -6,13 +6,15 @@ from functools import partial
 import numpy as np
 
 from myocohort.errors import InputError
+from myocohort.inputs.table.columns import known_spelling
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.groups.headline import headline
 from myocohort.stages.groups.roster import Roster
 from myocohort.stages.groups.sources import find_quantities
 from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
-from myocohort.store.groups import GroupWriter, annotate
+from myocohort.store.groups import annotate
 from myocohort.store.variables.groups import GROUPS
+from myocohort.store.writing import GroupWriter
 
 _METHOD = 2
 _NEEDS = ("rv", "rv_harmonised", "uncertainty", "motion")
@@ -45,9 +47,8 @@ def plan(run: Run) -> Work | LeftOut | None:
 def _reference(names: Sequence[str], stated: str | None) -> str:
     if stated is None:
         return next((name for name in names if name.casefold().startswith(_HEALTHY)), names[0])
-    for name in names:
-        if name.casefold() == stated.strip().casefold():
-            return name
+    if name := known_spelling("group", stated, names):
+        return name
     raise InputError(
         f"[groups] in the study file: the reference {stated!r} is not a group of the table.",
         f"Choose from: {', '.join(names)}.",

@@ -11,8 +11,9 @@ from myocohort.stages.engine import Engine, Task
 from myocohort.stages.groups.roster import Roster
 from myocohort.stages.groups.sources import Stored
 from myocohort.stages.stage import CohortStage, LeftOut, Run, Work
-from myocohort.store.groups import GroupWriter, open_group
+from myocohort.store.groups import open_group
 from myocohort.store.variables.groups import HARMONISED, RV_HARMONISED
+from myocohort.store.writing import GroupWriter
 
 if TYPE_CHECKING:
     from myocohort.regression.combat import ComBat

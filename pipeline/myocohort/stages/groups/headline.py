@@ -6,11 +6,11 @@ from myocohort.store.groups import open_group
 
 
 def headline(store: str) -> dict[str, str]:
-    group = open_group(store, "groups")
+    group = open_group(store, "groups", chunks=None)
     wanted = [
         name for name in group if str(name).endswith(("finding", "definitions", "direct_sd", "verdict"))
     ]
-    group = group[wanted].compute(scheduler="synchronous")
+    group = group[wanted].load()
     figures = {}
     for name in group["contrast"].values:
         one, title = group.sel(contrast=name), f"{name} against {group.attrs['reference']}"

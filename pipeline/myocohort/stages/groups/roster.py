@@ -12,6 +12,7 @@ from myocohort.errors import InputError
 from myocohort.inputs.settings.groups import GroupsSettings
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.columns import column_name
+from myocohort.inputs.table.numbers import number
 
 _MOST_LEVELS = 12
 _OWN_COLUMNS = ("age", "sex", "bsa")
@@ -69,8 +70,8 @@ def _encoded(name: str, cells: Sequence[Any]) -> FloatArray:
         empty = np.isnan(numbers)
         return np.c_[np.where(empty, numbers[~empty].mean(), numbers), empty] if empty.any() else numbers
     levels, level = np.unique([cell or "" for cell in cells], return_inverse=True)
-    if len(levels) > _MOST_LEVELS or any(_is_number(text) for text in levels):
-        word = next(str(text) for text in levels[::-1] if text and not _is_number(text))
+    if len(levels) > _MOST_LEVELS or any(number(text) is not None for text in levels):
+        word = next(str(text) for text in levels[::-1] if text and number(text) is None)
         raise InputError(
             f"[groups] in the study file: the covariate {name!r} has {len(levels)} different texts, such as "
             f"{word!r}.",
@@ -78,7 +79,3 @@ def _encoded(name: str, cells: Sequence[Any]) -> FloatArray:
             "unusable covariate",
         )
     return (level[:, None] == np.arange(1, len(levels))).astype(float)
-
-
-def _is_number(text: str) -> bool:
-    return text.lstrip("-").replace(".", "", 1).replace(",", "", 1).isdigit()

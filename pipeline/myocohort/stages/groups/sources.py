@@ -8,11 +8,10 @@ import zarr
 from numpy.typing import NDArray
 
 from myocohort import location
+from myocohort.motion.strain import DIRECTIONS
 from myocohort.stages.stage import Run
 from myocohort.store.groups import open_group
 from myocohort.store.layout import zarr_store
-
-_DIRECTIONS = ("longitudinal", "circumferential", "radial")
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,8 @@ def find_quantities(run: Run) -> tuple[list[Quantity], dict[str, Sequence[Any]]]
             for position in range(len(labels["comparison"]))
         ]
     if "motion" in done:
-        labels |= {"direction": _DIRECTIONS, "segment": Stored(store, "motion/region").read().tolist()}
-        for position, name in enumerate(_DIRECTIONS):
+        labels |= {"direction": DIRECTIONS, "segment": Stored(store, "motion/region").read().tolist()}
+        for position, name in enumerate(DIRECTIONS):
             # The strain of an endocardium is not that of a wall, so the route counts as a site does.
             levels = {"segment": Stored(store, f"motion/{name}_strain_es")}
             quantities.append(Quantity("motion", position, levels, Stored(store, "motion/route")))

@@ -11,8 +11,8 @@ from myocohort.arrays import FloatArray
 from myocohort.stages.groups.sources import Quantity
 from myocohort.stages.groups.testing import Compared, Tested
 from myocohort.statistics.permutation import overall_maxima, p_values
-from myocohort.store.groups import missing_value, numpy_dtype
 from myocohort.store.variables.groups import GROUPS, LEVELS
+from myocohort.store.writing import missing_value, numpy_dtype
 
 
 def tabulate(

@@ -6,12 +6,12 @@ import numpy as np
 
 from myocohort.motion.demons.checks import Limits, failed_checks
 from myocohort.stages.assembly import assemble
+from myocohort.stages.batches import gather
 from myocohort.stages.engine import Engine
-from myocohort.stages.lv.results import gather
 from myocohort.stages.stage import CohortStage, Run, Work
-from myocohort.store.groups import GroupWriter
 from myocohort.store.objects import Result
 from myocohort.store.variables.cine import CINE, PER_SUBJECT
+from myocohort.store.writing import GroupWriter
 
 METHOD = 1
 

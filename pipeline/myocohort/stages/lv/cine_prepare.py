@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from myocohort.errors import InputError
 from myocohort.inputs.frames import find_frames
 from myocohort.inputs.images.files import ImageFiles, find_image
+from myocohort.inputs.recognition import InputFile
 from myocohort.inputs.sequence import read_sequence
 from myocohort.inputs.settings.cine import CineSettings
 from myocohort.inputs.subject import CineChoices, Subject
-from myocohort.location import InputFile
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, SubjectStage
 

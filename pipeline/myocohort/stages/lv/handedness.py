@@ -6,11 +6,11 @@ A mesh alone may not show that it is mirrored, yet its anterior and inferior seg
 import numpy as np
 
 from myocohort.arrays import BoolArray, IntArray
+from myocohort.stages.batches import gather
 from myocohort.stages.engine import Engine
-from myocohort.stages.lv.results import gather
 from myocohort.stages.stage import CohortStage, Findings, Run, SetAside, Work
-from myocohort.store.groups import GroupWriter
 from myocohort.store.variables.lv_handedness import LV_HANDEDNESS
+from myocohort.store.writing import GroupWriter
 
 METHOD = 1
 

@@ -9,12 +9,13 @@ from myocohort.motion.model import AFFINE_NAMES
 from myocohort.motion.segments import REGIONS, SEGMENT_NAMES
 from myocohort.motion.timing import PHASES, align
 from myocohort.stages.assembly import assemble
+from myocohort.stages.batches import gather
 from myocohort.stages.engine import Engine
-from myocohort.stages.lv.results import gather
 from myocohort.stages.stage import CohortStage, Run, Work
-from myocohort.store.groups import GroupWriter, open_group
+from myocohort.store.groups import open_group
 from myocohort.store.objects import Result
 from myocohort.store.variables.motion import MOTION, PER_SUBJECT
+from myocohort.store.writing import GroupWriter
 
 METHOD = 1
 FITS = ("lv_fit", "cine_track")
@@ -81,7 +82,9 @@ def headline(store: str) -> dict[str, str]:
         "global_circumferential_strain": ("LV circumferential strain, Green-Lagrange", 100, "%"),
         "fit_error": ("LV fit error at end-systole", 1, "mm"),
     }
-    table = open_group(store, MOTION.name)[[*shown, "route", "partial_cycle", "in_mean"]].to_dataframe()
+    table = open_group(store, MOTION.name, chunks=None)[
+        [*shown, "route", "partial_cycle", "in_mean"]
+    ].to_dataframe()
     table = table[table["in_mean"]].copy()
     # A short-axis cine underestimates longitudinal strain, so its headline is the strain that it measures.
     imaged = table["route"] == "cine"

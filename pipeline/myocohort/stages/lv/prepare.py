@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from myocohort.errors import InputError
+from myocohort.errors import InputError, about
 from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import MeshSequence, read_sequence
+from myocohort.inputs.recognition import InputFile
+from myocohort.inputs.sequence import MeshSequence, read_sequence, working_memory
 from myocohort.inputs.subject import Subject
-from myocohort.location import InputFile
 from myocohort.stages.engine import Task
-from myocohort.stages.rv.prepare import working_memory
 from myocohort.stages.stage import Job, SubjectStage
 
 METHOD = 1
@@ -86,10 +85,8 @@ def _job(subject: Subject) -> Job | None:
 
 
 def _of(column: str, function: Callable[..., Value], *arguments: object) -> Value:
-    try:
+    with about(column):
         return function(*arguments)
-    except InputError as error:
-        raise error.at(column) from None
 
 
 STAGE = SubjectStage(

@@ -9,8 +9,9 @@ import numpy as np
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Run, Work
-from myocohort.store.groups import GroupWriter, open_group
+from myocohort.store.groups import open_group
 from myocohort.store.variables.quality import QUALITY
+from myocohort.store.writing import GroupWriter
 
 if TYPE_CHECKING:
     from myocohort.stages.quality.flags import Reading
@@ -73,7 +74,7 @@ def _flag_variables(
 
 
 def headline(store: str) -> dict[str, str]:
-    quality = open_group(store, QUALITY.name)
+    quality = open_group(store, QUALITY.name, chunks=None)
     checks: dict[str, list[str]] = {}
     for name, side, check in zip(
         *(quality[f"flag_{part}"].values for part in ("subject", "ventricle", "check")), strict=True

@@ -1,6 +1,5 @@
 """What quality control needs of each ventricle, from the finished groups and the prepared meshes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,8 @@ import xarray as xr
 from myocohort.arrays import FloatArray
 from myocohort.geometry import tracking
 from myocohort.inputs.subject import Subject
-from myocohort.stages.engine import Engine, Task
+from myocohort.stages.batches import for_each
+from myocohort.stages.engine import Engine
 from myocohort.stages.stage import Run
 from myocohort.store.groups import open_group
 from myocohort.store.objects import Result
@@ -22,7 +22,6 @@ MEASURES = {
     "global_circumferential_strain": "1",
 }
 
-_BATCH = 100
 _FEWEST_FRAMES = 8
 
 
@@ -117,17 +116,20 @@ def _failed_checks(run: Run) -> dict[str, str]:
 
 
 def _tracked(engine: Engine, prepared: dict[str, Result]) -> dict[str, Tracking]:
-    results = list(prepared.values())
-    tasks = [Task(_measure, (results[start : start + _BATCH],)) for start in range(0, len(results), _BATCH)]
-    batches = engine.run("Checking the tracking", tasks) if tasks else []
-    return dict(zip(prepared, (each for batch in batches for each in batch), strict=True))
+    return dict(
+        zip(
+            prepared,
+            for_each(engine, "Checking the tracking", _measure, list(prepared.values())),
+            strict=True,
+        )
+    )
 
 
-def _measure(results: Sequence[Result]) -> list[Tracking]:
-    return [
-        measure_tracking(**result.load("points", "triangles", "ed_frame", "es_frame"))  # type: ignore[arg-type]
-        for result in results
-    ]
+def _measure(result: Result) -> Tracking:
+    found = result.load("points", "triangles", "ed_frame", "es_frame")
+    return measure_tracking(
+        found["points"], found["triangles"], int(found["ed_frame"]), int(found["es_frame"])
+    )
 
 
 def measure_tracking(points: FloatArray, triangles: np.ndarray, ed_frame: int, es_frame: int) -> Tracking:

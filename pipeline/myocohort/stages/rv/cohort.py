@@ -8,17 +8,17 @@ import xarray as xr
 
 from myocohort.arrays import BoolArray
 from myocohort.stages.assembly import assemble
-from myocohort.stages.engine import Engine, Task
-from myocohort.stages.rv.template import in_batches
+from myocohort.stages.batches import for_each
+from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Run, Work
-from myocohort.store.groups import GroupWriter, open_group
-from myocohort.store.layout import zarr_store
+from myocohort.store.groups import open_group, open_unchecked
 from myocohort.store.variables.rv import RV, SUMMARISED
+from myocohort.store.writing import GroupWriter
 from myocohort.strain.measures import MEASURES
 from myocohort.strain.regions import PHASES
 
 _METHOD = 1
-_CHUNKS_PER_SUM = 3
+_BYTES_PER_SUM = 12 * 2**20
 
 
 def plan(run: Run) -> Work | None:
@@ -40,13 +40,13 @@ def plan(run: Run) -> Work | None:
 def _compute(run: Run, engine: Engine, writer: GroupWriter) -> None:
     from myocohort.stages.rv.rows import count_frames, row
     from myocohort.stages.rv.stored import read_template
-    from myocohort.strain.directions import directions
+    from myocohort.strain.directions import circumferential_directions, longitudinal_directions
     from myocohort.strain.rest import Rest
 
     subjects, prepared, measured = run.study.subjects, run.results["rv_prepare"], run.results["rv_strain"]
     template = read_template(run.study.store)
     wall, zones = template.wall, template.zones
-    counting = [Task(count_frames, (batch,)) for batch in in_batches([prepared[name] for name in measured])]
+    frames = for_each(engine, "Counting frames", count_frames, [prepared[name] for name in measured])
     coordinates: dict[str, Any] = {
         "subject": [each.name for each in subjects],
         "definition": template.definitions,
@@ -54,13 +54,14 @@ def _compute(run: Run, engine: Engine, writer: GroupWriter) -> None:
         "region": zones.regions,
         "zone": zones.names,
         "point": np.arange(len(wall.kept)),
-        "frame": np.arange(max(engine.run("Counting frames", counting))),
+        "frame": np.arange(max(frames)),
         "phase": PHASES,
         "xyz": list("xyz"),
     }
     modelled = {each.name for each in run.modelled("rv_strain")}
     in_mean = np.array([each.name in modelled for each in subjects])
-    longitudinal, circumferential = directions(Rest.of(wall, template.mean_shape))
+    mean = Rest.of(wall, template.mean_shape)
+    longitudinal = longitudinal_directions(mean)
     common: dict[str, Any] = coordinates | {
         "in_mean": in_mean,
         "triangles": wall.triangles,
@@ -72,7 +73,7 @@ def _compute(run: Run, engine: Engine, writer: GroupWriter) -> None:
         "zone_source": zones.source,
         "mean_shape": template.mean_shape,
         "mean_shape_longitudinal_direction": longitudinal,
-        "mean_shape_circumferential_direction": circumferential,
+        "mean_shape_circumferential_direction": circumferential_directions(mean, longitudinal),
     }
     writer.write(common)
 
@@ -91,13 +92,14 @@ def _compute(run: Run, engine: Engine, writer: GroupWriter) -> None:
 def _means_and_sds(engine: Engine, writer: GroupWriter, in_mean: BoolArray) -> xr.Dataset:
     """From counts, sums and sums of squares: one pass over the subjects, which never holds them all."""
     others = [each.name for each in RV.variables if each.name not in SUMMARISED]
-    store = zarr_store(writer.store, read_only=True)
-    group = xr.open_zarr(store, group=RV.name, consolidated=False, chunks=None, drop_variables=others)
-    # These variables are a small part of a subject, so a task takes several of the store's chunks.
-    group = group.chunk(subject=_CHUNKS_PER_SUM * group["strain_es"].encoding["chunks"][0])
+    group = open_unchecked(writer.store, RV.name, chunks=None, drop_variables=others)
     sums = {}
     for name in SUMMARISED:
-        values = group[name].variable.astype(np.float64)
+        # Most of these are a small part of a subject, so a task takes several of the store's chunks.
+        stored = group[name].variable
+        chunk = stored.encoding["chunks"][0]
+        together = max(1, _BYTES_PER_SUM * len(stored) // (stored.nbytes * chunk))
+        values = stored.chunk({"subject": together * chunk}).astype(np.float64)
         counted = values.notnull() & xr.Variable("subject", in_mean)
         values = values.where(counted, 0)
         powers = xr.Variable.concat([counted.astype(np.float64), values, values * values], "power")
@@ -113,7 +115,7 @@ def _means_and_sds(engine: Engine, writer: GroupWriter, in_mean: BoolArray) -> x
 
 
 def headline(store: str) -> dict[str, str]:
-    rv = open_group(store, RV.name)
+    rv = open_group(store, RV.name, chunks=None)
     count = int(rv["in_mean"].values.sum())
 
     def figure(name: str, scale: float, unit: str, **where: str) -> str:

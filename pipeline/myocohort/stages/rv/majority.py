@@ -28,10 +28,6 @@ class Majority:
     faults: dict[str, InputError]
 
 
-def read_kinds(results: Sequence[Result]) -> list[Kind]:
-    return [Kind(*result.load("kind")["kind"].tolist()) for result in results]
-
-
 def find_majority(
     kinds: Mapping[str, Kind], voters: Sequence[str], results: Mapping[str, Result], landmarks: Landmarks
 ) -> Majority:

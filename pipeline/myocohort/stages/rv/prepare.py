@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from myocohort.errors import InputError
+from myocohort.errors import about
 from myocohort.fingerprint import fingerprint
 from myocohort.inputs.frames import find_frames
+from myocohort.inputs.recognition import InputFile
+from myocohort.inputs.sequence import read_sequence, working_memory
 from myocohort.inputs.subject import Subject
-from myocohort.location import InputFile, parent
+from myocohort.location import parent
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, SubjectStage
 
@@ -20,10 +22,8 @@ def plan(run: Run) -> Callable[[Subject], Job | None]:
     def job(subject: Subject) -> Job | None:
         if subject.rv is None:
             return None
-        try:
+        with about("rv"):
             files = find_frames(subject.rv)
-        except InputError as error:
-            raise error.at("rv") from None
         stated = (subject.rv_timing.ed_frame, subject.rv_timing.es_frame)
         task = Task(prepare_files, (files, subject.units, *stated), working_memory(files))
         return Job({"method": _METHOD, "units": subject.units, "end frames": stated}, task, files)
@@ -31,25 +31,15 @@ def plan(run: Run) -> Callable[[Subject], Job | None]:
     return job
 
 
-def working_memory(files: Sequence[InputFile]) -> int:
-    """A file takes some 20 bytes for a point at the least, and a point in a frame about 400 to work on."""
-    return 256 * 2**20 + 20 * sum(file.size for file in files)
-
-
 def prepare_files(
     files: Sequence[InputFile], units: str | None, ed_frame: int | None, es_frame: int | None
 ) -> dict[str, Any]:
-    from myocohort.inputs.sequence import read_sequence
     from myocohort.strain.preparation import prepare
 
-    try:
+    with about("rv"):
         sequence = read_sequence(files, units)
-    except InputError as error:
-        raise error.at("rv") from None
-    try:
+    with about(f"rv ({parent(files[0].location)})"):
         prepared = prepare(sequence.points, sequence.triangles, ed_frame, es_frame)
-    except InputError as error:
-        raise error.at(f"rv ({parent(files[0].location)})") from None
     surface, single = prepared.surface, prepared.points.astype(np.float32)
     return {
         "points": single if np.array_equal(single, prepared.points) else prepared.points,

@@ -1,6 +1,5 @@
-"""One subject's row of the group `rv`. What depends on the zones or the mean shape is derived here."""
+"""One subject's row of the group `rv`, from its surface and its directions."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,23 +10,30 @@ from myocohort.stages.rv.stored import Template
 from myocohort.store.objects import Result
 from myocohort.strain.measures import DIRECTED, MEASURES, field_numbers
 from myocohort.strain.regions import by_phase, peaks, regional_strain
+from myocohort.strain.rest import Rest
+from myocohort.strain.ventricle import strain_along
 
 
-def count_frames(prepared: Sequence[Result]) -> int:
-    """The most frames that any of them has."""
-    return max(len(result.load("volume")["volume"]) for result in prepared)
+def count_frames(prepared: Result) -> int:
+    return len(prepared.load("volume")["volume"])
 
 
 def row(
     prepared: Result, measured: Result, template: Template, bsa: float | None, frame_ms: float | None
 ) -> dict[str, Any]:
     surface = prepared.load("points", "file_point", "volume", "ed_frame", "es_frame", "file_units")
-    values: dict[str, Any] = dict(measured.load())
     ed, es, volume = int(surface["ed_frame"]), int(surface["es_frame"]), surface["volume"]
     points = surface["points"].take(template.wall.kept, axis=1)
-    rotation, shift = rigid_fit(points[ed].astype(np.float64), template.mean_shape)
+    rest = Rest.of(template.wall, points[ed].astype(np.float64))
+    rotation, shift = rigid_fit(rest.points, template.mean_shape)
 
-    fields = values.pop("strain")
+    strain = strain_along(rest, points, measured.load("longitudinal_direction")["longitudinal_direction"])
+    fields = strain.fields
+    values: dict[str, Any] = {
+        "longitudinal_direction": strain.longitudinal_direction,
+        "circumferential_direction": strain.circumferential_direction,
+        "point_area": strain.point_area,
+    }
     values["strain_es"] = fields[..., es][field_numbers(len(fields))]
     curves = regional_strain(fields, template.zones, values["point_area"])
     for name, numbers, curve in zip(MEASURES, field_numbers(len(fields)), curves, strict=True):

@@ -17,7 +17,7 @@ class Template:
 
 
 def read_template(store: str) -> Template:
-    group = open_unchecked(store, "rv_template").compute(scheduler="synchronous")
+    group = open_unchecked(store, "rv_template", chunks=None)
     found = {name: variable.values for name, variable in group.variables.items()}
     wall = Wall(
         found["uncropped_point"],

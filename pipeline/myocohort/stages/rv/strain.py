@@ -1,12 +1,14 @@
-"""Each subject's strain at every point, with the template's landmarks."""
+"""Each subject's longitudinal directions, which fix its strain, with the template's landmarks.
+
+They take most of the time. The strain at every point and frame follows from them in `rows`, more quickly
+than it could be written to an object and read back. This stage's `_METHOD` stands for both steps.
+"""
 
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from myocohort.errors import InputError
+from myocohort.errors import about
 from myocohort.fingerprint import fingerprint
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Task
@@ -38,26 +40,20 @@ def plan(run: Run) -> Callable[[Subject], Job | None]:
             return None
         (wall, facts), result = template(), prepared[subject.name]
         memory = 256 * 2**20 + 20_000 * len(wall.kept)
-        return Job({"method": _METHOD, "surface": result.key, **facts}, Task(measure, (result, wall), memory))
+        return Job(
+            {"method": _METHOD, "surface": result.key, **facts}, Task(find_directions, (result, wall), memory)
+        )
 
     return job
 
 
-def measure(prepared: Result, wall: "Wall") -> dict[str, Any]:
-    from myocohort.strain.ventricle import wall_strain
+def find_directions(prepared: Result, wall: "Wall") -> dict[str, Any]:
+    from myocohort.strain.directions import longitudinal_directions
+    from myocohort.strain.rest import Rest
 
-    arrays = prepared.load("points", "ed_frame")
-    points = arrays["points"].take(wall.kept, axis=1).astype(np.float64, copy=False)
-    try:
-        strain = wall_strain(wall, points, int(arrays["ed_frame"]))
-    except InputError as error:
-        raise error.at("rv") from None
-    return {
-        "strain": strain.fields,
-        "longitudinal_direction": strain.longitudinal_direction.astype(np.float32),
-        "circumferential_direction": strain.circumferential_direction.astype(np.float32),
-        "point_area": strain.point_area,
-    }
+    points = prepared.load("ed_points")["ed_points"].take(wall.kept, axis=0)
+    with about("rv"):
+        return {"longitudinal_direction": longitudinal_directions(Rest.of(wall, points))}
 
 
 STAGE = SubjectStage("rv_strain", "rv", ("rv_prepare", "rv_template"), plan, label="Measuring strain")

@@ -9,14 +9,14 @@ from myocohort.arrays import IntArray, Points
 from myocohort.errors import InputError
 from myocohort.geometry.procrustes import align, settle_mean
 from myocohort.inputs.settings.strain import StrainSettings
+from myocohort.stages.batches import gather, in_batches
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CohortStage, Findings, Run, SetAside, Work
-from myocohort.store.groups import GroupWriter
 from myocohort.store.objects import Result
 from myocohort.store.variables.rv import RV_TEMPLATE
+from myocohort.store.writing import GroupWriter
 
 _METHOD = 1
-_SUBJECTS_PER_TASK = 256
 
 
 def plan(run: Run) -> Work | None:
@@ -44,13 +44,15 @@ def _compute(
     engine: Engine,
     writer: GroupWriter,
 ) -> Findings:
-    from myocohort.stages.rv.majority import find_majority, read_kinds
+    from myocohort.stages.rv.majority import Kind, find_majority
     from myocohort.strain.directions import DEFINITIONS
     from myocohort.strain.labels import labelled_zones
     from myocohort.strain.ventricle import Landmarks, standard_zones
 
-    tasks = [Task(read_kinds, (batch,)) for batch in in_batches(list(results.values()))]
-    kinds = [kind for batch in engine.run("Comparing right ventricles", tasks) for kind in batch]
+    kinds = [
+        Kind(*each)
+        for each in gather(engine, "Comparing right ventricles", list(results.values()), "kind")[0]
+    ]
     landmarks = Landmarks(settings.apex, settings.tricuspid, settings.pulmonary)
     majority = find_majority(dict(zip(results, kinds, strict=True)), voters, results, landmarks)
     findings = Findings([SetAside.of(name, "rv", fault) for name, fault in majority.faults.items()])
@@ -115,13 +117,6 @@ def _sum_aligned(results: Sequence[Result], kept: IntArray, target: Points) -> P
 
 def _shape(result: Result, kept: IntArray) -> Points:
     return result.load("ed_points")["ed_points"].take(kept, axis=0)
-
-
-def in_batches(results: Sequence[Result]) -> list[Sequence[Result]]:
-    """For tasks that read only a little of each subject."""
-    return [
-        results[start : start + _SUBJECTS_PER_TASK] for start in range(0, len(results), _SUBJECTS_PER_TASK)
-    ]
 
 
 STAGE = CohortStage(RV_TEMPLATE, "rv", ("rv_prepare",), plan, screening=True)

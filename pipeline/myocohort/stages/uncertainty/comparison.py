@@ -16,7 +16,7 @@ from myocohort.uncertainty.decoder import decode
 from myocohort.uncertainty.deviates import quasi_random_deviates
 from myocohort.uncertainty.ladder import Ladder, fit_scales, plan_ladder
 
-_SUBJECTS_PER_TASK = 64
+_SUBJECTS_PER_TASK = 32
 
 
 def check_memory(engine: Engine, subjects: int, points: int, descriptors: int, method: Method) -> None:

@@ -8,7 +8,7 @@ _NOTABLE_FLOOR = 0.25
 
 
 def headline(store: str) -> dict[str, str]:
-    group = open_group(store, "uncertainty")
+    group = open_group(store, "uncertainty", chunks=None)
     if "floor_share" not in group:
         return {}
     means = (

@@ -9,10 +9,10 @@ import xarray as xr
 from myocohort.arrays import FloatArray
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.uncertainty.cohort import Cohort, Compared, pick_maps
-from myocohort.store.groups import GroupWriter
-from myocohort.store.layout import zarr_store
+from myocohort.store.groups import open_unchecked
 from myocohort.store.objects import Result
 from myocohort.store.variables.uncertainty import SUMMARISED
+from myocohort.store.writing import GroupWriter
 from myocohort.strain.regions import region_weights
 from myocohort.uncertainty.modes import DEVIATIONS, MODES, shape_modes
 
@@ -84,9 +84,7 @@ def _write_rows(
 def _summaries(
     engine: Engine, writer: GroupWriter, cohort: Cohort, population_sd: xr.DataArray
 ) -> xr.Dataset:
-    written = xr.open_zarr(
-        zarr_store(writer.store, read_only=True), group=writer.group.name, consolidated=False
-    )
+    written = open_unchecked(writer.store, writer.group.name)
     aligned = written[list(SUMMARISED)].isel(subject=np.sort(cohort.rows))
     lazy = xr.Dataset({"population_sd": population_sd.rename(descriptor="comparison")})
     for name in SUMMARISED:

@@ -17,9 +17,10 @@ from myocohort.stages.uncertainty.cohort import (
     floor_sample,
 )
 from myocohort.stages.uncertainty.headline import headline
-from myocohort.store.groups import GroupWriter, annotate
+from myocohort.store.groups import annotate
 from myocohort.store.objects import Shelf
 from myocohort.store.variables.uncertainty import UNCERTAINTY
+from myocohort.store.writing import GroupWriter
 
 FEWEST_SUBJECTS = 12
 

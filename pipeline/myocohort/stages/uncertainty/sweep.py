@@ -11,9 +11,10 @@ import xarray as xr
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
 from myocohort.stages.uncertainty.cohort import Cohort, Method
-from myocohort.store.groups import GroupWriter, open_group
+from myocohort.store.groups import open_group
 from myocohort.store.objects import Result, Shelf
 from myocohort.store.variables.uncertainty import SWEEP_UNCERTAINTY, UNCERTAINTY
+from myocohort.store.writing import GroupWriter
 
 _ANALYSIS = "uncertainty sweep"
 _PARAMETERS = ("neighbours", "correspondences", "mu", "dims")

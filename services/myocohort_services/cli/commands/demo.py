@@ -22,7 +22,8 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Simulate a three-centre cohort and run everything on it."""
-    from myocohort.simulate.files import holds_cohort, local_folder, write_cohort
+    from myocohort.outputs.new_files import local_folder
+    from myocohort.simulate.files import holds_cohort, write_cohort
     from myocohort_services import running
     from myocohort_services.backends.interface import Choice
 

@@ -54,7 +54,8 @@ def simulate(
     as_json: JsonOption = False,
 ) -> None:
     """Write a simulated multi-centre cohort: meshes, a table, a study file and the planted truth."""
-    from myocohort.simulate.files import local_folder, write_cohort
+    from myocohort.outputs.new_files import local_folder
+    from myocohort.simulate.files import write_cohort
 
     design = Design(
         subjects=subjects,

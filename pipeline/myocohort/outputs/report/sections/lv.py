@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from myocohort.arrays import IntArray
+from myocohort.motion.strain import DIRECTIONS
 from myocohort.outputs import words
 from myocohort.outputs.figures.colours import Scale
 from myocohort.outputs.figures.parts import BullsEye, Figure
 from myocohort.outputs.report.blocks import Block, Section, Table, Text
 from myocohort.outputs.results import Members, Results, Stored
 
-_DIRECTIONS = ("longitudinal", "circumferential", "radial")
 _KINDS = {"engineering_strain": "engineering", "strain": "Green-Lagrange"}
 _MEASURES = {
     "end_diastolic_volume": ("End-diastolic volume (ml)", 1, 1),
@@ -19,7 +19,7 @@ _MEASURES = {
     "ejection_fraction": ("Ejection fraction (%)", 100, 1),
     **{
         f"global_{direction}_{name}": (f"{direction.capitalize()} {kind} strain (%)", 100, 1)
-        for direction in _DIRECTIONS
+        for direction in DIRECTIONS
         for name, kind in _KINDS.items()
     },
     "peak_time": ("Time to peak contraction (ms)", 1, 0),
@@ -121,7 +121,7 @@ def _bulls_eyes(motion: Stored, groups: list[Members]) -> list[Figure]:
 
     found = []
     for name, kind in _KINDS.items():
-        shown = {direction.capitalize(): f"{direction}_{name}_es" for direction in _DIRECTIONS[:2]}
+        shown = {direction.capitalize(): f"{direction}_{name}_es" for direction in DIRECTIONS[:2]}
         found += figure(kind.lower(), f"{kind} strain", f"{words.capital(kind)} strain (%)", shown)
     shown = {words.capital(kind): f"radial_{name}_es" for name, kind in _KINDS.items()}
     return found + figure("radial", "radial strain", "Radial strain (%)", shown)

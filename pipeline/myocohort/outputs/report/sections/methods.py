@@ -199,10 +199,8 @@ def _age(results: Results, cite: _Citations) -> Iterator[str]:
         "variance": "was the fewest that explained 98 % of the training variance",
     }
     most = f" (at most {len(age('component'))})" * (used["components"] in rules)
-    yield (
-        "The number of components "
-        f"{rules.get(used['components'], 'was fixed at ' + str(used['components']))}{most}."
-    )
+    fixed = " or ".join(dict.fromkeys(str(model("components")) for model in models))
+    yield f"The number of components {rules.get(used['components'], f'was fixed at {fixed}')}{most}."
     loops = dict.fromkeys(
         "leave-one-out" if m("folds") == m("subjects") else f"{m('folds')}-fold" for m in models
     )

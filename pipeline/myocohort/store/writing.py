@@ -1,0 +1,141 @@
+"""Writing the declared variables of a group."""
+
+import math
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+import zarr
+from numpy.typing import ArrayLike, NDArray
+from zarr.codecs import BloscCodec, Crc32cCodec
+
+from myocohort import location
+from myocohort.errors import RunError
+from myocohort.store import root
+from myocohort.store.declaration import Group, Variable
+from myocohort.store.groups import annotate, attributes, remove
+from myocohort.store.layout import SHARED_STORE, zarr_store
+
+_CHUNK_BYTES = 8 * 2**20
+
+
+@dataclass(frozen=True)
+class GroupWriter:
+    """Writes the declared variables of one unfinished group. It can be passed to tasks."""
+
+    store: str
+    group: Group
+    attempt: str
+
+    @classmethod
+    def begin(cls, store: str, group: Group) -> "GroupWriter":
+        """Replace whatever is there with an empty group that is marked unfinished."""
+        remove(store, group.name)
+        attempt = os.urandom(8).hex()
+        annotate(store, group.name, title=group.meaning, complete=False, attempt=attempt)
+        return cls(store, group, attempt)
+
+    def write(self, values: xr.Dataset | Mapping[str, ArrayLike]) -> None:
+        """Store whole variables and coordinates. Plain arrays are in the declared order of dimensions."""
+        self._check_attempt()
+        if isinstance(values, xr.Dataset):
+            for name, variable in values.variables.items():
+                declared = self.group[str(name)]
+                dims = tuple(map(str, variable.transpose(*_ellipsis(declared.dims)).dims))
+                self._write_whole(declared, dims, variable.transpose(*dims).values)
+            if values.attrs:
+                annotate(self.store, self.group.name, **values.attrs)
+        else:
+            for name, value in values.items():
+                self._write_whole(self.group[name], self.group[name].dims, np.asarray(value))
+
+    def allocate(self, names: Collection[str], sizes: Mapping[str, int], subjects_per_chunk: int) -> None:
+        """Create variables for tasks to fill with `write_rows`. They read as missing until then."""
+        self._check_attempt()
+        for name in names:
+            dims = self.group[name].dims
+            shape = tuple(sizes[dim] for dim in dims)
+            self._create(self.group[name], dims, shape, subjects_per_chunk)
+
+    def write_rows(self, start: int, values: Mapping[str, NDArray[Any]]) -> None:
+        """Store consecutive subjects, from row `start`. Two writers of one chunk would lose each other's
+        rows without any error, so only whole chunks are accepted."""
+        self._check_attempt()
+        with location.reaching(self.store):
+            for name, value in values.items():
+                array = zarr.open_array(
+                    zarr_store(self.store), path=f"{self.group.name}/{name}", mode="r+", zarr_format=3
+                )
+                axis = self.group[name].dims.index("subject")
+                stop, chunk = start + value.shape[axis], array.chunks[axis]
+                if start % chunk or (stop % chunk and stop != array.shape[axis]):
+                    raise ValueError(f"rows {start}:{stop} of {name} are not whole chunks of {chunk}")
+                # Looking for chunks that hold nothing costs more than writing the few that there are.
+                array = array.with_config({"write_empty_chunks": True})
+                array[(*[slice(None)] * axis, slice(start, stop))] = _cast(self.group[name], value)
+
+    def flush(self) -> None:
+        """Have everything on the disk before the group is marked complete: zarr does not, and after a power
+        cut a lost chunk would read as missing values."""
+        self._check_attempt()
+        if not location.is_remote(self.store):
+            for path in Path(self.store, self.group.name).rglob("*"):
+                if path.suffix == ".partial":
+                    path.unlink(missing_ok=True)
+                elif path.is_file():
+                    with path.open("rb") as file:
+                        os.fsync(file.fileno())
+
+    def _check_attempt(self) -> None:
+        if not (found := attributes(self.store, self.group.name)) and not root.exists(self.store):
+            raise RunError(f"{self.store} cannot be found. {SHARED_STORE}")
+        if found.get("attempt") != self.attempt:
+            raise RunError(f"Another run has taken over {self.store}.")
+
+    def _write_whole(self, variable: Variable, dims: tuple[str, ...], value: NDArray[Any]) -> None:
+        if not variable.admits(dims) or value.ndim != len(dims):
+            raise ValueError(f"{variable.name} is declared as {variable.dims}, not {dims} {value.shape}")
+        subjects = value.shape[dims.index("subject")] if "subject" in dims else 1
+        per_chunk = math.ceil(subjects * min(1, _CHUNK_BYTES / max(value.nbytes, 1)))
+        array = self._create(variable, dims, value.shape, per_chunk)
+        with location.reaching(self.store):
+            array[...] = _cast(variable, value)
+
+    def _create(self, variable: Variable, dims: tuple[str, ...], shape: tuple[int, ...], rows: int) -> Any:
+        chunks = [
+            min(rows, size) if dim == "subject" else size for dim, size in zip(dims, shape, strict=True)
+        ]
+        with location.reaching(self.store):
+            return zarr.create_array(
+                zarr_store(self.store),
+                name=f"{self.group.name}/{variable.name}",
+                shape=shape,
+                chunks=tuple(max(size, 1) for size in chunks),
+                dtype=str if variable.dtype == "text" else variable.dtype,
+                fill_value=missing_value(variable),
+                compressors=[BloscCodec(cname="lz4", shuffle="shuffle"), Crc32cCodec()],
+                dimension_names=dims,
+                attributes={"units": variable.units, "long_name": variable.meaning},
+                overwrite=True,
+            )
+
+
+def missing_value(variable: Variable) -> float | int | bool | str:
+    """What a variable holds for a subject without a result."""
+    return {"text": "", "bool": False, "int64": -1, "int8": -1}.get(variable.dtype, np.nan)  # type: ignore[return-value]
+
+
+def numpy_dtype(variable: Variable) -> np.dtype[Any]:
+    return np.dtypes.StringDType() if variable.dtype == "text" else np.dtype(variable.dtype)
+
+
+def _cast(variable: Variable, value: NDArray[Any]) -> NDArray[Any]:
+    return value.astype(numpy_dtype(variable), copy=False)
+
+
+def _ellipsis(dims: tuple[str, ...]) -> list[Any]:
+    return [... if dim == "..." else dim for dim in dims]

@@ -1,0 +1,45 @@
+"""What a worker does for one subject."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from myocohort import location
+from myocohort.errors import InputError, RunError
+from myocohort.store.layout import SHARED_STORE
+from myocohort.store.objects import Shelf
+from myocohort_services.backends.interface import Lost
+
+
+def store_subject(
+    shelf: Shelf, key: str, fault_key: str, function: Callable[..., Any], *args: Any
+) -> Lost | None:
+    """Store the subject's result, or the fault of its input."""
+    if not location.is_remote(shelf.store) and not Path(shelf.store).is_dir():
+        raise RunError(f"A worker cannot find {shelf.store}. {SHARED_STORE}")
+    _reuse_freed_memory()
+    try:
+        with location.reaching(shelf.store):
+            values = function(*args)
+    except InputError as fault:
+        shelf.put_fault(fault_key, fault)
+    except (RunError, OSError):
+        raise
+    except Exception as error:
+        # One odd heart among thousands must not stop the rest. It is not stored, so it is tried again.
+        return Lost(f"The computation failed unexpectedly ({type(error).__name__}: {error}).")
+    else:
+        shelf.put(key, values)
+    return None
+
+
+@cache
+def _reuse_freed_memory() -> None:
+    """Free one large block, after which glibc keeps blocks up to that size instead of returning them.
+
+    Otherwise each subject's working arrays are mapped afresh, which takes a sixth of the time.
+    """
+    np.empty(30 * 2**20, np.uint8)
