@@ -28,6 +28,7 @@ _READERS: dict[str, Callable[[bytes], Mesh]] = {
     ".inp": read_ucd,
     ".avs": read_ucd,
 }
+_OTHER_FORMAT = f"Export the tracked meshes in one of these formats: {', '.join(_READERS)}."
 
 
 def is_mesh(name: str) -> bool:
@@ -37,13 +38,15 @@ def is_mesh(name: str) -> bool:
 
 def require_readable(name: str, size: int) -> None:
     """Refuse what the name and the size alone rule out."""
-    remedy = f"Export the tracked meshes in one of these formats: {', '.join(_READERS)}."
-    if _suffix(name) == ".stl":
-        raise InputError("STL has no point numbers, so nothing can be tracked in it.", remedy, "STL file")
-    if _suffix(name) == ".zip":
+    suffix = _suffix(name)
+    if suffix == ".stl":
+        raise InputError(
+            "STL has no point numbers, so nothing can be tracked in it.", _OTHER_FORMAT, "STL file"
+        )
+    if suffix == ".zip":
         raise InputError("this is an archive.", "Unpack it into a folder.", "unknown format")
-    if _suffix(name) not in _READERS:
-        raise InputError("this is not a known mesh format.", remedy, "unknown format")
+    if suffix not in _READERS:
+        raise InputError("this is not a known mesh format.", _OTHER_FORMAT, "unknown format")
     if size == 0:
         raise InputError("the file is empty.", "Copy or export it again.", "empty file")
     require_within(size, MOST_MESH_BYTES, "bytes", "Export a coarser surface.")
