@@ -1,0 +1,48 @@
+"""Assembly, whatever the number of subjects to a chunk, and whichever side writes a variable."""
+
+import numpy as np
+import pytest
+
+from myocohort.inputs.settings.tasks import TasksSettings
+from myocohort.stages import assembly
+from myocohort.store import root
+from myocohort.store.declaration import Group, Variable
+from myocohort.store.groups import open_unchecked
+from myocohort.store.writing import GroupWriter
+from myocohort_services.backends.interface import Choice
+from myocohort_services.engine import LazyEngine
+
+GROUP = Group(
+    "test",
+    "Two small variables and a large one",
+    (
+        Variable("name", ("subject",), "1", "Text", "text"),
+        Variable("curve", ("subject", "frame"), "1", "Shorter in some"),
+        Variable("field", ("subject", "point", "frame"), "1", "The same at many points"),
+    ),
+)
+
+
+def row(number):
+    curve = np.full(1 + number % 3, number)
+    return {"name": f"0{number}", "curve": curve, "field": np.tile(curve, (200, 1))}
+
+
+@pytest.mark.parametrize(("subjects", "chunks"), [(1, 1), (4, 1), (5, 2), (14, 4)])
+def test_every_subject_is_in_its_row_and_a_small_variable_is_one_file(
+    tmp_path, monkeypatch, subjects, chunks
+):
+    monkeypatch.setattr(assembly, "_MOST_SUBJECTS", 4)
+    store = str(tmp_path / "results.zarr")
+    root.create(store)
+    rows = [None if number % 4 == 2 else (number,) for number in range(subjects)]
+    with LazyEngine(Choice("serial"), TasksSettings(), lambda *_: None) as engine:
+        names, sizes = [each.name for each in GROUP.variables], {"frame": 3, "point": 200}
+        assembly.assemble(engine, GroupWriter.begin(store, GROUP), row, rows, names, sizes)
+
+    found, number = open_unchecked(store, "test"), np.arange(subjects)[:, None]
+    expected = np.where((number % 4 != 2) & (np.arange(3) <= number % 3), number, np.nan)
+    np.testing.assert_array_equal(found["curve"], expected)
+    np.testing.assert_array_equal(found["field"], expected[:, None].repeat(200, axis=1))
+    assert found["name"].values.tolist() == [f"0{given[0]}" if given else "" for given in rows]
+    assert [len(found[name].chunks[0]) for name in names] == [1, 1, chunks]
