@@ -8,6 +8,7 @@ import signal
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cache
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
@@ -36,7 +37,8 @@ _MEMORY_STEP = 64 * 2**20
 class RayBackend(RemoteBackend):
     def __init__(self, settings: TasksSettings, may_grow: bool) -> None:
         super().__init__(settings, may_grow)
-        self._attempt = ray.remote(max_retries=settings.retries)(attempt)
+        # Ray checks the options, and builds a class for them, each time that they are given.
+        self._asking_for = cache(ray.remote(max_retries=settings.retries)(attempt).options)
         self._own_node = ray.get_runtime_context().get_node_id()
 
     def share(self, array: NDArray[Any]) -> Shared:
@@ -66,7 +68,7 @@ class RayBackend(RemoteBackend):
     def _submit(self, task: Task, *arguments: Any) -> Any:
         memory = task.memory // _MEMORY_STEP * _MEMORY_STEP
         with _cluster_failures():
-            return self._attempt.options(num_cpus=task.cpus, memory=memory).remote(*arguments)
+            return self._asking_for(num_cpus=task.cpus, memory=memory).remote(*arguments)
 
     def _wait(self, futures: Collection[Any], seconds: float) -> Collection[Any]:
         with _cluster_failures():
