@@ -15,7 +15,7 @@ from myocohort.errors import InputError, RunError
 from myocohort.inputs.recognition import recognise
 from myocohort.store import groups, lease, root
 from myocohort.store.claim import claim, is_claimed
-from myocohort.store.runs import all_records
+from myocohort.store.layout import FILES, read_json
 from tests.cluster.processes import myocohort, started, wait_for
 from tests.cluster.servers import DASK_SCHEDULER, S3_ENVIRONMENT
 from tests.cluster.studies import results, store_of, study_in
@@ -126,7 +126,8 @@ def test_s3_is_stopped_and_started_again(s3, folder, table_on_s3, undisturbed):
     assert summary["set_aside"] == []
     assert summary["stages"]["rv_prepare"]["to_do"] <= 12 - len(kept)
     assert_same_store(store_of(study), undisturbed, tolerance=1e-7)
-    assert [record["set_aside"] for record in all_records(store_of(study))] == [[], []]
+    records = location.list_folder(f"{store_of(study)}/{FILES}/runs")
+    assert [read_json(each.location)["set_aside"] for each in records] == [[], []]
     assert not myocohort_services.run(study)["engine_started"]
 
 

@@ -1,13 +1,14 @@
 """Small synthetic cohorts with a planted slope, and the parts of the analysis that are repeated on them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
 from myocohort.inputs.settings.age import AgeSettings
+from myocohort.inputs.study import Settings
 from myocohort.regression.analysis import slopes, validation
-from myocohort.regression.analysis.cohort import Cohort, in_process
-from myocohort.regression.recipe import Recipe
+from myocohort.regression.analysis.cohort import Cohort
+from myocohort.stages.age.roster import recipe_of
 
 DIMS = (4, 6, 7)
 PLANTED_REGIONS = [1, 2]
@@ -16,9 +17,13 @@ PATTERN = np.einsum("a,r,t->art", [1, -0.5, 0.7, 0.2], [0, 1, 0.8, 0, 0, 0], np.
 QUICK = {"most_components": 3, "folds": 5, "permutations": 39, "bootstraps": 40, "restarts": 3, "batch": 50}
 
 
+def in_process(tensor):
+    """Runs the analysis's calls one after the other."""
+    return lambda _, calls: [function(tensor, *args) for function, args in calls]
+
+
 def recipe(seed=0, **changes):
-    given = AgeSettings(**QUICK | changes).model_dump() | {"seed": seed}
-    return Recipe(**{field.name: given[field.name] for field in fields(Recipe)})
+    return recipe_of(Settings(subjects="simulated", seed=seed, age=AgeSettings(**QUICK | changes)))
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import pytest
 from myocohort import NPLS
 from myocohort.motion.timing import align
 from myocohort.regression.analysis import validation
-from myocohort.regression.analysis.cohort import Cohort, in_process
+from myocohort.regression.analysis.cohort import Cohort
 from myocohort.regression.analysis.contrast import comparable, compare_slopes
 from myocohort.regression.analysis.whole import analyse
 from myocohort.regression.variants import TERMS, stack
 from tests.regression import cohorts
-from tests.regression.cohorts import PLANTED_REGIONS, blind_to_sites, recipe, recovered, synthetic
+from tests.regression.cohorts import PLANTED_REGIONS, blind_to_sites, in_process, recipe, recovered, synthetic
 
 CONFOUNDED = {"sites": 3, "age_gap": 15, "bias": 1}
 

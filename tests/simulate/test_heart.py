@@ -41,7 +41,7 @@ def test_any_heart_moves_invertibly_and_its_wall_keeps_its_volume(design, number
     reference = POINTS[anatomy.tissue(POINTS) != Tissue.OUTSIDE]
     rest = heart.place(reference)
     np.testing.assert_allclose(heart.move(rest, 0), rest, atol=1e-8)
-    np.testing.assert_allclose(heart.move_back(heart.move(rest, phase), phase), rest, atol=1e-8)
+    np.testing.assert_allclose(heart.place(heart.reference(heart.move(rest, phase), phase)), rest, atol=1e-8)
     determinants = jacobians(heart, rest, phase)
     assert determinants.min() > 0
     np.testing.assert_allclose(determinants[anatomy.tissue(reference) == Tissue.LV_WALL], 1, atol=1e-4)

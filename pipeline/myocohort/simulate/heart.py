@@ -95,10 +95,6 @@ class Heart:
         """Where the material at these points at end-diastole is at that phase."""
         return self.place(self.reference(points), phase)
 
-    def move_back(self, points: Points, phase: float) -> Points:
-        """Where the material at these points at that phase was at end-diastole."""
-        return self.place(self.reference(points, phase))
-
     def tissue(self, points: Points, phase: float = 0.0) -> NDArray[np.uint8]:
         """The `anatomy.Tissue` at these points at that phase."""
         return anatomy.tissue(self.reference(points, phase))

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from myocohort import location
 from myocohort.store.layout import FILES, read_json, write_json
 
 
@@ -14,10 +13,3 @@ def write_record(store: str, record: dict[str, Any]) -> None:
 
 def latest_record(store: str) -> dict[str, Any] | None:
     return read_json(f"{store}/{FILES}/latest.json")
-
-
-def all_records(store: str) -> list[dict[str, Any]]:
-    """Every run's record, by the time at which it started."""
-    entries = location.list_folder(f"{store}/{FILES}/runs")
-    records = (read_json(entry.location) for entry in entries if entry.name.endswith(".json"))
-    return [record for record in records if record]

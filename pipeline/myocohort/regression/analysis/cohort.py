@@ -23,10 +23,6 @@ Runner: TypeAlias = Callable[[str, Sequence[Call]], list[Any]]
 """Given a label and calls, gives their values in order."""
 
 
-def in_process(tensor: FloatArray) -> Runner:
-    return lambda _, calls: [function(tensor, *args) for function, args in calls]
-
-
 @dataclass(frozen=True)
 class Cohort:
     """What is known of a model's subjects besides their motion.

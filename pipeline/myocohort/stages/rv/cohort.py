@@ -45,40 +45,29 @@ def _compute(run: Run, engine: Engine, writer: GroupWriter) -> None:
 
     subjects, prepared, measured = run.study.subjects, run.results["rv_prepare"], run.results["rv_strain"]
     template = read_template(run.study.store)
-    wall, zones = template.wall, template.zones
     frames = for_each(engine, "Counting frames", count_frames, [prepared[name] for name in measured])
-    coordinates: dict[str, Any] = {
-        "subject": [each.name for each in subjects],
-        "definition": template.definitions,
-        "measure": MEASURES,
-        "region": zones.regions,
-        "zone": zones.names,
-        "point": np.arange(len(wall.kept)),
-        "frame": np.arange(max(frames)),
-        "phase": PHASES,
-        "xyz": list("xyz"),
-    }
     modelled = {each.name for each in run.modelled("rv_strain")}
     in_mean = np.array([each.name in modelled for each in subjects])
-    mean = Rest.of(wall, template.mean_shape)
+    mean = Rest.of(template.wall, template.mean_shape)
     longitudinal = longitudinal_directions(mean)
-    common: dict[str, Any] = coordinates | {
+    common: dict[str, Any] = template.variables() | {
+        "subject": [each.name for each in subjects],
+        "measure": MEASURES,
+        "region": template.zones.regions,
+        "frame": np.arange(max(frames)),
+        "phase": PHASES,
         "in_mean": in_mean,
-        "triangles": wall.triangles,
-        "apex": wall.apex,
-        "tricuspid_rim": wall.tricuspid_rim,
-        "pulmonary_rim": wall.pulmonary_rim,
-        "point_zone": zones.point_zone,
-        "septal": zones.septal,
-        "zone_source": zones.source,
-        "mean_shape": template.mean_shape,
         "mean_shape_longitudinal_direction": longitudinal,
         "mean_shape_circumferential_direction": circumferential_directions(mean, longitudinal),
     }
     writer.write(common)
 
     names = [each.name for each in RV.variables if "subject" in each.dims and each.name not in common]
-    sizes = {name: len(labels) for name, labels in coordinates.items()} | {"triangle": len(wall.triangles)}
+    sizes = {
+        dim: size
+        for name, value in common.items()
+        for dim, size in zip(RV[name].dims, np.shape(value), strict=True)
+    }
     arguments = [
         (prepared[each.name], measured[each.name], template, each.bsa, each.rv_timing.frame_ms)
         if each.name in measured

@@ -1,6 +1,9 @@
 """The template as the later stages use it."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from myocohort.arrays import Points
 from myocohort.store.groups import open_unchecked
@@ -14,6 +17,23 @@ class Template:
     zones: Zones
     mean_shape: Points
     definitions: tuple[str, ...]
+
+    def variables(self) -> dict[str, Any]:
+        """What the groups `rv_template` and `rv` both hold."""
+        return {
+            "definition": self.definitions,
+            "point": np.arange(len(self.wall.kept)),
+            "xyz": list("xyz"),
+            "zone": self.zones.names,
+            "triangles": self.wall.triangles,
+            "mean_shape": self.mean_shape,
+            "apex": self.wall.apex,
+            "tricuspid_rim": self.wall.tricuspid_rim,
+            "pulmonary_rim": self.wall.pulmonary_rim,
+            "point_zone": self.zones.point_zone,
+            "septal": self.zones.septal,
+            "zone_source": self.zones.source,
+        }
 
 
 def read_template(store: str) -> Template:

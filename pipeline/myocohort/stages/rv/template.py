@@ -45,6 +45,7 @@ def _compute(
     writer: GroupWriter,
 ) -> Findings:
     from myocohort.stages.rv.majority import Kind, find_majority
+    from myocohort.stages.rv.stored import Template
     from myocohort.strain.directions import DEFINITIONS
     from myocohort.strain.labels import labelled_zones
     from myocohort.strain.ventricle import Landmarks, standard_zones
@@ -77,24 +78,8 @@ def _compute(
         return Findings(
             [SetAside.of(name, "rv", majority.faults.get(name, error.at("rv"))) for name in results]
         )
-    writer.write(
-        {
-            "definition": list(DEFINITIONS),
-            "point": np.arange(len(kept)),
-            "xyz": list("xyz"),
-            "zone": zones.names,
-            "triangles": wall.triangles,
-            "mean_shape": shape,
-            "apex": wall.apex,
-            "tricuspid_rim": wall.tricuspid_rim,
-            "pulmonary_rim": wall.pulmonary_rim,
-            "point_zone": zones.point_zone,
-            "septal": zones.septal,
-            "zone_source": zones.source,
-            "file_point": example["file_point"][kept],
-            "uncropped_point": kept,
-        }
-    )
+    template = Template(wall, zones, shape, tuple(DEFINITIONS))
+    writer.write(template.variables() | {"file_point": example["file_point"][kept], "uncropped_point": kept})
     return findings
 
 
