@@ -202,3 +202,9 @@ def test_unequal_spread_is_not_taken_for_unequal_slope():
     assert np.mean([compared(*each)["slope_difference_p_value"] for each in pairs]) == pytest.approx(
         0.5, abs=0.1
     )
+
+
+def test_the_intervals_of_a_large_model_of_few_subjects_do_not_depend_on_the_batch():
+    made = synthetic(0, 10)
+    together, apart = (whole(made, components=8, comparisons=False, batch=batch) for batch in (50, 7))
+    np.testing.assert_allclose(together["region_weight_interval"], apart["region_weight_interval"], atol=1e-7)

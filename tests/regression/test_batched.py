@@ -127,3 +127,15 @@ def test_resampling_refuses_what_it_cannot_do():
         leave_one_out(object(), X, AGE)
     with pytest.raises(ValueError, match="at least one"):
         bootstrap(NPLS(), X, AGE, resamples=0)
+
+
+def test_a_resample_has_weights_for_no_more_components_than_its_subjects_determine():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(8, 4, 5, 6)), random.normal(size=8)
+    together, apart = (bootstrap(NPLS(6), X, y, resamples=40, batch=batch) for batch in (40, 7))
+    # Centring takes one from the rank of the different subjects that were drawn.
+    rank = (together.counts > 0).sum(axis=1) - 1
+    assert rank.min() < 4
+    for ours, again in zip(together.weights, apart.weights, strict=True):
+        np.testing.assert_allclose(np.linalg.norm(ours, axis=1), np.arange(6) < rank[:, None], atol=1e-12)
+        np.testing.assert_allclose(ours, again, atol=1e-7)

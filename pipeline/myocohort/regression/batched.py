@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myocohort.arrays import FloatArray, IntArray
+from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.regression.adjustment import NEGLIGIBLE, Adjustment
 from myocohort.regression.combat import SiteBlocks, site_effects
 from myocohort.regression.rank_one import outer, rank_one, singular_start
@@ -141,7 +141,8 @@ class Fits:
     `weights` has a (.., dim) array for each mode, `scores` is (.., subject), `response_weights` (.., m) and
     `reached`, the covariance found by each start, (.., start). For the model made of the components so far,
     `predictions` is (.., subject, m), `explained` its share of the adjusted training variance, and `inner`
-    (.., component, m) its coefficients on the scores.
+    (.., component, m) its coefficients on the scores. A component past the rank of a resample's subjects is
+    not `determined`: it predicts nothing, and its weights are those of rounding errors.
     """
 
     weights: list[FloatArray]
@@ -151,7 +152,12 @@ class Fits:
     predictions: FloatArray
     explained: FloatArray
     reached: FloatArray
+    determined: BoolArray
     preprocessed: Preprocessed
+
+    def determined_weights(self) -> list[FloatArray]:
+        """Zero where there is none, which widens a bootstrap's interval towards no effect."""
+        return [each * self.determined[..., None] for each in self.weights]
 
 
 def fit_batch(
@@ -200,11 +206,11 @@ def fit_batch(
         inner = inner + (mixing.mT @ along) * q[:, None]
         left = np.einsum("bn,bnm->b", counts, (known - prediction) ** 2)
         explained = np.where(total > 0, 1 - left / np.where(total > 0, total, 1), 0)
-        steps.append((*weights, q, scores, inner, prediction, explained, reached))
-    *modes, q, scores, inner, prediction, explained, reached = (
+        steps.append((*weights, q, scores, inner, prediction, explained, reached, adds))
+    *modes, q, scores, inner, prediction, explained, reached, determined = (
         np.stack(each, axis=1) for each in zip(*steps, strict=True)
     )
-    return Fits(modes, q, scores, inner, prediction, explained, reached, x)
+    return Fits(modes, q, scores, inner, prediction, explained, reached, determined, x)
 
 
 def _principal_start(covariances: FloatArray, residual: FloatArray, counts: FloatArray) -> FloatArray:

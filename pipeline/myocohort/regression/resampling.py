@@ -17,7 +17,8 @@ from myocohort.regression.rank_one import outer
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """`weights` has a (resample, dim, F) array for each mode, with the signs of the fit to all subjects.
+    """`weights` has a (resample, dim, F) array for each mode, with the signs of the fit to all subjects;
+    they are zero for a component that a resample has too few different subjects to determine.
     `coef` is (resample, M, *dims), on the raw X, and `counts` (resample, subject) says who was drawn."""
 
     weights: list[FloatArray]
@@ -49,7 +50,9 @@ def bootstrap(
     for numbers in problem.batches(resamples, batch):
         counts.append(draws.bootstrap_counts(problem.predictors.sites, seed, numbers))
         fits = problem.fit(counts[-1])
-        weights.append([matched_signs(*pair).mT for pair in zip(fits.weights, whole.weights, strict=True)])
+        weights.append(
+            [matched_signs(*pair).mT for pair in zip(fits.determined_weights(), whole.weights, strict=True)]
+        )
         first, *others = fits.weights
         *leading, last = fits.inner[:, -1], first * fits.preprocessed.multiplier[:, None], *others
         coef.append((outer(leading).mT @ last).reshape(len(numbers), -1, *problem.predictors.dims))

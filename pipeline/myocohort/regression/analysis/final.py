@@ -76,6 +76,6 @@ def bootstrapped_weights(
     predictors, found = cohort.predictors(cohort.aligned(tensor, cohort.everyone), recipe), []
     for part in draws.batches(len(numbers), recipe.batch):
         counts = draws.bootstrap_counts(cohort.strata, recipe.seed, numbers[part.start : part.stop])
-        weights = fit_batch(predictors, cohort.responses, counts, len(reference[0])).weights
+        weights = fit_batch(predictors, cohort.responses, counts, len(reference[0])).determined_weights()
         found.append([matched_signs(*pair) for pair in zip(weights, reference, strict=True)])
     return [np.concatenate(mode) for mode in zip(*found, strict=True)]

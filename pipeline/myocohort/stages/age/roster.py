@@ -12,7 +12,7 @@ from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
 from myocohort.stages.lv.motion import FITS, fits
 from myocohort.stages.stage import LeftOut, Run
 
-METHOD = 1
+METHOD = 2
 ANALYSIS = "age"
 EVERYONE, NO_GROUP = "all", "(no group)"
 _MOST_NAMED = 10
