@@ -12,7 +12,6 @@ from myocohort.errors import InputError
 from myocohort.inputs.settings.groups import GroupsSettings
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.columns import column_name
-from myocohort.inputs.table.numbers import number
 
 _MOST_LEVELS = 12
 _OWN_COLUMNS = ("age", "sex", "bsa")
@@ -40,7 +39,7 @@ class Roster:
         names = ["age"] if settings.adjust_for_age and any(each.age is not None for each in subjects) else []
         names += [column_name(name) for name in settings.covariates]
         cells = {name: _cells(subjects, name) for name in names if name != "site"}
-        encoded = [_encoded(name, column) for name, column in cells.items()]
+        encoded = [_encoded(name, column, _cells(table, name)) for name, column in cells.items()]
         return cls(
             np.array(rows),
             np.array([each.group or "" for each in subjects]),
@@ -63,15 +62,17 @@ def _cells(subjects: Sequence[Subject], name: str) -> list[Any]:
     return cells
 
 
-def _encoded(name: str, cells: Sequence[Any]) -> FloatArray:
+def _encoded(name: str, cells: Sequence[Any], whole_column: Sequence[Any]) -> FloatArray:
     """A column of 0 and 1 for each text. Subjects with an empty cell stay in, with a mean of their own."""
     if not any(isinstance(cell, str) for cell in cells):
         numbers = np.array(cells, float)
         empty = np.isnan(numbers)
         return np.c_[np.where(empty, numbers[~empty].mean(), numbers), empty] if empty.any() else numbers
     levels, level = np.unique([cell or "" for cell in cells], return_inverse=True)
-    if len(levels) > _MOST_LEVELS or any(number(text) is not None for text in levels):
-        word = next(str(text) for text in levels[::-1] if text and number(text) is None)
+    # One word, even in the row of an excluded subject, makes a column of numbers text. Sex may be all codes.
+    words = sorted({cell for cell in whole_column if cell and not _is_number(cell)})
+    if len(levels) > _MOST_LEVELS or (words and any(map(_is_number, levels))):
+        word = str((words or levels)[-1])
         raise InputError(
             f"[groups] in the study file: the covariate {name!r} has {len(levels)} different texts, such as "
             f"{word!r}.",
@@ -79,3 +80,8 @@ def _encoded(name: str, cells: Sequence[Any]) -> FloatArray:
             "unusable covariate",
         )
     return (level[:, None] == np.arange(1, len(levels))).astype(float)
+
+
+def _is_number(text: str) -> bool:
+    """Narrower than the table's reader, since grades such as +1 are words here."""
+    return text.lstrip("-").replace(".", "", 1).replace(",", "", 1).isdigit()
