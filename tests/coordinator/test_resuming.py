@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from myocohort.errors import RunError
 from myocohort.inputs import recognition
 from myocohort.store import groups
 from myocohort_services import run
@@ -69,6 +70,17 @@ def test_a_file_changed_with_its_old_date_and_size(study, monkeypatch):
     assert "uncertainty" in done
     assert not {"motion", "age"} & done.keys()
     assert_as_fresh(study)
+
+
+def test_a_wrongly_remembered_digest_stops_one_run_and_is_forgotten(study, monkeypatch):
+    monkeypatch.setattr(recognition, "_SETTLED_NS", 0)
+    computed(study)
+    remembered = study.parent / "results.zarr/bookkeeping/files/recognised/rv_prepare.json"
+    known = json.loads(remembered.read_bytes())
+    remembered.write_text(json.dumps({state: digests[::-1] for state, digests in known.items()}))
+    with pytest.raises(RunError, match="changed during the run"):
+        computed(study)
+    assert computed(study) == {}
 
 
 @pytest.mark.parametrize(

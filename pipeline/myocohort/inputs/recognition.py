@@ -12,8 +12,9 @@ from myocohort.errors import InputError, RunError
 from myocohort.fingerprint import content_digest, fingerprint
 from myocohort.location import Entry
 
-# A file could be written again within one tick of the clock that dates it.
-_SETTLED_NS = 2 * 10**9
+# A file could be written again within one tick of the clock that dates it. Through a memory map it can be,
+# without a new date, until Linux has put the first write on the disk, which it does within 35 s.
+_SETTLED_NS = 60 * 10**9
 # FAT, exFAT and SFTP keep no finer times than this, and no true time of a file's last change.
 _COARSE_NS = 10**7
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from myocohort import __version__
+from myocohort import __version__, location
 from myocohort.errors import InputError, RunError
 from myocohort.fingerprint import fingerprint
 from myocohort.inputs.listing import listing_once
@@ -62,10 +62,15 @@ def plan(stage: SubjectStage, run: Run) -> Step:
             )
             for job in jobs
         ]
+        try:
+            values = dict(engine.attempt(stage.label, tasks))
+        except RunError:
+            # A task may have found that a file is not what was remembered.
+            if found:
+                location.delete(recognised)
+            raise
         failures = {
-            jobs[index].fault_key: value
-            for index, value in engine.attempt(stage.label, tasks)
-            if isinstance(value, Lost)
+            jobs[index].fault_key: value for index, value in values.items() if isinstance(value, Lost)
         }
         for name, job in missing.items():
             if job.fault_key in failures:
