@@ -90,3 +90,10 @@ def test_an_altered_study_file_gives_a_study_or_a_message(folder, at, removed, a
     except InputError:
         return
     assert [each.name for each in study.subjects] == ["a"]
+
+
+@pytest.mark.parametrize(("value", "words"), [("5", "a valid string"), ("[]", "at least 1 item")])
+def test_a_faulty_list_is_one_problem(folder, value, words):
+    with pytest.raises(InputError, match=words) as refusal:
+        load(folder, f"{STUDY}[age]\nresponses = {value}\n")
+    assert "problems" not in str(refusal.value)

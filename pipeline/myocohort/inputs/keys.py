@@ -21,6 +21,8 @@ def explain(error: ValidationError, model: type[BaseModel]) -> list[InputError]:
             faults.append(_unknown(path, known))
         elif each["type"] == "missing":
             faults.append(InputError(f"{_shown(path)} is missing.", "Add it.", "missing key"))
+        elif each["type"] == "too_short" and each["input"]:
+            continue  # Only its faulty items, which have errors of their own, made the list too short.
         else:
             # pydantic adds the name of each alternative of a union to the path.
             while path and tuple(path) not in known:

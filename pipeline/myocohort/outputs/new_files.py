@@ -12,9 +12,7 @@ from myocohort.errors import InputError
 def local_folder(typed: str) -> Path:
     folder = location.absolute(typed)
     if location.is_remote(folder) or Path(folder).is_file():
-        raise InputError(
-            f"{typed} is not a folder on this machine.", "Name one, new or existing.", "no folder"
-        )
+        raise InputError(f"{typed} is not a folder on this machine.", "Name one on a disk.", "no folder")
     return Path(folder)
 
 
