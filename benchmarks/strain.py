@@ -21,7 +21,7 @@ from myocohort.strain.wall import Wall
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.conduct import conduct
 
-DESIGN = Design(subjects=500, lv=False, frames=30)
+DESIGN = Design(subjects=1000, lv=False, frames=30)
 
 
 def measure() -> Iterator[Ratio]:
@@ -67,8 +67,8 @@ def _files_to_store(folder: Path, wall: Wall, as_text: bool) -> Ratio:
     return Ratio(
         f"One subject from {'OBJ' if as_text else 'binary .vtp'} files to the store (n = {design.subjects})",
         "reading the files and computing the strain",
-        seconds(read_and_compute) / design.subjects,
-        seconds(to_store) / design.subjects,
+        seconds(read_and_compute, 2) / design.subjects,
+        seconds(to_store, 2) / design.subjects,
         peak_bytes(lambda: to_store(study.subjects[:10])),
         within=1.5,
     )

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from myocohort.arrays import BoolArray, FloatArray, IntArray, Points, Triangles
 from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
-from myocohort.geometry.measures import capped_volume, triangle_areas
+from myocohort.geometry.measures import capped_volume
 from myocohort.geometry.topology import find_rims, in_standard_order, renumbered, turned_over, wind_alike
 
 # Of the surface's size: above the rounding of single precision, and far below any real edge.
@@ -125,9 +125,10 @@ def _without_slivers(frames: Points, triangles: Triangles, tolerance: float) -> 
 
 def _is_flat(points: Points, triangles: Triangles, tolerance: float) -> BoolArray:
     """Whether a triangle's height over its longest side is within the tolerance."""
-    sides = points.take(triangles, axis=-2) - points.take(triangles[:, [1, 2, 0]], axis=-2)
-    longest = np.sqrt(np.einsum("...i,...i", sides, sides).max(axis=-1))
-    return 2 * triangle_areas(points, triangles) <= tolerance * longest
+    a, b, c = (points.take(corner, axis=-2) for corner in triangles.T)
+    sides = np.array([b - a, c - a, c - b])
+    longest = np.sqrt(np.einsum("...i,...i", sides, sides).max(axis=0))
+    return np.linalg.norm(np.cross(sides[0], sides[1]), axis=-1) <= tolerance * longest
 
 
 def _flat() -> InputError:

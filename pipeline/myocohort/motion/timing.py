@@ -56,8 +56,8 @@ def is_partial(tracks: Points, measure: FloatArray) -> bool:
 
 def rms_distance(points: Points, others: Points, measure: FloatArray) -> FloatArray:
     """For each frame. `measure` sums to one."""
-    offsets = points - others
-    return np.sqrt(np.einsum("...i,...i->...", offsets, offsets) @ measure)
+    squares = (points - others) ** 2
+    return np.sqrt(squares.reshape(*squares.shape[:-2], -1) @ np.repeat(measure, 3))
 
 
 def _interpolation(phases: FloatArray, frames: int) -> FloatArray:

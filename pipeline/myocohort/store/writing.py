@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -67,15 +68,11 @@ class GroupWriter:
         self._check_attempt()
         with location.reaching(self.store):
             for name, value in values.items():
-                array = zarr.open_array(
-                    zarr_store(self.store), path=f"{self.group.name}/{name}", mode="r+", zarr_format=3
-                )
+                array = _allocated(self, name)
                 axis = self.group[name].dims.index("subject")
                 stop, chunk = start + value.shape[axis], array.chunks[axis]
                 if start % chunk or (stop % chunk and stop != array.shape[axis]):
                     raise ValueError(f"rows {start}:{stop} of {name} are not whole chunks of {chunk}")
-                # Looking for chunks that hold nothing costs more than writing the few that there are.
-                array = array.with_config({"write_empty_chunks": True})
                 array[(*[slice(None)] * axis, slice(start, stop))] = _cast(self.group[name], value)
 
     def flush(self) -> None:
@@ -122,6 +119,15 @@ class GroupWriter:
                 attributes={"units": variable.units, "long_name": variable.meaning},
                 overwrite=True,
             )
+
+
+@lru_cache(maxsize=128)
+def _allocated(writer: GroupWriter, name: str) -> Any:
+    """A worker opens a variable once for each attempt at its group."""
+    path = f"{writer.group.name}/{name}"
+    array = zarr.open_array(zarr_store(writer.store), path=path, mode="r+", zarr_format=3)
+    # Looking for chunks that hold nothing costs more than writing the few that there are.
+    return array.with_config({"write_empty_chunks": True})
 
 
 def missing_value(variable: Variable) -> float | int | bool | str:

@@ -91,8 +91,8 @@ def _means_and_sds(engine: Engine, writer: GroupWriter, in_mean: BoolArray) -> x
         values = stored.chunk({"subject": together * chunk}).astype(np.float64)
         counted = values.notnull() & xr.Variable("subject", in_mean)
         values = values.where(counted, 0)
-        powers = xr.Variable.concat([counted.astype(np.float64), values, values * values], "power")
-        sums[name] = powers.sum("subject", skipna=False)
+        powers = (counted, values, values * values)
+        sums[name] = xr.Variable.concat([each.sum("subject", skipna=False) for each in powers], "power")
     summaries = xr.Dataset()
     computed = engine.compute(xr.Dataset(sums))
     for name in SUMMARISED:
