@@ -28,7 +28,7 @@ lint: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks strain motion uncertainty regression inputs cine runs
 
-## 5,000 and 10,000 subjects: an hour on two cores, 12 GiB of memory and 30 GB of disk.
+## 5,000 and 10,000 subjects: 45 minutes on two cores, 12 GiB of memory and 30 GB of disk.
 bench-large: $(INSTALLED)
 	$(BIN)/python -m benchmarks uncertainty_large regression_large scale
 
