@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from myocohort.arrays import BoolArray, FloatArray, IntArray, Points, Triangles
 from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
-from myocohort.geometry.measures import capped_volume
+from myocohort.geometry.measures import capped_volume, triangle_areas
 from myocohort.geometry.topology import find_rims, in_standard_order, renumbered, turned_over, wind_alike
 
 # Of the surface's size: above the rounding of single precision, and far below any real edge.
@@ -128,7 +128,7 @@ def _is_flat(points: Points, triangles: Triangles, tolerance: float) -> BoolArra
     a, b, c = (points.take(corner, axis=-2) for corner in triangles.T)
     sides = np.array([b - a, c - a, c - b])
     longest = np.sqrt(np.einsum("...i,...i", sides, sides).max(axis=0))
-    return np.linalg.norm(np.cross(sides[0], sides[1]), axis=-1) <= tolerance * longest
+    return 2 * triangle_areas(points, triangles) <= tolerance * longest
 
 
 def _flat() -> InputError:

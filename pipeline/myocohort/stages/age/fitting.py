@@ -1,7 +1,7 @@
 """Fitting the groups that are not yet on the shelf, and comparing their slopes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import combinations
 from typing import Any
@@ -33,18 +33,7 @@ def fit_groups(
     groups, left_out = enrol(roster, motion)
     if not groups:
         raise DoesNotFit(" ".join(entry.reason for entry in left_out))
-    for name, each in groups.items():
-        if (
-            isinstance(recipe.components, int)
-            and (most := each.cohort.largest_model(recipe)) < recipe.components
-        ):
-            why = f"its {len(each.rows)} subjects can determine no more than {most}"
-            left_out.append(
-                LeftOut(
-                    ANALYSIS,
-                    f"Model {name} has fewer than the {recipe.components} `components` asked for: {why}.",
-                )
-            )
+    left_out.extend(_fewer_components(groups, recipe))
     unaligned = motion["unaligned_polyaffine"]
     memory = {
         name: task_memory(each.cohort, recipe, math.prod(unaligned.shape[1:]))
@@ -81,6 +70,14 @@ def fit_groups(
     pairs = dict(zip(tasks, engine.run("Comparing slopes", list(tasks.values())), strict=True))
     models = {name: shelf.get(keys[name]) for name in groups}
     return labelled(models, pairs, groups, roster.responses, recipe.variant, motion), left_out
+
+
+def _fewer_components(groups: Mapping[str, Enrolled], recipe: Recipe) -> Iterator[LeftOut]:
+    asked = recipe.components
+    for name, each in groups.items():
+        if isinstance(asked, int) and (most := each.cohort.largest_model(recipe)) < asked:
+            why = f"its {len(each.rows)} subjects can determine no more than {most}"
+            yield LeftOut(ANALYSIS, f"Model {name} has fewer than the {asked} `components` asked for: {why}.")
 
 
 def _fewest_at_shared_sites(first: Enrolled, second: Enrolled) -> int:

@@ -116,7 +116,8 @@ def _whole(rv: Stored, groups: list[Members]) -> Table:
 
 def _curves(results: Results) -> Figure | Text:
     rv = results["rv"]
-    groups = results.by_group(whole_cycles(rv))
+    whole = whole_cycles(rv)
+    groups = results.by_group(whole)
     if not groups:
         return Text("There are no curves over the cycle, since nobody's frames cover a whole one.")
     definition, phases = rv.labels("definition")[0], 100 * rv("phase")
@@ -140,7 +141,7 @@ def _curves(results: Results) -> Figure | Text:
         f"Mean and one SD either side, under the {words.spaced(definition)} definition. Each subject's "
         f"cycle is stretched so that end-systole falls at {100 * END_SYSTOLIC_PHASE:.0f} %."
     )
-    if lacking := int((rv("in_mean") & ~whole_cycles(rv)).sum()):
+    if lacking := int((rv("in_mean") & ~whole).sum()):
         caption += f" This leaves out {words.counted(lacking, 'subject')} without a whole cycle."
     panels = [charts[0], *on_one_scale(charts[1:], "y")]
     return Figure(
