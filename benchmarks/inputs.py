@@ -11,8 +11,8 @@ from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
 from benchmarks.timing import Ratio, peak_bytes, seconds
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.simulate.cohort import simulate_subject
 from myocohort.simulate.design import Design
 from tests.inputs.exports import write_frames

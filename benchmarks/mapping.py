@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.timing import Ratio, peak_bytes, seconds
 from myocohort.analyses.study_file import load_study
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort.strain.mapping.carrying import carried_strain

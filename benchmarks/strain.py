@@ -10,8 +10,8 @@ from pygeodesic.geodesic import PyGeodesicAlgorithmExact
 from benchmarks.timing import Ratio, peak_bytes, seconds
 from myocohort.analyses.catalogue import leading_to
 from myocohort.analyses.study_file import load_study
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.inputs.subject import Subject
 from myocohort.simulate.cohort import simulate_subject
 from myocohort.simulate.design import Design

@@ -17,7 +17,7 @@ from pydantic_core import to_jsonable_python
 import myocohort
 from myocohort.analyses.catalogue import declared_groups
 from myocohort.analyses.study_file import StudyFile
-from myocohort.inputs.keys import models_in
+from myocohort.inputs.settings.faults import models_in
 from myocohort.measures.registry import MEASURES
 from myocohort_services.cli.app import build
 

@@ -12,7 +12,7 @@ from benchmarks.validation.public_data import DATA
 from myocohort import lv_motion, read_meshes, track_cine
 from myocohort.errors import InputError
 from myocohort.inputs.images.files import find_image
-from myocohort.inputs.images.volumes import read_volume
+from myocohort.inputs.images.formats import read_volume
 
 CHECKS = ("mismatch_after", "wall_volume_change", "least_jacobian", "drift")
 

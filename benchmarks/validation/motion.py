@@ -5,8 +5,8 @@ import pandas as pd
 
 from benchmarks.validation.public_data import DATA
 from myocohort.analyses.lv.settings import MotionSettings
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.motion.meshes.ventricle import Tracked, fit_ventricle, prepare
 from myocohort.motion.model import Anatomy, from_tensor
 from myocohort.motion.strain import DIRECTIONS

@@ -16,7 +16,7 @@ from myocohort.analyses.catalogue import leading_to
 from myocohort.analyses.cine.pictures import PALETTE, PICTURE_SHAPE
 from myocohort.analyses.study_file import load_study
 from myocohort.inputs.images.files import find_image
-from myocohort.inputs.images.volumes import read_volume
+from myocohort.inputs.images.formats import read_volume
 from myocohort.simulate.anatomy import Tissue
 from myocohort_services.backends.interface import Choice
 from myocohort_services.cli.app import build

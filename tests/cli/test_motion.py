@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.motion.meshes.ventricle import Tracked
 from myocohort_services.cli.app import build
 from tests.motion import hearts

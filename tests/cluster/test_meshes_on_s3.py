@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from myocohort import location
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from tests.inputs.exports import OCTAHEDRON, beating, write_time_series
 
 pytestmark = [pytest.mark.cluster, pytest.mark.usefixtures("s3")]

@@ -12,7 +12,7 @@ import pytest
 import myocohort_services
 from myocohort import location
 from myocohort.errors import InputError, RunError
-from myocohort.inputs.recognition import recognise
+from myocohort.inputs.file_digests import with_digests
 from myocohort.store import groups, lease, root
 from myocohort.store.claim import claim, is_claimed
 from myocohort.store.layout import FILES, read_json
@@ -39,10 +39,10 @@ def test_a_file_is_listed_read_and_known_to_have_changed(folder, size):
     ]
     [entry] = location.list_folder(location.parent(file))
     assert (entry.location, entry.size) == (file, size)
-    assert recognise([entry])[0].read() == content
+    assert with_digests([entry])[0].read() == content
     location.write_bytes(file, b"other")
     with pytest.raises(RunError, match="changed during the run"):
-        recognise([entry])[0].read()
+        with_digests([entry])[0].read()
     location.delete(file)
     with pytest.raises(FileNotFoundError) as missing:
         location.read_bytes(file)

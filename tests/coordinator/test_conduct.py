@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 from myocohort.errors import InputError, RunError
-from myocohort.inputs.recognition import recognise
+from myocohort.inputs.file_digests import with_digests
 from myocohort.inputs.study import Settings, Study
 from myocohort.inputs.subject import Subject
 from myocohort.location import Entry
@@ -38,7 +38,7 @@ def read_numbers(file):
 
 def plan_reading(run):
     def job(subject):
-        (file,) = recognise([Entry(subject.rv, False)])
+        (file,) = with_digests([Entry(subject.rv, False)])
         return Job({"method": 1}, Task(read_numbers, (file,)), [file])
 
     return job
@@ -179,7 +179,7 @@ def test_a_preview_gives_reasons_and_writes_nothing(tmp_path):
 
 def test_a_file_that_changes_after_planning_is_not_used(tmp_path):
     (tmp_path / "a").write_text("1")
-    (file,) = recognise([Entry(str(tmp_path / "a"), False)])
+    (file,) = with_digests([Entry(str(tmp_path / "a"), False)])
     (tmp_path / "a").write_text("2")
     with pytest.raises(RunError, match="changed during the run"):
         file.read()

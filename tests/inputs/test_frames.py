@@ -6,9 +6,9 @@ from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPolyDataWriter
 
 from myocohort.errors import InputError
-from myocohort.inputs.frames import find_frames, frames_from_paths
+from myocohort.inputs.frame_files import find_frames, frames_from_paths
 from myocohort.inputs.listing import listing_once
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.inputs.subject import Timing
 from myocohort.simulate.cohort import simulate_subject
 from myocohort.simulate.design import Design

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from myocohort.analyses.study_file import StudyFile, load_study
-from myocohort.inputs.frames import find_frames
+from myocohort.inputs.frame_files import find_frames
 from myocohort_services.cli.app import build
 
 

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from myocohort.analyses.study_file import load_study
 from myocohort.inputs.images.exam import ImageInputs
 from myocohort.inputs.images.files import find_image
-from myocohort.inputs.images.volumes import read_volume, write_volume
+from myocohort.inputs.images.formats import read_volume, write_volume
 from myocohort.inputs.subject import CineChoices
 from myocohort_services.cli.app import build
 from tests.inputs.images.exams import VIEW_SERIES, real

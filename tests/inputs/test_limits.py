@@ -19,8 +19,8 @@ CAPPED = """
 import json, os, resource, sys
 import openpyxl, psutil
 from myocohort.errors import InputError
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.analyses.study_file import load_study
 
 if sys.platform == "linux":

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from myocohort.errors import InputError
-from myocohort.inputs.frames import find_entries, find_frames
+from myocohort.inputs.file_digests import with_digests
+from myocohort.inputs.frame_files import find_entries, find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.inputs.meshes.other_formats import SHARED_SUFFIXES, SUFFIXES, XDMF, read_with_meshio
-from myocohort.inputs.recognition import recognise
-from myocohort.inputs.sequence import read_sequence
 from tests.inputs.exports import OCTAHEDRON, beating, write_frames, write_time_series
 
 POINTS, TRIANGLES = OCTAHEDRON
@@ -30,7 +30,7 @@ def test_every_format_gives_the_points_and_triangles_in_their_order(tmp_path):
     for version in ("gmsh22", "gmsh"):
         for binary in (True, False):
             write(tmp_path / f"{version}-{binary}.MSH", file_format=version, binary=binary)
-    files = recognise(find_entries(str(tmp_path)))
+    files = with_digests(find_entries(str(tmp_path)))
     for file, (mesh,) in zip(files, read_with_meshio(files, ()), strict=True):
         assert np.array_equal(mesh.points, POINTS), file.name
         assert np.array_equal(mesh.triangles, TRIANGLES), file.name

@@ -7,9 +7,9 @@ from scipy.spatial.transform import Rotation
 
 from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.geometry.cycle import Stated
-from myocohort.inputs.frames import find_frames
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.inputs.meshes.writing import vtp_bytes
-from myocohort.inputs.sequence import read_sequence
 from myocohort.motion.frame import anatomical_frame
 from myocohort.motion.meshes.outer_wall import OutwardSurface
 from myocohort.motion.meshes.ventricle import Tracked, fit_ventricle, prepare

@@ -8,8 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 from myocohort.analyses.study_file import load_study
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.simulate.cohort import simulate_cohort
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import holds_cohort, write_cohort

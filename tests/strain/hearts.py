@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from myocohort.geometry.locating import Locator
-from myocohort.inputs.frames import find_frames
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.inputs.meshes.writing import vtp_bytes
-from myocohort.inputs.sequence import read_sequence
 from myocohort.simulate.cohort import simulate_subject
 from myocohort.simulate.design import Design
 from myocohort.simulate.heart import Heart

@@ -8,8 +8,8 @@ from pydantic import create_model
 from myocohort.analyses.catalogue import ANALYSES
 from myocohort.analyses.visits.schedule import with_later_visits_marked
 from myocohort.errors import InputError
-from myocohort.inputs.keys import KEY_FAULTS
 from myocohort.inputs.problems import refuse_if_any
+from myocohort.inputs.settings.faults import KEY_FAULTS
 from myocohort.inputs.study import Settings, Study, read_study
 from myocohort.location import is_remote
 from myocohort.outputs.results import reading

@@ -7,8 +7,8 @@ from dataclasses import replace
 from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
 from myocohort.geometry.plausibility import ACCEPT, born
-from myocohort.inputs.recognition import InputFile
-from myocohort.inputs.sequence import MeshSequence
+from myocohort.inputs.file_digests import InputFile
+from myocohort.inputs.mesh_sequence import MeshSequence
 from myocohort.inputs.subject import Subject, Timing
 
 _EPICARDIUM = re.compile(r"(?<![a-z])(lv_?)?epi(card[a-z]*)?(?![a-z])")

@@ -7,17 +7,17 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from myocohort.errors import InputError
-from myocohort.inputs.documents import as_text, read_document
-from myocohort.inputs.keys import explain
 from myocohort.inputs.limits import MOST_STUDY_BYTES
 from myocohort.inputs.pool import own_subjects_in, read_pool, with_pooled
 from myocohort.inputs.problems import refuse_if_any
+from myocohort.inputs.settings.faults import explain
 from myocohort.inputs.settings.section import SettingsTable, Several, TypedPath, located
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.inputs.share.file import Share
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table import inspect_table
 from myocohort.inputs.table.columns import INPUTS
+from myocohort.inputs.text_files import as_text, read_document
 from myocohort.location import basename, parent
 
 TableKind = TypeVar("TableKind", bound=BaseModel)

@@ -6,8 +6,8 @@ from typing import Literal
 
 from myocohort.arrays import Points, Triangles
 from myocohort.errors import InputError
-from myocohort.inputs.frames import frames_from_paths
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import frames_from_paths
+from myocohort.inputs.mesh_sequence import read_sequence
 
 
 def read_meshes(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from myocohort.errors import InputError
-from myocohort.inputs.recognition import InputFile
+from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Engine, Task

@@ -11,7 +11,7 @@ from myocohort.analyses.lv.prepare import MeshInputs, read_surfaces
 from myocohort.analyses.lv.single import report
 from myocohort.analyses.tracked_meshes import with_header
 from myocohort.arrays import BoolArray
-from myocohort.inputs.sequence import MILLIMETRES_IN, MeshSequence
+from myocohort.inputs.mesh_sequence import MILLIMETRES_IN, MeshSequence
 from myocohort.motion.model import Anatomy, from_tensor
 from myocohort.motion.segments import segment_numbers
 from myocohort.outputs.new_files import local_folder, require_new

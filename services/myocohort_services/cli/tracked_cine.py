@@ -12,8 +12,8 @@ from myocohort.analyses.cine.pictures import png_bytes
 from myocohort.analyses.cine.single import FailedTrackingError
 from myocohort.analyses.lv.single import report
 from myocohort.errors import InputError
+from myocohort.inputs.images.formats import write_volume
 from myocohort.inputs.images.image import Image
-from myocohort.inputs.images.volumes import write_volume
 from myocohort.motion.cine.grid import Grid
 from myocohort.outputs.new_files import local_folder, require_new
 from myocohort_services.cli.measures import measures_json

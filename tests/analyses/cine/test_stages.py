@@ -10,7 +10,7 @@ import xarray as xr
 
 from myocohort.analyses.catalogue import leading_to
 from myocohort.analyses.study_file import load_study
-from myocohort.inputs.images.volumes import write_volume
+from myocohort.inputs.images.formats import write_volume
 from myocohort.inputs.meshes.writing import vtp_bytes
 from myocohort.simulate import truth
 from myocohort.simulate.surfaces import reference_surface

@@ -5,8 +5,8 @@ import numpy as np
 from myocohort.analyses.quality.flags import readings
 from myocohort.analyses.quality.ventricles import CheckedVentricle, measure_tracking
 from myocohort.geometry.cleaning import clean_surface
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.inputs.subject import Subject
 
 CINE = CheckedVentricle(

@@ -10,8 +10,8 @@ from myocohort.analyses.catalogue import leading_to
 from myocohort.analyses.rv.given import with_template_of
 from myocohort.analyses.study_file import load_study
 from myocohort.geometry.measures import triangle_normals
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.simulate.cohort import simulate_cohort
 from myocohort.simulate.design import Design
 from myocohort.simulate.truth import rv_patch

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from myocohort.inputs.images.files import find_image
+from myocohort.inputs.images.formats import read_volume
 from myocohort.inputs.images.image import Image
-from myocohort.inputs.images.volumes import read_volume
 from myocohort.motion.cine.grid import Grid
 from tests.inputs.images.scans import write_dicom
 

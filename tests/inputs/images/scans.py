@@ -11,8 +11,8 @@ from pydicom.encaps import encapsulate, generate_frames
 from pydicom.uid import ExplicitVRLittleEndian, MRImageStorage, generate_uid
 
 from myocohort.inputs.images.exam import ImageInputs
+from myocohort.inputs.images.formats import write_volume
 from myocohort.inputs.images.image import Image
-from myocohort.inputs.images.volumes import write_volume
 from myocohort.inputs.subject import CineChoices
 from myocohort.simulate.cine.render import Scanner
 from myocohort.simulate.cine.subjects import render_heart

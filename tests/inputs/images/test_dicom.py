@@ -13,7 +13,7 @@ from myocohort.errors import InputError
 from myocohort.inputs.images.conversion import cines_of_exam
 from myocohort.inputs.images.files import find_image
 from myocohort.inputs.images.image import Image
-from myocohort.inputs.images.reading import short_axis
+from myocohort.inputs.images.subject_images import short_axis
 from myocohort.motion.cine.grid import Grid
 from tests.inputs.images.scans import FRAME_MS, HEART, SECRETS, compress_dicom, scan, write_dicom, write_pair
 from tests.inputs.images.scans import read as read_pair

@@ -9,8 +9,8 @@ import pytest
 
 from myocohort.errors import InputError
 from myocohort.inputs.images.exam import ImageInputs
+from myocohort.inputs.images.formats import write_volume
 from myocohort.inputs.images.labels import Roles
-from myocohort.inputs.images.volumes import write_volume
 from myocohort.inputs.subject import CineChoices
 from tests.inputs.images.exams import real
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from myocohort.errors import InputError
 from myocohort.inputs.images.files import find_image
+from myocohort.inputs.images.formats import read_volume, write_volume
 from myocohort.inputs.images.image import Image
-from myocohort.inputs.images.volumes import read_volume, write_volume
 from myocohort.motion.cine.grid import Grid
 from tests.inputs.images.scans import HEART
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from myocohort.analyses.cine.pictures import Picture, gif_bytes, moving_pictures
 from myocohort.arrays import FloatArray
+from myocohort.inputs.images.formats import write_volume
 from myocohort.inputs.images.image import LPS_TO_RAS, Image
-from myocohort.inputs.images.volumes import write_volume
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.warp import Warp
 from myocohort.motion.model import Anatomy, from_tensor

@@ -12,9 +12,9 @@ from myocohort.analyses.tracked_meshes import (
 )
 from myocohort.errors import InputError, about
 from myocohort.geometry.cycle import Stated
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.recognition import InputFile
-from myocohort.inputs.sequence import MeshSequence, read_sequence, working_memory
+from myocohort.inputs.file_digests import InputFile
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.mesh_sequence import MeshSequence, read_sequence, working_memory
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, SubjectStage

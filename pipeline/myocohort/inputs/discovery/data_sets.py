@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from myocohort.inputs.documents import as_text, read_document
 from myocohort.inputs.limits import MOST_TABLE_BYTES
+from myocohort.inputs.text_files import as_text, read_document
 
 _COLUMNS = {
     **dict.fromkeys(["group", "pathology", "disease"], "group"),

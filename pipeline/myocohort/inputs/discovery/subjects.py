@@ -11,11 +11,11 @@ from myocohort.inputs.discovery.data_sets import DataSets
 from myocohort.inputs.discovery.dicom_exams import DicomExam, exams_below, sample_headers
 from myocohort.inputs.discovery.image_files import NamedImage, image_cells, place_of
 from myocohort.inputs.discovery.names import SURFACES, FoundCell, bare
+from myocohort.inputs.frame_numbers import NumberedFiles, end_frames_among, sequences_among
 from myocohort.inputs.images.files import form_of
 from myocohort.inputs.listing import Listing, listing_once
 from myocohort.inputs.meshes import is_mesh, meshes_among
 from myocohort.inputs.meshes.other_formats import XDMF
-from myocohort.inputs.numbering import NumberedFiles, end_frames_among, sequences_among
 from myocohort.location import Entry, list_folder
 
 _SITE = re.compile("site|cent(re|er)|hospital|clinic", re.IGNORECASE)

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from myocohort.errors import InputError
+from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.images.dicom_headers import SlicePlane, read_planes
 from myocohort.inputs.images.dicom_slices import Beat, beats_of, grid_of, read_beats
 from myocohort.inputs.images.image import SAME_WITHIN_VOXELS, Image, enclosing
@@ -17,7 +18,6 @@ from myocohort.inputs.images.limits import check_size
 from myocohort.inputs.images.long_axes import MOST_TILT
 from myocohort.inputs.images.series_numbers import series_ranges
 from myocohort.inputs.images.stacking import SAME_POSITION_MM, are_parallel, height, require_even, spanned
-from myocohort.inputs.recognition import InputFile
 from myocohort.motion.cine.grid import Grid
 from myocohort.motion.cine.landmarks import USUAL_APEX
 

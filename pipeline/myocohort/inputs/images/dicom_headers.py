@@ -25,8 +25,8 @@ from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian, Secondar
 
 from myocohort.arrays import FloatArray
 from myocohort.fingerprint import content_digest, fingerprint
+from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.images.image import LPS_TO_RAS
-from myocohort.inputs.recognition import InputFile
 from myocohort.scratch import scratch_folder
 
 _PIXEL_FORMAT = ("Rows", "Columns", "BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation")

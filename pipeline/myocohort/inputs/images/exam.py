@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from myocohort.errors import InputError, about
 from myocohort.fingerprint import fingerprint
-from myocohort.inputs.frames import find_frames
-from myocohort.inputs.images import reading, split
+from myocohort.inputs.file_digests import InputFile
+from myocohort.inputs.frame_files import find_frames
+from myocohort.inputs.images import split_files, subject_images
 from myocohort.inputs.images.cine import Cine, combine
 from myocohort.inputs.images.files import ImageFiles, find_image
-from myocohort.inputs.recognition import InputFile
-from myocohort.inputs.sequence import read_sequence
+from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.inputs.subject import CineChoices
 from myocohort.motion.cine.landmarks import labelled_frame
 
@@ -92,22 +92,26 @@ class ImageInputs:
 
     def read(self) -> Cine:
         """Where a DICOM series holds two passes, the cine is the one that the labels fit better."""
-        drawn = reading.short_axis_labels(self.labels)
+        drawn = subject_images.short_axis_labels(self.labels)
         grid = next(iter(drawn.values())).grid
-        passes, views = reading.short_axis(self.cine, grid, self.choices.series, views=not self.long_axis)
+        passes, views = subject_images.short_axis(
+            self.cine, grid, self.choices.series, views=not self.long_axis
+        )
         frames = len(passes[0].values)
         if frames < 2:
             raise InputError(f"{self.cine.location} has one frame.", "Give the whole cine.", "not a cine")
         with about(self.labels.location):
-            labels, es_labels = split.labels_in_frames(drawn, frames), None
+            labels, es_labels = split_files.labels_in_frames(drawn, frames), None
         if self.es_labels:
-            group = reading.short_axis_labels(self.es_labels)
+            group = subject_images.short_axis_labels(self.es_labels)
             with about(self.es_labels.location):
-                es_labels = split.labels_in_frames(group, frames)
+                es_labels = split_files.labels_in_frames(group, frames)
         if self.long_axis:
-            views = reading.long_axes(self.long_axis, grid)
+            views = subject_images.long_axes(self.long_axis, grid)
         view_labels = (
-            reading.long_axis_labels(self.long_axis_labels, views, passes[0]) if self.long_axis_labels else []
+            subject_images.long_axis_labels(self.long_axis_labels, views, passes[0])
+            if self.long_axis_labels
+            else []
         )
         right = read_sequence(self.right, self.units).points if self.right else None
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from myocohort import location
 from myocohort.errors import InputError
-from myocohort.inputs.frames import find_entries, spellings
+from myocohort.inputs.file_digests import InputFile, with_digests
+from myocohort.inputs.frame_files import find_entries, spellings
 from myocohort.inputs.images.limits import MOST_DICOM_FILES, MOST_FILE_BYTES
-from myocohort.inputs.recognition import InputFile, recognise
 from myocohort.location import Entry
 
 SUFFIXES = (".nii", ".nii.gz", ".hdr", ".nrrd", ".nhdr", ".mha", ".mhd")
@@ -106,7 +106,7 @@ def _inputs(*entries: Entry) -> tuple[InputFile, ...]:
                 "Crop the image around the heart, or keep one cycle.",
                 "image too large",
             )
-    return recognise(entries)
+    return with_digests(entries)
 
 
 def files_below(folder: str) -> list[Entry]:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from myocohort.errors import InputError, about
+from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.limits import MOST_FRAMES, MOST_MESH_BYTES, require_within
 from myocohort.inputs.meshes.cells import FileMesh, damaged
 from myocohort.inputs.meshes.legacy_vtk import read_legacy_vtk
@@ -18,7 +19,6 @@ from myocohort.inputs.meshes.other_formats import SHARED_SUFFIXES, SUFFIXES, rea
 from myocohort.inputs.meshes.ply import read_ply
 from myocohort.inputs.meshes.ucd import read_ucd
 from myocohort.inputs.meshes.vtk_xml import read_vtk_xml
-from myocohort.inputs.recognition import InputFile
 from myocohort.location import Entry
 
 __all__ = ["FileMesh", "is_mesh", "meshes_among", "read_frames", "read_mesh", "require_readable"]

@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 
 from myocohort import location as locations
 from myocohort.errors import InputError, RunError, about
+from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.meshes import cells
 from myocohort.inputs.meshes.cells import FileMesh
-from myocohort.inputs.recognition import InputFile
 from myocohort.scratch import scratch_folder
 
 XDMF = (".xdmf", ".xmf")

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from myocohort import location
 from myocohort.errors import InputError
-from myocohort.inputs.documents import read_document
 from myocohort.inputs.limits import MOST_TABLE_BYTES
+from myocohort.inputs.text_files import read_document
 
 KEY_ENDING = ".share-key.json"
 

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import TypeAlias
 
 from myocohort.errors import InputError
-from myocohort.inputs.documents import as_text, read_document
 from myocohort.inputs.limits import MOST_COLUMNS, MOST_SUBJECTS, MOST_TABLE_BYTES
 from myocohort.inputs.table.columns import column_name
 from myocohort.inputs.table.numbers import WorkbookNumber
+from myocohort.inputs.text_files import as_text, read_document
 
 Row: TypeAlias = tuple[int, list[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""

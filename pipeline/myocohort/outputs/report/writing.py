@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from myocohort import location
 from myocohort.inputs.study import Study
-from myocohort.outputs.report.placing import Place, results_fingerprint
+from myocohort.outputs.report.destination import Place, results_fingerprint
 from myocohort.outputs.results import Presentation, Results, reading
 
 

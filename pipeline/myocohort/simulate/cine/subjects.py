@@ -7,8 +7,8 @@ import numpy as np
 
 from myocohort import seeds
 from myocohort.arrays import FloatArray
+from myocohort.inputs.images.formats import write_volume
 from myocohort.inputs.images.image import Image
-from myocohort.inputs.images.volumes import write_volume
 from myocohort.motion.frame import anatomical_frame
 from myocohort.simulate.anatomy import APEX, BASE
 from myocohort.simulate.cine.render import Rendering, Scanner, render

@@ -20,7 +20,7 @@ def convert(
     """Write the cines of a DICOM exam as NIfTI, whole and frame by frame, with no text from its headers."""
     from myocohort import location
     from myocohort.inputs.images.conversion import cines_of_exam
-    from myocohort.inputs.images.volumes import write_volume
+    from myocohort.inputs.images.formats import write_volume
     from myocohort.outputs.new_files import local_folder, require_new
 
     folder = local_folder(out)

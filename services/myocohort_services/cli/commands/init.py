@@ -33,7 +33,7 @@ def init(
 ) -> None:
     """Write a subjects table and a study file for a folder of exports. Nothing is overwritten."""
     from myocohort.analyses.study_file import StudyFile
-    from myocohort.inputs.starter import start_study
+    from myocohort.inputs.new_study import start_study
 
     started = start_study(
         exports, out or exports, surface.value, StudyFile, demographics=demographics, workbook=xlsx

@@ -85,7 +85,7 @@ def motion(
     as_json: JsonOption = False,
 ) -> None:
     """Fit the motion of one left ventricle, from tracked meshes or from cine MRI."""
-    from myocohort.inputs.frames import frames_from_paths
+    from myocohort.inputs.frame_files import frames_from_paths
     from myocohort.inputs.subject import CineChoices
 
     choices = CineChoices(cavity_label, wall_label, rv_label, apex_slice, series, accept_tracking or None)

@@ -10,8 +10,8 @@ def status(study: StudyArgument, as_json: JsonOption = False) -> None:
     """Show how far the latest run has come, and who was set aside. It only reads the store."""
     from myocohort import location
     from myocohort.analyses.study_file import inspect_study
-    from myocohort.inputs.keys import KEY_FAULTS
     from myocohort.inputs.problems import refuse_if_any
+    from myocohort.inputs.settings.faults import KEY_FAULTS
     from myocohort.store import root
     from myocohort.store.claim import is_claimed
     from myocohort.store.ownership import changes_since, require_own_store

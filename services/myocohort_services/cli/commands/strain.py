@@ -45,8 +45,8 @@ def strain(
     from myocohort import rv_strain
     from myocohort.analyses.tracked_meshes import require_endocardium, with_header
     from myocohort.geometry.cycle import Stated
-    from myocohort.inputs.frames import frames_from_paths
-    from myocohort.inputs.sequence import read_sequence
+    from myocohort.inputs.frame_files import frames_from_paths
+    from myocohort.inputs.mesh_sequence import read_sequence
     from myocohort_services.cli.measures import measures_json
 
     valves = _points(tricuspid, "--tricuspid"), _points(pulmonary, "--pulmonary")

@@ -8,13 +8,13 @@ from itertools import pairwise
 import numpy as np
 
 from myocohort.errors import InputError
+from myocohort.inputs.frame_numbers import PHASE
 from myocohort.inputs.images.files import ImageFiles
+from myocohort.inputs.images.formats import read_volume
 from myocohort.inputs.images.image import Image, frame_duration, matching_layout
 from myocohort.inputs.images.labels import FEWEST_SLICES, are_labels
 from myocohort.inputs.images.limits import check_size
 from myocohort.inputs.images.stacking import are_parallel, height, require_even, spanned
-from myocohort.inputs.images.volumes import read_volume
-from myocohort.inputs.numbering import PHASE
 
 Named = dict[str, Image]
 """Images by the names of their files, without the extension."""

@@ -1,4 +1,4 @@
-"""Recognising users' files by their contents, since a date and a size can survive a change."""
+"""Users' files with a digest of their contents, since a date and a size can survive a change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class InputFile:
         return content
 
 
-def recognise(entries: Sequence[Entry]) -> tuple[InputFile, ...]:
+def with_digests(entries: Sequence[Entry]) -> tuple[InputFile, ...]:
     """The files with their digests. S3 keeps one of each; those on a disk are read."""
     try:
         return tuple(

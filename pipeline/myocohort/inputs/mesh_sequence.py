@@ -7,9 +7,9 @@ import numpy as np
 
 from myocohort.arrays import Points, Triangles
 from myocohort.errors import InputError, about
+from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.meshes import FileMesh, read_frames
 from myocohort.inputs.meshes.tomtec_header import HEADER_SUFFIX, header_timing
-from myocohort.inputs.recognition import InputFile
 from myocohort.inputs.subject import Timing
 
 MILLIMETRES_IN = {"mm": 1.0, "cm": 10.0, "m": 1000.0}

@@ -8,14 +8,14 @@ from itertools import pairwise
 
 from myocohort import location as locations
 from myocohort.errors import InputError, about
-from myocohort.inputs.documents import read_document
+from myocohort.inputs.file_digests import InputFile, with_digests
+from myocohort.inputs.frame_numbers import PHASE, NumberedFiles, sequences_among
 from myocohort.inputs.limits import MOST_FRAMES, MOST_MESH_BYTES, require_within
 from myocohort.inputs.listing import Listing, listing_of
 from myocohort.inputs.meshes import meshes_among, require_readable
 from myocohort.inputs.meshes.other_formats import XDMF, side_locations
 from myocohort.inputs.meshes.tomtec_header import HEADER_SUFFIX, announced_frames
-from myocohort.inputs.numbering import PHASE, NumberedFiles, sequences_among
-from myocohort.inputs.recognition import InputFile, recognise
+from myocohort.inputs.text_files import read_document
 from myocohort.location import Entry
 
 _NEARLY_WHOLE = 0.75
@@ -122,7 +122,7 @@ def _input_files(entries: list[Entry], where: str, folder: Listing | None = None
     for entry in entries:
         _require_readable(entry)
     folder = folder or listing_of(locations.parent(entries[0].location))
-    return recognise([*entries, *_arrays(entries), *_header(entries, folder)])
+    return with_digests([*entries, *_arrays(entries), *_header(entries, folder)])
 
 
 def _require_each_once(sequence: NumberedFiles) -> None:

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from myocohort.errors import InputError, about
-from myocohort.inputs.images import dicom, split
+from myocohort.inputs.images import dicom, split_files
 from myocohort.inputs.images.files import SEVERAL, ImageFiles, no_image
+from myocohort.inputs.images.formats import read_volume
 from myocohort.inputs.images.image import Image, enclosing
-from myocohort.inputs.images.volumes import read_volume
 from myocohort.motion.cine.grid import Grid
 
 
-def short_axis_labels(source: ImageFiles) -> split.Named:
-    groups = split.by_grid(source, labels=True)
+def short_axis_labels(source: ImageFiles) -> split_files.Named:
+    groups = split_files.by_grid(source, labels=True)
     stacks = [group for group in groups if min(next(iter(group.values())).grid.shape) > 1] or groups
     if len(stacks) != 1:
         held = f"labels on {len(stacks)} different grids" if stacks else "no labels"
-        raise InputError(f"{source.location} holds {held}.", split.NAME_ONE, "unclear labels")
+        raise InputError(f"{source.location} holds {held}.", split_files.NAME_ONE, "unclear labels")
     return stacks[0]
 
 
@@ -26,7 +26,7 @@ def short_axis(
     if source.form != SEVERAL:
         return [read_volume(source)], []
     planes = dicom.planes_in(source.files)
-    groups = split.by_grid(source, labels=False) if source.parts and not planes else []
+    groups = split_files.by_grid(source, labels=False) if source.parts and not planes else []
     with about(source.location):
         if planes:
             stack = dicom.short_axis(planes, labels, series)
@@ -34,7 +34,7 @@ def short_axis(
             return stack.images(), [image for _, image in dicom.long_axes(planes, stack)] if views else []
         if not groups:
             raise no_image()
-        stacks = split.stacks_among(split.cines_among(groups))
+        stacks = split_files.stacks_among(split_files.cines_among(groups))
         fitting = {name: image for name, image in stacks.items() if enclosing(image.grid, labels)} or stacks
         if len(fitting) != 1:
             raise InputError(
@@ -59,22 +59,25 @@ def _require_labelled_slices(stack: dicom.DicomStack, labels: Grid) -> None:
 
 def long_axes(source: ImageFiles, short: Grid) -> list[Image]:
     planes = dicom.planes_in(source.files) if source.form == SEVERAL else []
-    groups = split.by_grid(source, labels=False) if source.form != SEVERAL or source.parts else []
+    groups = split_files.by_grid(source, labels=False) if source.form != SEVERAL or source.parts else []
     with about(source.location):
         if not (planes or groups):
             raise no_image()
         others = [group for group in groups if not enclosing(next(iter(group.values())).grid, short)]
-        return [*(image for _, image in dicom.long_axes(planes, None)), *split.cines_among(others).values()]
+        return [
+            *(image for _, image in dicom.long_axes(planes, None)),
+            *split_files.cines_among(others).values(),
+        ]
 
 
 def long_axis_labels(source: ImageFiles, views: Sequence[Image], short: Image) -> list[Image]:
     found = []
-    for group in split.by_grid(source, labels=True):
+    for group in split_files.by_grid(source, labels=True):
         grid = next(iter(group.values())).grid
         frames = next((len(view.values) for view in views if enclosing(view.grid, grid)), None)
         if frames:
             with about(source.location):
-                found.append(split.labels_in_frames(group, frames))
+                found.append(split_files.labels_in_frames(group, frames))
         elif not enclosing(short.grid, grid):
             raise InputError(
                 f"{source.location}: {next(iter(group))} is on the grid of no long-axis cine.",
