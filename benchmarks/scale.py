@@ -39,4 +39,6 @@ def measure() -> Iterator[Ratio | Memory]:
 if __name__ == "__main__":
     whole = load_study(sys.argv[1])
     part = replace(whole, subjects=whole.subjects[: int(sys.argv[2])])
-    print(json.dumps(conduct(part, leading_to(["rv", "motion"]), Choice("ray", workers=2)).record))
+    print(
+        json.dumps({"stages": conduct(part, leading_to(["rv", "motion"]), Choice("ray", workers=2)).stages})
+    )

@@ -1,9 +1,10 @@
 """Names for the kinds of array that the functions take. Docstrings give the shapes."""
 
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 FloatArray: TypeAlias = NDArray[np.float64]
 IntArray: TypeAlias = NDArray[np.int64]
@@ -14,3 +15,11 @@ Points: TypeAlias = FloatArray
 
 Triangles: TypeAlias = IntArray
 """(triangle, 3) point numbers, from zero."""
+
+Values: TypeAlias = Mapping[str, ArrayLike]
+"""Numbers, text and arrays of them on their way into the store, by name."""
+
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+"""The same as they are read back."""
+
+Json: TypeAlias = Mapping[str, "Json"] | Sequence["Json"] | str | float | None

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from typing import Any
 
 from myocohort import location
 from myocohort.analyses.catalogue import ANALYSES, all_stages
@@ -19,9 +18,24 @@ from myocohort.outputs.results import Results
 from myocohort.scratch import scratch_folder
 from myocohort.stages.stage import LeftOut, Run, Stage
 from myocohort.store.layout import await_writes
+from myocohort.store.runs import Omissions, RunRecord, StageState
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import Conducted, conduct, preview, rehearse
+from myocohort_services.coordinator.conduct import conduct, preview, rehearse
 from myocohort_services.engine import Progress
+
+
+class RunSummary(Omissions):
+    """What `myocohort run --json` prints. `kept` and `erased` name subjects who have left the table."""
+
+    store: str
+    report: str | None
+    subjects: int
+    stages: dict[str, StageState]
+    engine_started: bool
+    results: dict[str, str]
+    headlines: list[Headline]
+    kept: list[str]
+    erased: list[str]
 
 
 def run(
@@ -33,7 +47,7 @@ def run(
     dry_run: bool = False,
     prune: bool = False,
     progress: Progress | None = None,
-) -> dict[str, Any]:
+) -> RunSummary:
     """Compute what is not yet done of a study file or a subjects table.
 
     `prune` erases the stored work of subjects who are no longer in the table. Returns what
@@ -47,9 +61,9 @@ def run(
     findings: dict[str, str] = {}
     lines: list[Headline] = []
 
-    def finish(done: Conducted) -> None:
+    def finish(done: Run, record: RunRecord) -> None:
         nonlocal report
-        results = Results(loaded.store, done.record, ANALYSES)
+        results = Results(loaded.store, record, ANALYSES)
         for name, said in results.findings.items():
             findings[words.capital(results.title_of(name))] = " ".join(each.text for each in said)
         lines.extend(headlines(results))
@@ -60,7 +74,7 @@ def run(
             reason = (
                 f"It could not be written: {error}. `myocohort report STUDY --out FILE` writes it elsewhere."
             )
-            done.run.left_out.append(LeftOut("report", reason))
+            done.left_out.append(LeftOut("report", reason))
 
     if dry_run:
         outcome = preview(loaded, stages)
@@ -70,8 +84,8 @@ def run(
         "store": loaded.store,
         "report": report,
         "subjects": len(loaded.subjects),
-        "stages": outcome.record["stages"],
-        "engine_started": outcome.record.get("engine_started", False),
+        "stages": outcome.stages,
+        "engine_started": outcome.engine_started,
         "results": findings,
         "headlines": lines,
         "set_aside": [asdict(entry) for entry in outcome.run.set_aside],

@@ -20,7 +20,7 @@ def test_a_chunk_is_mended_and_a_subject_pruned(tmp_path, folder):
 
     def go(contents, prune=False):
         study = replace(study_of(tmp_path, contents), store=store)
-        stages = conduct(study, STAGES, Choice("serial"), prune=prune).record["stages"]
+        stages = conduct(study, STAGES, Choice("serial"), prune=prune).stages
         return stages["numbers"]["to_do"], len(location.list_folder(f"{store}/{FILES}/objects/reading"))
 
     both, chunk = {"a": "1 2", "b": "3 4"}, f"{store}/numbers/value/c/0/0"

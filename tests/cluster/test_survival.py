@@ -82,7 +82,7 @@ def test_a_subject_that_always_crashes_its_worker_is_set_aside(study):
     run = conduct(load_study(study), stages, Choice("ray", workers=2)).run
     assert [(entry.subject, entry.cause) for entry in run.set_aside] == [("sim-0003", "computation failed")]
     assert len(run.results["trial"]) == 11
-    assert preview(load_study(study), stages).record["stages"]["trial"]["to_do"] == 1
+    assert preview(load_study(study), stages).stages["trial"]["to_do"] == 1
 
 
 @pytest.mark.parametrize("moment", range(10))

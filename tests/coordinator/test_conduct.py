@@ -92,11 +92,11 @@ def test_a_fault_is_remembered_until_the_file_is_mended(tmp_path):
     first, second = (go(tmp_path, {"a": "1 2", "b": ""}) for _ in range(2))
     assert [(entry.subject, entry.cause) for entry in first.run.set_aside] == [("b", "empty file")]
     assert second.run.set_aside == first.run.set_aside
-    assert not second.record["engine_started"]
+    assert not second.engine_started
 
     mended = go(tmp_path, {"a": "1 2", "b": "3 4"})
     assert mended.run.set_aside == []
-    assert mended.record["stages"]["reading"]["to_do"] == 1
+    assert mended.stages["reading"]["to_do"] == 1
     np.testing.assert_array_equal(stored(tmp_path), [[1, 2], [3, 4]])
 
 
@@ -116,7 +116,7 @@ def test_an_unexpected_failure_sets_one_subject_aside_and_is_tried_again(tmp_pat
     for _ in range(2):
         outcome = go(tmp_path, {"a": "1 2", "b": "bug"})
         assert [entry.subject for entry in outcome.run.set_aside] == ["b"]
-    assert outcome.record["stages"]["reading"]["to_do"] == 1
+    assert outcome.stages["reading"]["to_do"] == 1
     np.testing.assert_array_equal(stored(tmp_path), [[1, 2], [np.nan, np.nan]])
 
 
@@ -129,7 +129,7 @@ def test_a_stopped_run_leaves_what_depends_on_it_unfinished(tmp_path):
     assert latest_record(store)["set_aside"] == []
 
     restored = go(tmp_path, {"a": "1 2"})
-    assert not restored.record["engine_started"]
+    assert not restored.engine_started
     assert groups.is_complete(store, "numbers")
 
 
@@ -145,7 +145,7 @@ def test_a_workers_share_of_the_digests_names_the_same_objects(tmp_path):
     first = conduct(study, STAGES, Choice("serial"), lambda label, *_: labels.add(label))
     assert any("finding the files" in label for label in labels)
     second = conduct(study, STAGES, Choice("serial"))
-    assert not second.record["engine_started"]
+    assert not second.engine_started
     assert second.run.results == first.run.results
 
 
@@ -168,11 +168,11 @@ def test_a_stage_that_does_not_fit_is_left_out(tmp_path):
 
 
 def test_a_preview_gives_reasons_and_writes_nothing(tmp_path):
-    assert preview(study_of(tmp_path, {"a": "1"}), STAGES).record["stages"]["reading"]["to_do"] == 1
+    assert preview(study_of(tmp_path, {"a": "1"}), STAGES).stages["reading"]["to_do"] == 1
     assert not (tmp_path / "results.zarr").exists()
 
     go(tmp_path, {"a": "1", "b": "2"})
-    stages = preview(study_of(tmp_path, {"a": "1", "b": "3", "c": "4"}), STAGES).record["stages"]
+    stages = preview(study_of(tmp_path, {"a": "1", "b": "3", "c": "4"}), STAGES).stages
     assert stages["reading"]["why"] == "1 changed: files; 1 not computed yet"
     assert stages["numbers"]["why"] == "depends on reading"
 

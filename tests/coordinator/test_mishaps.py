@@ -14,6 +14,7 @@ from myocohort.stages.stage import CohortStage, Work
 from myocohort.store import groups
 from myocohort.store.declaration import SUBJECT, Group
 from myocohort.store.objects import Shelf
+from myocohort.store.runs import latest_record
 from myocohort_services import run
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.conduct import conduct
@@ -43,7 +44,7 @@ def test_a_damaged_group_is_refused_and_made_again(tmp_path, part, damage):
     damage(tmp_path / "results.zarr/numbers" / part)
     with pytest.raises(InputError, match="Run the study"):
         groups.open_group(store, "numbers")
-    stages = go(tmp_path, {"a": "1 2"}).record["stages"]
+    stages = go(tmp_path, {"a": "1 2"}).stages
     assert [facts["to_do"] for facts in stages.values()] == [0, 1]
     np.testing.assert_array_equal(stored(tmp_path), [[1, 2]])
 
@@ -59,14 +60,14 @@ def test_an_altered_chunk_is_named_by_its_group_and_mended(tmp_path):
         stored(tmp_path)
     with pytest.raises(InputError, match="group `numbers`"):
         groups.open_group(store, "numbers").load()
-    assert go(tmp_path, {"a": "1 2"}).record["stages"]["numbers"]["to_do"] == 1
+    assert go(tmp_path, {"a": "1 2"}).stages["numbers"]["to_do"] == 1
     np.testing.assert_array_equal(stored(tmp_path), [[1, 2]])
 
 
 def test_a_file_managers_litter_is_no_damage(tmp_path):
     go(tmp_path, {"a": "1 2"})
     (tmp_path / "results.zarr/numbers/value/.DS_Store").write_text("x")
-    assert not go(tmp_path, {"a": "1 2"}).record["engine_started"]
+    assert not go(tmp_path, {"a": "1 2"}).engine_started
 
 
 @pytest.mark.parametrize("content", ["1 2", ""])
@@ -79,7 +80,7 @@ def test_a_damaged_object_is_named(tmp_path, content):
     with pytest.raises(RunError, match=f"{file.name} is damaged"):
         go(tmp_path, {"a": content, "b": "3"})
     file.unlink()
-    assert go(tmp_path, {"a": content, "b": "3"}).record["state"] == "finished"
+    assert latest_record(go(tmp_path, {"a": content, "b": "3"}).run.study.store)["state"] == "finished"
 
 
 def plan_model(run):
@@ -100,9 +101,7 @@ def test_a_mistyped_path_costs_no_work_and_a_pruned_subject_leaves_nothing(tmp_p
 
     def to_do(*subjects, prune=False):
         outcome = conduct(replace(study, subjects=subjects), stages, Choice("serial"), prune=prune)
-        return outcome.record["stages"]["reading"]["to_do"], [
-            each.stem for each in objects(tmp_path, "model")
-        ]
+        return outcome.stages["reading"]["to_do"], [each.stem for each in objects(tmp_path, "model")]
 
     assert to_do(a, b) == (2, ["ab"])
     for _ in range(2):
@@ -121,7 +120,7 @@ def test_a_table_cut_short_keeps_the_work_of_a_run_that_was_stopped(tmp_path):
     with pytest.raises(RunError, match="No space left"):
         go(tmp_path, {"a": "1", "b": "2", "c": "full"})
     assert go(tmp_path, {"a": "1"}).departed == ["b", "c"]
-    assert go(tmp_path, {"a": "1", "b": "2"}).record["stages"]["reading"]["to_do"] == 0
+    assert go(tmp_path, {"a": "1", "b": "2"}).stages["reading"]["to_do"] == 0
 
 
 @pytest.fixture(scope="module")

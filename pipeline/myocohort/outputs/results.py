@@ -24,7 +24,7 @@ from myocohort.store import groups, root
 from myocohort.store.claim import is_claimed
 from myocohort.store.declaration import Group
 from myocohort.store.ownership import require_same_study
-from myocohort.store.runs import latest_record
+from myocohort.store.runs import RunRecord, latest_record
 
 _MOST_GROUPS_DESCRIBED = 6
 _LONGEST_NAME = 60
@@ -83,12 +83,13 @@ class Presentation:
 class Results:
     """The groups of a store, and the record of the run that finished them, without the names of files."""
 
-    def __init__(self, store: str, record: dict[str, Any], analyses: Sequence[Presentation]) -> None:
+    def __init__(self, store: str, record: RunRecord, analyses: Sequence[Presentation]) -> None:
         self.store, self.record, self.analyses = store, without_paths(record), analyses
         self._declared = {group.name: group for each in analyses for group in each.groups}
         # An earlier release's record lacks the settings that have come since.
-        self.settings: dict[str, Any] = record["settings"] | {
-            name: kind().model_dump(mode="json") | record["settings"].get(name, {})
+        stated: dict[str, Any] = record["settings"]
+        self.settings = stated | {
+            name: kind().model_dump(mode="json") | stated.get(name, {})
             for each in analyses
             for name, kind in each.settings.items()
         }
@@ -204,7 +205,7 @@ def reading(store: str, analyses: Sequence[Presentation], study: Study | None = 
         _require_same(store, record)
 
 
-def _finished(store: str) -> dict[str, Any]:
+def _finished(store: str) -> RunRecord:
     exists = root.exists(store)
     if exists and is_claimed(store):
         raise InputError(f"A run is writing {store}.", "Wait for it to end.", "store in use")
@@ -220,8 +221,8 @@ def _finished(store: str) -> dict[str, Any]:
     return record
 
 
-def _require_same(store: str, record: dict[str, Any]) -> None:
-    if (latest_record(store) or {}).get("run") != record["run"]:
+def _require_same(store: str, record: RunRecord) -> None:
+    if not (latest := latest_record(store)) or latest["run"] != record["run"]:
         raise InputError(
             f"A run began to write {store} while it was being read.", "Try again after it.", "store in use"
         )

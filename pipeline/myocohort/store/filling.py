@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from myocohort.store.declaration import Group
 from myocohort.store.writing import missing_value, numpy_dtype
 
 
-class Arrays:
+class Filling:
     """Each declared variable comes into being when it is first asked for, with all its values missing."""
 
     def __init__(self, group: Group, labels: Mapping[str, Sequence[Any]]) -> None:
@@ -29,7 +29,7 @@ class Arrays:
             shape = [len(self._labels[dim]) for dim in each.dims]
             self._arrays[each.name] = np.full(shape, missing_value(each), numpy_dtype(each))
 
-    def with_labels(self) -> dict[str, Any]:
+    def with_labels(self) -> dict[str, ArrayLike]:
         """What `GroupWriter.write` takes: the variables, and the coordinates that they use."""
         used = {dim for name in self._arrays for dim in self._declared[name].dims}
-        return {dim: labels for dim, labels in self._labels.items() if dim in used} | self._arrays
+        return {**{dim: labels for dim, labels in self._labels.items() if dim in used}, **self._arrays}

@@ -1,21 +1,18 @@
 """Immutable results, each named by the fingerprint of what made it."""
 
 import io
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
 from zipfile import BadZipFile
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
-from numpy.typing import ArrayLike, NDArray
 
 from myocohort import location
+from myocohort.arrays import Arrays, Values
 from myocohort.errors import InputError, RunError
 from myocohort.store.layout import FILES, read_json, write_json
-
-Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ class Shelf:
         names = [entry.name for entry in location.list_folder(self._folder)]
         return {name.split(".")[0] for name in names if name.endswith((".npz", ".json"))}
 
-    def put(self, key: str, values: Mapping[str, ArrayLike]) -> None:
+    def put(self, key: str, values: Values) -> None:
         """Numbers, text and arrays of them; no pickles."""
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **values)

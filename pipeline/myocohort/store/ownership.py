@@ -6,7 +6,6 @@ No input file is looked at, and the answer is the same wherever the study's fold
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
 
 from myocohort import location
 from myocohort.errors import InputError
@@ -16,22 +15,11 @@ from myocohort.inputs.table.columns import CINE_EXTRAS, INPUTS, NAMES, column_na
 from myocohort.inputs.table.numbers import is_record_number, number
 from myocohort.inputs.table.sheet import read_sheet
 from myocohort.store import first_records
+from myocohort.store.runs import RunRecord, StudyOrigin
 
 # Where things are, how patient a run is and what is shared change no result.
 _NOT_COMPARED = ("subjects", "pool", "store", "tasks", "share")
 _MOST_NAMED = 6
-
-
-class StudyOrigin(TypedDict):
-    """The study file and the table, as seen from beside the store, and a digest of each column's cells.
-
-    The study file stands for the table of a study that has only a `pool`. That has a digest for each share.
-    """
-
-    file: str
-    table: str
-    columns: dict[str, str]
-    pool: NotRequired[dict[str, str]]
 
 
 def origin_of(study: Study) -> StudyOrigin:
@@ -48,24 +36,28 @@ def origin_of(study: Study) -> StudyOrigin:
     return origin
 
 
+def _path(record: RunRecord, setting: str) -> str:
+    return str(record["settings"].get(setting)).replace("\\", "/")
+
+
 def _owner(study: Study) -> str:
     return study.table or (study.file if study.settings.pool else "")
 
 
-def require_own_store(study: Study, record: Mapping[str, Any] | None) -> None:
+def require_own_store(study: Study, record: RunRecord | None) -> None:
     """Refuse a store whose latest run was of another table, so long as that table is still there.
 
     A study file that names its store may change its own table, and a copy under another name is nobody's.
     """
     if not record or not _owner(study):
         return
-    named = location.resolve(study.folder, record["settings"]["store"].replace("\\", "/"))
+    named = location.resolve(study.folder, _path(record, "store"))
     if location.basename(named) != location.basename(study.store):
         return
     if origin := record.get("origin"):
         home, file, table = location.parent(study.store), origin["file"], origin["table"]
     else:
-        home, file, table = study.folder, "study.toml", record["settings"]["subjects"].replace("\\", "/")
+        home, file, table = study.folder, "study.toml", _path(record, "subjects")
     file, table = location.resolve(home, file), location.resolve(home, table)
     if _is_same_file(table, _owner(study)) or not _is_there(table):
         return
@@ -76,11 +68,11 @@ def require_own_store(study: Study, record: Mapping[str, Any] | None) -> None:
         raise _anothers(study, table)
 
 
-def require_same_study(study: Study, record: Mapping[str, Any]) -> None:
+def require_same_study(study: Study, record: RunRecord) -> None:
     """Refuse results that were made from another table, or with other settings."""
     require_own_store(study, record)
     # Of two tables that differ only in their paths, the first records can tell just the names apart.
-    named = str(record["settings"].get("subjects")).replace("\\", "/")
+    named = _path(record, "subjects")
     if "origin" not in record and location.basename(named) != location.basename(study.table):
         raise _anothers(study, named)
     if changed := changes_since(study, record):
@@ -93,7 +85,7 @@ def require_same_study(study: Study, record: Mapping[str, Any]) -> None:
         )
 
 
-def changes_since(study: Study, record: Mapping[str, Any]) -> list[str]:
+def changes_since(study: Study, record: RunRecord) -> list[str]:
     """The columns and the settings in which the study differs from that of a run."""
     if "origin" in record:
         then, now = record["origin"]["columns"], origin_of(study)["columns"]
@@ -110,7 +102,7 @@ def changes_since(study: Study, record: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _changed_settings(study: Study, record: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
+def _changed_settings(study: Study, record: RunRecord) -> Iterator[tuple[str, ...]]:
     """A setting that the run did not know had its default, and a default is the same in any release."""
     now = dict(_leaves(study.settings.model_dump(mode="json")))
     default = dict(_leaves(type(study.settings).model_construct(subjects="").model_dump(mode="json")))

@@ -1,22 +1,71 @@
 """The record that each run leaves in the store: its settings, versions, timings and failures."""
 
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from myocohort import location
+from myocohort.arrays import Json
 from myocohort.store.layout import FILES, read_json, write_json
 
 
-def write_record(store: str, record: dict[str, Any]) -> None:
+class StudyOrigin(TypedDict):
+    """The study file and the table, as seen from beside the store, and a digest of each column's cells.
+
+    The study file stands for the table of a study that has only a `pool`. That has a digest for each share.
+    """
+
+    file: str
+    table: str
+    columns: dict[str, str]
+    pool: NotRequired[dict[str, str]]
+
+
+class StageState(TypedDict, total=False):
+    state: str
+    to_do: int
+    why: str
+    seconds: float
+
+
+class TasksEnded(TypedDict):
+    label: str
+    ended: int
+    total: int
+
+
+class Omissions(TypedDict):
+    """The fields of each `SetAside` and `LeftOut` that the stages gave."""
+
+    set_aside: list[dict[str, str]]
+    left_out: list[dict[str, str]]
+
+
+class RunRecord(Omissions):
+    run: str
+    state: str
+    started: str
+    updated: str
+    backend: str
+    versions: dict[str, str]
+    settings: dict[str, Json]
+    origin: NotRequired[StudyOrigin]
+    subjects: int
+    stages: dict[str, StageState]
+    progress: TasksEnded | None
+    failure: NotRequired[str | None]
+    engine_started: NotRequired[bool]
+
+
+def write_record(store: str, record: RunRecord) -> None:
     write_json(f"{store}/{FILES}/runs/{record['run']}.json", record)
     # Named apart, because the clocks of two machines need not agree on which run is the later.
     write_json(f"{store}/{FILES}/latest.json", record)
 
 
-def latest_record(store: str) -> dict[str, Any] | None:
+def latest_record(store: str) -> RunRecord | None:
     return read_json(f"{store}/{FILES}/latest.json")
 
 
-def withdraw_record(store: str, run: str, earlier: dict[str, Any] | None) -> None:
+def withdraw_record(store: str, run: str, earlier: RunRecord | None) -> None:
     """Make the `earlier` record the latest again, in place of that of a run which changed no result."""
     if earlier:
         write_json(f"{store}/{FILES}/latest.json", earlier)

@@ -2,11 +2,15 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import typer
 
 from myocohort_services.cli.terminal import SUBJECTS_SET_ASIDE, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from myocohort.store.runs import Omissions, StageState
+    from myocohort_services.running import RunSummary
 
 _MOST_SUBJECTS_SHOWN = 20
 _MOST_SET_ASIDE_SHOWN = 3
@@ -14,33 +18,33 @@ _MOST_SET_ASIDE_SHOWN = 3
 _LINES, _COLUMNS = 19, 80
 
 
-def show_stages(stages: dict[str, dict[str, Any]]) -> None:
+def show_stages(stages: dict[str, "StageState"]) -> None:
     rows = [(name, facts["state"], facts.get("why", "")) for name, facts in stages.items()]
     print_table(("Stage", "State", "Why"), [row for row in rows if row[1] != "not called for"])
 
 
-def show_omissions(summary: dict[str, Any]) -> None:
+def show_omissions(summary: "Omissions") -> None:
     for line in (*_left_out(summary), *_set_aside(summary)):
         say(line)
 
 
-def show_departed(summary: dict[str, Any], erased: str = "Erased") -> None:
+def show_departed(summary: "RunSummary", erased: str = "Erased") -> None:
     for line in _departed(summary, erased):
         say(line)
 
 
-def _left_out(summary: dict[str, Any]) -> list[str]:
+def _left_out(summary: "Omissions") -> list[str]:
     return [f"Left out, {entry['analysis']}: {entry['reason']}" for entry in summary["left_out"]]
 
 
-def _set_aside(summary: dict[str, Any]) -> list[str]:
+def _set_aside(summary: "Omissions") -> list[str]:
     return [
         f"Set aside from {entry['analysis']}: subject {entry['subject']}, {entry['reason']}"
         for entry in summary["set_aside"]
     ]
 
 
-def _departed(summary: dict[str, Any], erased: str = "Erased") -> Iterator[str]:
+def _departed(summary: "RunSummary", erased: str = "Erased") -> Iterator[str]:
     from myocohort.outputs.words import some_of
 
     if names := summary["kept"] or summary["erased"]:
@@ -49,7 +53,7 @@ def _departed(summary: dict[str, Any], erased: str = "Erased") -> Iterator[str]:
         yield f"Kept: {work}. `run --prune` erases it." if summary["kept"] else f"{erased}: {work}."
 
 
-def run_summary(summary: dict[str, Any]) -> list[str]:
+def run_summary(summary: "RunSummary") -> list[str]:
     """As much as fits, by priority. Where the results are is always said, and so is what went wrong first."""
     ending = list(_departed(summary))
     if not summary["erased"] and not any(facts["to_do"] for facts in summary["stages"].values()):
@@ -78,7 +82,7 @@ def _height(lines: Sequence[str]) -> int:
     return sum(len(textwrap.wrap(line, _COLUMNS)) for line in lines)
 
 
-def end_run(summary: dict[str, Any], as_json: bool) -> None:
+def end_run(summary: "RunSummary", as_json: bool) -> None:
     """Print a finished run's results, and exit with status 3 if subjects were set aside."""
     if as_json:
         print_json(summary)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from myocohort import location
 from myocohort.errors import InputError, RunError
@@ -16,7 +15,7 @@ from myocohort.store import root
 from myocohort.store.claim import claim
 from myocohort.store.layout import await_writes
 from myocohort.store.ownership import require_own_store
-from myocohort.store.runs import latest_record
+from myocohort.store.runs import RunRecord, StageState, latest_record
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator import cohort_step, retention, subject_step
 from myocohort_services.coordinator.lost_inputs import InputsLost, require_inputs
@@ -30,14 +29,12 @@ _MOST_REMARKS = 5
 
 @dataclass(frozen=True)
 class Conducted:
-    """What the stages gave, and the record that was left in the store.
-
-    `departed` are the subjects who had work in the store, but are no longer in the table.
-    """
+    """What the stages gave. `departed` had work in the store, but are no longer in the table."""
 
     run: Run
-    record: dict[str, Any]
-    departed: Sequence[str]
+    stages: dict[str, StageState]
+    departed: list[str]
+    engine_started: bool = False
 
 
 def conduct(
@@ -45,7 +42,7 @@ def conduct(
     stages: Sequence[Stage],
     choice: Choice,
     progress: Progress | None = None,
-    finish: Callable[[Conducted], None] | None = None,
+    finish: Callable[[Run, RunRecord], None] | None = None,
     *,
     prune: bool = False,
 ) -> Conducted:
@@ -89,24 +86,25 @@ def conduct(
                 with suppress(OSError, RunError):
                     await_writes()
                     check_claim()
-                    recorder.write(state="stopped", failure=_describe(error))
+                    recorder.record.update({"state": "stopped", "failure": _describe(error)})
+                    recorder.write(recorder.record["progress"])
                     cohort_step.unconfirm(study.store, recorder.not_reached(stages))
                 raise
             check_claim()
             root.write_index(study.store)
             run.left_out.extend(_remarks(study))
-            recorder.write(state="finished", progress=None, engine_started=engine.started)
-            outcome = Conducted(run, recorder.record, departed)
+            recorder.record.update({"state": "finished", "engine_started": engine.started})
+            recorder.write()
             if finish:
-                finish(outcome)
-    return outcome
+                finish(run, recorder.record)
+    return Conducted(run, recorder.record["stages"], departed, engine.started)
 
 
 def preview(study: Study, stages: Sequence[Stage]) -> Conducted:
     """What `conduct` would compute and why, without writing anything."""
     require_own_store(study, latest_record(study.store) if root.exists(study.store) else None)
     run, unsettled, stages = Run(study), set(), _inputs_first(stages)
-    states: dict[str, dict[str, Any]] = {}
+    states: dict[str, StageState] = {}
     readers = list(filter(reads_inputs, stages))
     for stage in stages:
         if waiting_for := [name for name in stage.needs if name in unsettled]:
@@ -126,7 +124,7 @@ def preview(study: Study, stages: Sequence[Stage]) -> Conducted:
         if readers and stage is readers[-1] and not unsettled:
             require_inputs(run, stages, study.store)
     run.left_out.extend(_remarks(study))
-    return Conducted(run, {"stages": states}, retention.departed(run))
+    return Conducted(run, states, retention.departed(run))
 
 
 def rehearse(
@@ -175,7 +173,7 @@ def _run_stages(
         check_claim()
         if step.to_do:
             changed = True
-            recorder.write(progress=None)
+            recorder.write()
         if changed and position >= readers and not unconfirmed:
             unconfirmed = True
             cohort_step.unconfirm(run.study.store, stages[position + 1 :])
@@ -186,7 +184,7 @@ def _run_stages(
         recorder.stage(stage.name, state=state, seconds=round(time.monotonic() - started, 3))
         if position + 1 == readers:
             require_inputs(run, stages, run.study.store)
-            recorder.write(progress=None)
+            recorder.write()
     return needed
 
 

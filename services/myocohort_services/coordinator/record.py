@@ -7,11 +7,18 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Unpack
 
 from myocohort.stages.stage import Run, Stage
 from myocohort.store.ownership import origin_of
-from myocohort.store.runs import latest_record, withdraw_record, write_record
+from myocohort.store.runs import (
+    RunRecord,
+    StageState,
+    TasksEnded,
+    latest_record,
+    withdraw_record,
+    write_record,
+)
 from myocohort_services.backends.interface import Choice
 
 _PACKAGES = (
@@ -36,10 +43,11 @@ class Recorder:
         self._run, self._written = run, 0.0
         self._earlier = latest_record(run.study.store)
         started = datetime.now(UTC)
-        self.record: dict[str, Any] = {
+        self.record: RunRecord = {
             "run": f"{started:%Y%m%dT%H%M%S%f}-{os.urandom(3).hex()}",
             "state": "running",
             "started": started.isoformat(timespec="seconds"),
+            "updated": "",
             "backend": choice.backend,
             "versions": {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES},
             "settings": run.study.settings.model_dump(mode="json"),
@@ -47,15 +55,16 @@ class Recorder:
             "subjects": len(run.study.subjects),
             "stages": {},
             "progress": None,
+            "set_aside": [],
+            "left_out": [],
         }
 
-    def stage(self, name: str, **facts: object) -> None:
+    def stage(self, name: str, **facts: Unpack[StageState]) -> None:
         self.record["stages"].setdefault(name, {}).update(facts)
 
     def progress(self, label: str, ended: int, total: int) -> None:
-        self.record["progress"] = {"label": label, "ended": ended, "total": total}
         if ended == 0 or time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES:
-            self.write()
+            self.write({"label": label, "ended": ended, "total": total})
 
     def not_reached(self, stages: Sequence[Stage]) -> list[Stage]:
         """The stages that still wait, once an earlier one has found something to compute."""
@@ -68,12 +77,10 @@ class Recorder:
         if self._written:
             withdraw_record(self._run.study.store, self.record["run"], self._earlier)
 
-    def write(self, **facts: object) -> None:
-        self.record.update(
-            facts,
-            updated=datetime.now(UTC).isoformat(timespec="seconds"),
-            set_aside=[asdict(entry) for entry in self._run.set_aside],
-            left_out=[asdict(entry) for entry in self._run.left_out],
-        )
+    def write(self, progress: TasksEnded | None = None) -> None:
+        self.record["progress"] = progress
+        self.record["updated"] = datetime.now(UTC).isoformat(timespec="seconds")
+        self.record["set_aside"] = [asdict(entry) for entry in self._run.set_aside]
+        self.record["left_out"] = [asdict(entry) for entry in self._run.left_out]
         write_record(self._run.study.store, self.record)
         self._written = time.monotonic()

@@ -49,7 +49,7 @@ def stored(folder, group):
 
 
 def computed(outcome):
-    return {name for name, facts in outcome.record["stages"].items() if facts["to_do"]}
+    return {name for name, facts in outcome.stages.items() if facts["to_do"]}
 
 
 @pytest.fixture(scope="module")

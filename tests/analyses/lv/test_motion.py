@@ -144,7 +144,7 @@ def test_only_what_changed_is_computed_again(tmp_path):
     one, other = ({"subject": name, "lv_endo": name, "septum": X, "age": 30} for name in "ab")
 
     def to_do(rows, settings=""):
-        stages = run(tmp_path, rows, settings).record["stages"]
+        stages = run(tmp_path, rows, settings).stages
         return [stages[name]["to_do"] for name in ("lv_prepare", "lv_fit", "motion")]
 
     swept = fit_prepared(run(tmp_path, [one]).run.results["lv_prepare"]["a"], MotionSettings(beta=0.3))

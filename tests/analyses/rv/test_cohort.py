@@ -130,7 +130,7 @@ def test_the_order_of_the_table_decides_nothing(mixed, tmp_path):
 
 def test_a_new_subject_a_bsa_or_zones_recompute_nobody_else(tmp_path):
     def to_do(*arguments, **columns):
-        stages = run(write_study(tmp_path, *arguments, **columns)).record["stages"]
+        stages = run(write_study(tmp_path, *arguments, **columns)).stages
         return [stages[name]["to_do"] for name in ("rv_prepare", "rv_strain", "rv")]
 
     # The files have three unused points in front, so their numbers are not the store's.

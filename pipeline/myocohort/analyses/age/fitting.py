@@ -14,13 +14,13 @@ from myocohort.analyses.age.labelling import labelled
 from myocohort.analyses.age.roster import ANALYSIS, AgeRoster
 from myocohort.analyses.age.variables import AGE
 from myocohort.analyses.lv.variables import MOTION
-from myocohort.arrays import FloatArray
+from myocohort.arrays import Arrays, FloatArray
 from myocohort.regression.analysis.cohort import task_memory
 from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import DoesNotFit, LeftOut
 from myocohort.store.groups import open_group
-from myocohort.store.objects import Arrays, Shelf
+from myocohort.store.objects import Shelf
 
 
 def fit_groups(

@@ -8,8 +8,8 @@ import xarray as xr
 
 from myocohort.analyses.age.enrolment import Enrolled
 from myocohort.analyses.age.variables import AGE
+from myocohort.arrays import Arrays
 from myocohort.regression.variants import TERMS
-from myocohort.store.objects import Arrays
 from myocohort.store.writing import missing_value
 
 _METHODS = ("npls", "tucker", "pls_cca", "pooled")

@@ -20,7 +20,7 @@ from myocohort.statistics.change import slope_within
 from myocohort.statistics.comparison import Columns, slopes_along
 from myocohort.statistics.contrast import NotComparable
 from myocohort.statistics.permutation import holm
-from myocohort.store.filling import Arrays
+from myocohort.store.filling import Filling
 from myocohort.store.groups import open_group
 from myocohort.store.writing import GroupWriter
 
@@ -54,7 +54,7 @@ def _compute(
     names, columns = _columns(run, table)
     models = age["model"].values.tolist()
     labels = {"model": models, "response": roster.responses, "basis": BASES, "measure": names}
-    arrays = Arrays(AGE_SLOPES, place_labels(run) | labels)
+    arrays = Filling(AGE_SLOPES, place_labels(run) | labels)
     row_of, in_model = {each.name: row for row, each in enumerate(table)}, age["subject_model"].values
     for model, name in enumerate(models):
         members = [each for each in roster.groups[name] if in_model[row_of[each.name]] == name]

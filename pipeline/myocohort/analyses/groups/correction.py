@@ -11,13 +11,13 @@ from myocohort.analyses.quantities import Quantity
 from myocohort.arrays import FloatArray
 from myocohort.statistics.comparison import TESTED
 from myocohort.statistics.permutation import family_maxima, p_values
-from myocohort.store.filling import Arrays
+from myocohort.store.filling import Filling
 
 
 def tabulate(
     results: Sequence[tuple[Quantity, Compared]], labels: Mapping[str, Sequence[Any]], alpha: float
 ) -> dict[str, Any]:
-    arrays = Arrays(GROUPS, labels)
+    arrays = Filling(GROUPS, labels)
 
     def put(name: str, row: int | slice, position: int, values: Any) -> None:
         arrays[name][row, position, ...] = np.reshape(values, arrays[name][row, position, ...].shape)

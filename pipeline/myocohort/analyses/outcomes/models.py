@@ -18,7 +18,7 @@ from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CohortStage, Run, Work
 from myocohort.statistics.discrimination import FALSE_POSITIVE_RATES
 from myocohort.statistics.permutation import family_maxima, holm, p_values
-from myocohort.store.filling import Arrays
+from myocohort.store.filling import Filling
 from myocohort.store.groups import annotate, open_group
 from myocohort.store.writing import GroupWriter
 
@@ -52,7 +52,7 @@ def _compute(run: Run, rosters: Mapping[str, OutcomeRoster], engine: Engine, wri
         "strain": STRAINS,
         "false_positive_rate": FALSE_POSITIVE_RATES.tolist(),
     }
-    arrays = Arrays(OUTCOMES, labels)
+    arrays = Filling(OUTCOMES, labels)
     for at, (name, roster) in enumerate(rosters.items()):
         described = {
             "model": roster.outcome.model,
@@ -79,7 +79,7 @@ def _measures(
     name: str,
     roster: OutcomeRoster,
     measured: MeasureValues,
-    arrays: Arrays,
+    arrays: Filling,
     at: int,
 ) -> None:
     seed, rows = run.study.settings.seed, roster.rows
@@ -122,7 +122,7 @@ def _depends_on_definition(values: FloatArray) -> bool:
     return bool((np.ptp(values, axis=1) > 0).any())
 
 
-def _maps(run: Run, engine: Engine, name: str, roster: OutcomeRoster, arrays: Arrays, at: int) -> None:
+def _maps(run: Run, engine: Engine, name: str, roster: OutcomeRoster, arrays: Filling, at: int) -> None:
     quantities = rv_strain_maps(run, STRAINS) + lv_strain_maps(run, "motion_engineering")
     arguments = run.study.settings.seed, run.study.settings.of(GroupsSettings).permutations
     tasks = [Task(fit_maps, (roster, each, *arguments), each.memory()) for each in quantities]

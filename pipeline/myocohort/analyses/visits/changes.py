@@ -21,7 +21,7 @@ from myocohort.statistics.change import paired_change
 from myocohort.statistics.comparison import TESTED, Columns, levelled
 from myocohort.statistics.contrast import NotComparable
 from myocohort.statistics.permutation import holm
-from myocohort.store.filling import Arrays
+from myocohort.store.filling import Filling
 from myocohort.store.groups import annotate
 from myocohort.store.writing import GroupWriter
 
@@ -69,7 +69,7 @@ def _compute(
     groups = np.where(roster.groups == "", "(no group)" if any(roster.groups) else EVERYONE, roster.groups)
     names = sorted(set(groups.tolist()))
     pairs = [pair for pair in pairs if set(pair) <= set(names)]
-    arrays = Arrays(
+    arrays = Filling(
         CHANGES,
         {
             "participant": [table[row].participant for row in roster.rows],
@@ -100,7 +100,7 @@ def _compute(
     return Findings(left_out=[too_many] if schedule.visits[MOST_VISITS:] else [])
 
 
-def _paired(arrays: Arrays, group: int, baseline: FloatArray, changes: FloatArray) -> None:
+def _paired(arrays: Filling, group: int, baseline: FloatArray, changes: FloatArray) -> None:
     arrays.create("baseline_mean", "visit_mean", "change_sd", "change", "low", "high", "p", "verdict")
     arrays["n"][group] = np.isfinite(changes).sum(axis=0)
     for visit, measure in np.ndindex(changes.shape[1] - 1, changes.shape[2]):
@@ -121,7 +121,7 @@ def _paired(arrays: Arrays, group: int, baseline: FloatArray, changes: FloatArra
 def _between_groups(
     run: Run,
     engine: Engine,
-    arrays: Arrays,
+    arrays: Filling,
     roster: Roster,
     pairs: list[tuple[str, str]],
     changes: FloatArray,

@@ -65,11 +65,16 @@ def _omissions(results: Results) -> Iterator[tuple[str, Tidy]]:
         "cause": "The kind of fault",
         "reason": "Why",
     }
-    for name, meaning, keys in (
-        ("set_aside", "Subjects that an analysis went on without", meanings),
-        ("left_out", "Analyses, or parts of them, that could not be done", ("analysis", "reason")),
+    for name, entries, meaning, keys in (
+        ("set_aside", results.record["set_aside"], "Subjects that an analysis went on without", meanings),
+        (
+            "left_out",
+            results.record["left_out"],
+            "Analyses, or parts of them, that could not be done",
+            ("analysis", "reason"),
+        ),
     ):
         table = Tidy(meaning, {})
         for key in keys:
-            table.put(key, [entry[key] for entry in results.record[name]], Column(meanings[key]))
+            table.put(key, [entry[key] for entry in entries], Column(meanings[key]))
         yield name, table

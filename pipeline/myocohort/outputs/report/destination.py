@@ -9,12 +9,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from myocohort import __version__, location
 from myocohort.fingerprint import content_digest, fingerprint
 from myocohort.inputs.study import Settings, Study
 from myocohort.store import groups
+from myocohort.store.runs import RunRecord
 
 _FORMAT = 3
 _SEAL = "<!-- myocohort: study {} results {} page {} -->\n"
@@ -23,7 +23,7 @@ _SEAL_BYTES = len(_SEAL.format(*["0" * 32] * 3))
 _LARGEST_REPORT = 100 * 2**20
 
 
-def results_fingerprint(store: str, record: dict[str, Any]) -> str:
+def results_fingerprint(store: str, record: RunRecord) -> str:
     """It changes with anything that the report says, but not with a run that found nothing to do."""
     made = {name: groups.attributes(store, name).get("fingerprint") for name in record["stages"]}
     settings = {name: value for name, value in record["settings"].items() if name != "tasks"}

@@ -40,7 +40,6 @@ def compare(
     with progress_bars() as progress:
         found = compare_table(study, table, out, Choice(backend, None, workers), progress)
 
-    omissions = {"set_aside": found.set_aside, "left_out": []}
     if as_json:
         subjects = [each.facts() | {"page": found.pages.get(each.subject.name)} for each in found.patients]
         print_json({"reference": found.reference, "subjects": subjects, "set_aside": found.set_aside})
@@ -60,7 +59,7 @@ def compare(
             print_table(("Measure", "Value", "95 % range", "z"), rows)
             for line in (*(f"Quality flag: {each}" for each in patient.flags), *patient.cautions):
                 say(line)
-        show_omissions(omissions)
+        show_omissions({"set_aside": found.set_aside, "left_out": []})
         say(
             f"Pages: {out}"
             if found.pages

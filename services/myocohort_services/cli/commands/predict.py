@@ -71,6 +71,6 @@ def predict(
                 notes.setdefault(note, {})[each["subject"]] = None
         for line in (*(f"{', '.join(names)}: {note}" for note, names in notes.items()), *found["cautions"]):
             say(line)
-        show_omissions(found | {"left_out": []})
+        show_omissions({"set_aside": found["set_aside"], "left_out": []})
     if found["set_aside"]:
         raise typer.Exit(SUBJECTS_SET_ASIDE)

@@ -22,19 +22,18 @@ def status(study: StudyArgument, as_json: JsonOption = False) -> None:
     exists = root.exists(store)
     # Asked first: a run that ends between the two questions has then written that it finished.
     held = exists and is_claimed(store)
-    latest = latest_record(store) if exists else None
-    if not latest or any(each.cause in KEY_FAULTS for each in faults):
+    record = latest_record(store) if exists else None
+    if not record or any(each.cause in KEY_FAULTS for each in faults):
         refuse_if_any(faults)
-    require_own_store(loaded, latest)
-    record = latest or {"state": "not started"}
-    changed = changes_since(loaded, record) if record["state"] == "finished" else []
-    if record["state"] == "running" and not held:
-        record |= {"state": "stopped", "failure": "The run was killed."}
-    summary = {"store": store, "stages": {}, "set_aside": [], "left_out": [], "changed": changed} | record
+    require_own_store(loaded, record)
+    if record and record["state"] == "running" and not held:
+        record.update({"state": "stopped", "failure": "The run was killed."})
+    changed = changes_since(loaded, record) if record and record["state"] == "finished" else []
     if as_json:
-        print_json(summary)
+        not_started = {"state": "not started", "stages": {}, "set_aside": [], "left_out": []}
+        print_json({"store": store, "changed": changed, **(record or not_started)})
         return
-    if record["state"] == "not started":
+    if not record:
         say(f"Nothing has been run into {store} yet.")
         return
     say(f"The run of {record['started']} is {record['state']}; last heard of {record['updated']}.")
@@ -45,4 +44,4 @@ def status(study: StudyArgument, as_json: JsonOption = False) -> None:
     show_stages(record["stages"])
     if progress := record["progress"]:
         say(f"{progress['label']}: {progress['ended']} of {progress['total']} tasks ended.")
-    show_omissions(summary)
+    show_omissions(record)
