@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+from sklearn.base import clone
 from tensorly.regression import CP_PLSR
 
 from benchmarks.timing import Ratio, peak_bytes, seconds
 from myocohort import NPLS, bootstrap, leave_one_out
 from myocohort.arrays import FloatArray
-from myocohort.regression.resampling import permuted_fits
+from myocohort.regression import draws
+from myocohort.regression.batched import Predictors, fit_batch
 
 SUBJECTS, COMPONENTS, RESAMPLES = 200, 5, 200
 BASELINES = {
@@ -34,6 +36,17 @@ def motion_like(subjects: int, noise: float, seed: int = 0) -> tuple[FloatArray,
     for subject in tensor:
         subject += sd * random.standard_normal(subject.shape)
     return tensor, age
+
+
+def permuted_fits(model: NPLS, X: FloatArray, y: FloatArray, permutations: int) -> FloatArray:
+    """(permutation, component): the share of a shuffled y that is explained, in `bootstrap`'s batches."""
+    X, y, starts = clone(model).checked(X, y)
+    predictors, explained = Predictors(X), []
+    for numbers in draws.batches(range(1, 1 + permutations), 100):
+        orders = draws.permutations(predictors.sites, 0, numbers)
+        fits = fit_batch(predictors, y[orders, None], np.ones(orders.shape), model.n_components, starts)
+        explained.append(fits.explained)
+    return np.concatenate(explained)
 
 
 def measure() -> Iterator[Ratio]:

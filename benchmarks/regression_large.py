@@ -8,11 +8,11 @@ import numpy as np
 from benchmarks.cluster import on_two_workers
 from benchmarks.regression import motion_like
 from benchmarks.timing import Memory
-from myocohort.analyses.age.enrolment import runner
 from myocohort.analyses.age.roster import recipe_of
+from myocohort.analyses.age.task_queue import TaskQueue
 from myocohort.analyses.study_file import StudyFile
 from myocohort.regression.analysis.cohort import Cohort, task_memory
-from myocohort.regression.analysis.whole import analyse
+from tests.regression.cohorts import analysed
 
 SUBJECTS, SITES = 10_000, 3
 
@@ -22,9 +22,9 @@ def measure() -> Iterator[Memory]:
     sites, peaks = np.arange(SUBJECTS) % SITES, np.random.default_rng(0).uniform(0.35, 0.45, SUBJECTS)
     cohort = Cohort(age[:, None], sites, sites, np.empty((SUBJECTS, 0)), peaks)
     recipe = recipe_of(StudyFile(subjects="simulated"))
-    needed = task_memory(cohort, recipe, tensor[0].size)
+    needed = task_memory(cohort, recipe)
     with on_two_workers() as (engine, usage):
-        found = analyse(cohort, recipe, runner(engine, "Age model", engine.share(tensor), needed))
+        found = analysed(TaskQueue(engine), engine.share(tensor), cohort, recipe)
     print(f"{usage}; foreseen for a worker {(tensor.nbytes + needed) / 2**30:.2f} GiB")
     print(f"error {found['error'][0]:.2f} years, against {found['baseline_error'][0]:.2f} without motion")
     assert found["beats_baseline"].all(), "the planted effect of age was not found"

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import kstest
 
 from myocohort import NPLS
-from myocohort.regression.analysis.contrast import compare_slopes
+from myocohort.regression.analysis.slope_difference import compare_slopes
 from myocohort.regression.combat import ComBat
 from myocohort.regression.draws import bootstrap_counts
 from tests.regression import cohorts

@@ -105,7 +105,7 @@ def test_nothing_is_overwritten(study, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (("--group", "nobody"), "Choose one of"),
+        (("--group", "nobody"), "Choose from"),
         (("--subject", "nobody"), "no motion of a subject called 'nobody'"),
         (("--age", "nan"), "not a possible age"),
         (("--age", "4000"), "not a possible age"),

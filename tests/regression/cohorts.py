@@ -1,13 +1,16 @@
 """Small synthetic cohorts with a planted slope, and the parts of the analysis that are repeated on them."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 
+from myocohort.analyses.age.group_analysis import GroupAnalysis
 from myocohort.analyses.age.roster import recipe_of
 from myocohort.analyses.age.settings import AgeSettings
+from myocohort.analyses.age.task_queue import TaskQueue
 from myocohort.analyses.study_file import StudyFile
-from myocohort.regression.analysis import slopes, validation
+from myocohort.regression.analysis import trajectory, validation
 from myocohort.regression.analysis.cohort import Cohort
 
 DIMS = (4, 6, 7)
@@ -17,9 +20,18 @@ PATTERN = np.einsum("a,r,t->art", [1, -0.5, 0.7, 0.2], [0, 1, 0.8, 0, 0, 0], np.
 QUICK = {"most_components": 3, "folds": 5, "permutations": 39, "bootstraps": 40, "restarts": 3, "batch": 50}
 
 
-def in_process(tensor):
-    """Runs the analysis's calls one after the other."""
-    return lambda _, calls: [function(tensor, *args) for function, args in calls]
+def whole(made, **changes):
+    """One group's analysis, with its tasks run one after the other."""
+    queue = TaskQueue(SimpleNamespace(run=lambda _, tasks: [task.function(*task.args) for task in tasks]))
+    return analysed(queue, made.tensor, made.cohort, recipe(**changes))
+
+
+def analysed(queue, tensor, cohort, how):
+    analysis = GroupAnalysis(queue, tensor, cohort, how)
+    queue.run("Folds")
+    analysis.queue_bootstrap()
+    queue.run("Bootstrap")
+    return analysis.results()
 
 
 def recipe(seed=0, **changes):
@@ -66,38 +78,31 @@ def blind_to_sites(cohort):
 
 
 def p_value(tensor, cohort, how):
-    ratios = in_process(tensor)("", validation.permutation_calls(cohort, how))
-    return validation.p_value(np.concatenate(ratios))[0]
+    folds, numbers = validation.inner_folds(cohort, how, cohort.everyone), range(1 + how.permutations)
+    squares = [validation.permuted_squares(tensor, cohort, how, rows, numbers) for rows in folds]
+    return validation.p_value(validation.error_ratios(squares, how))[0]
 
 
 def held_out(tensor, cohort, how):
-    folds = validation.outer_folds(cohort, how)
-    values = in_process(tensor)("", validation.nested_calls(cohort, how, folds))
-    return validation.gather(cohort, how, folds, values)
+    folds = [validation.hold_out(tensor, cohort, how, rows) for rows in validation.outer_folds(cohort, how)]
+    return validation.gather(cohort, how, folds)
 
 
 def line(tensor, cohort, how):
-    sums = slopes.bootstrapped_line(tensor, cohort, how, range(how.bootstraps))
-    return slopes.line(tensor, cohort, how) | slopes.line_errors(sums, cohort, how)
+    sums = trajectory.bootstrapped_line(tensor, cohort, how, range(how.bootstraps))
+    return trajectory.line(tensor, cohort, how) | trajectory.line_errors(sums, cohort, how)
 
 
 def coverage(made, how):
     """The shares of moving features whose interval holds the truth: the slope's, and the trajectory's at the
     mean age and 2 SD either side; then the slope's in the planted regions alone."""
-    import xarray as xr
-
-    from myocohort.analyses.age.variables import AGE
-    from myocohort.regression.trajectory import motion_at
-
-    ages = made.cohort.responses[:, 0]
-    found = line(made.tensor, made.cohort, how) | {"response_mean": ages.mean(keepdims=True)}
-    model = xr.Dataset(
-        {name: (AGE[name].dims[1:], value) for name, value in found.items()}, {"response": ["age"]}
-    )
-    asked = ages.mean() + ages.std() * np.array([-2, 0, 2])
-    band = motion_at(model, asked)
-    truth = made.at_fifty + np.multiply.outer(asked - 50, made.slope)
-    inside = (band["lower"].values <= truth) & (truth <= band["upper"].values)
+    ages, found = made.cohort.responses[:, 0], line(made.tensor, made.cohort, how)
+    away = ages.std() * np.array([-2, 0, 2])[:, None, None, None]
+    added, at_mean = away * found["slope_se"], found["mean_motion_se"]
+    variance = added**2 + 2 * found["mean_slope_correlation"] * added * at_mean + at_mean**2
+    truth = made.at_fifty + (ages.mean() + away - 50) * made.slope
+    missed = found["mean_motion"] + away * found["slope"] - truth
+    inside = np.abs(missed) <= found["interval_factor"] * np.sqrt(variance.clip(min=0))
     slope = np.abs(found["slope"][0] - made.slope) <= found["interval_factor"] * found["slope_se"][0]
     return slope[..., 1:].mean(), inside[..., 1:].mean(), slope[:, PLANTED_REGIONS, 1:].mean()
 

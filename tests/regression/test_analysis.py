@@ -9,17 +9,12 @@ from myocohort import NPLS
 from myocohort.motion.timing import align
 from myocohort.regression.analysis import validation
 from myocohort.regression.analysis.cohort import Cohort
-from myocohort.regression.analysis.contrast import comparable, compare_slopes
-from myocohort.regression.analysis.whole import analyse
+from myocohort.regression.analysis.slope_difference import comparable, compare_slopes
 from myocohort.regression.variants import TERMS, stack
 from tests.regression import cohorts
-from tests.regression.cohorts import PLANTED_REGIONS, blind_to_sites, in_process, recipe, recovered, synthetic
+from tests.regression.cohorts import PLANTED_REGIONS, blind_to_sites, recipe, recovered, synthetic, whole
 
 CONFOUNDED = {"sites": 3, "age_gap": 15, "bias": 1}
-
-
-def whole(made, **changes):
-    return analyse(made.cohort, recipe(**changes), in_process(made.tensor))
 
 
 def test_a_planted_effect_is_found_where_it_is_despite_the_sites():
@@ -33,7 +28,7 @@ def test_a_planted_effect_is_found_where_it_is_despite_the_sites():
     assert np.vdot(found["model_slope"], found["coefficient"]) == pytest.approx(1)
     assert found["method"] == ["npls", "tucker", "pls_cca", "pooled"]
     assert (found["method_error"][:3, -1] < 0.8 * found["baseline_error"]).all()
-    assert (found["site_out_error"] != found["site_out_baseline_error"]).all()
+    assert np.not_equal(found["site_out_error"], found["site_out_baseline_error"]).all()
 
 
 def test_sites_alone_fool_a_pooled_fit_and_not_the_default():
@@ -135,7 +130,7 @@ def test_no_result_depends_on_the_batch_size():
     made = synthetic(5, subjects=24, covariate=1, **CONFOUNDED)
     one, other = (whole(made, batch=batch, folds=3, restarts=6) for batch in (1, 16))
     for name in one.keys() - {"method"}:
-        np.testing.assert_allclose(1.0 * one[name], 1.0 * other[name], rtol=0, atol=1e-7, err_msg=name)
+        np.testing.assert_allclose(np.float64(one[name]), np.float64(other[name]), 0, 1e-7, err_msg=name)
 
 
 @pytest.mark.parametrize("variant", TERMS)

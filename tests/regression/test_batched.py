@@ -11,7 +11,6 @@ from myocohort.regression.batched import Predictors, fit_batch
 from myocohort.regression.combat import ComBat
 from myocohort.regression.linear_model import linear_model
 from myocohort.regression.plain import plain_predictions
-from myocohort.regression.resampling import permuted_fits
 from tests.regression.cohorts import PLANTED_REGIONS, synthetic
 
 MADE = synthetic(3, subjects=24)
@@ -43,7 +42,8 @@ def test_a_resample_with_sites_and_covariates_is_harmonised_adjusted_and_fitted_
     tensor, y, sites, size = made.tensor, made.cohort.responses, made.cohort.sites, made.cohort.covariates
     counts = draws.bootstrap_counts(sites, 0, range(2))
     counts[1, sites == 2] = 0
-    fits = fit_batch(Predictors(tensor, scale=True, sites=sites, covariates=size), y, counts, 3)
+    predictors = Predictors(tensor, scale=True, sites=sites, covariates=size)
+    fits = fit_batch(predictors, y, counts, 3)
     for item, row in enumerate(counts):
         drawn, flat = np.repeat(np.arange(36), row.astype(int)), tensor.reshape(36, -1)
         harmonised = ComBat.fit(flat[drawn], sites[drawn], np.hstack([y, size])[drawn]).apply(flat, sites)
@@ -57,7 +57,8 @@ def test_a_resample_with_sites_and_covariates_is_harmonised_adjusted_and_fitted_
         x_rest = x_rest.reshape(tensor.shape) / tensor[drawn].std(axis=(0, 2, 3), ddof=1, keepdims=True)
         expected = y_fit + plain_predictions(x_rest[drawn], (y - y_fit)[drawn], x_rest, 3)
         np.testing.assert_allclose(fits.predictions[item], expected, atol=1e-6)
-        np.testing.assert_allclose(fits.preprocessed.matrix(item), x_rest.reshape(36, -1), atol=1e-9)
+        alone = fit_batch(predictors, y, row[None], 1).preprocessed
+        np.testing.assert_allclose(alone.matrix(), x_rest.reshape(36, -1), atol=1e-9)
 
 
 def test_the_stored_equation_predicts_as_the_fit_does_also_at_an_unseen_site():
@@ -102,10 +103,10 @@ def test_intervals_of_the_weights_leave_out_zero_where_the_effect_is():
     assert np.flatnonzero(lower * upper > 0).tolist() == PLANTED_REGIONS
 
 
-def test_permuted_fits_are_fits_to_shuffled_responses():
-    order = draws.permutations(np.zeros(24, int), 3, [5])[0]
-    expected = NPLS(2).fit(X, AGE[order]).explained_y_
-    np.testing.assert_allclose(permuted_fits(NPLS(2), X, AGE, permutations=6, seed=3, batch=4)[4], expected)
+def test_each_resample_can_have_responses_of_its_own():
+    shuffled = AGE[draws.permutations(np.zeros(24, int), 3, range(4))]
+    fits = fit_batch(Predictors(X), shuffled[..., None], np.ones(shuffled.shape), 2)
+    np.testing.assert_allclose(fits.explained[2], NPLS(2).fit(X, shuffled[2]).explained_y_)
 
 
 @given(st.lists(st.integers(0, 3), min_size=2, max_size=30), st.integers(2, 8))
@@ -117,7 +118,7 @@ def test_draws_stay_within_their_strata(strata, count):
     assert (strata[orders] == strata).all()
     for counts in draws.bootstrap_counts(strata, 1, range(3)):
         assert (np.bincount(strata, counts) == np.bincount(strata)).all()
-    held_out = draws.folds(strata, strata >= 0, count, 1)
+    held_out = draws.folds(strata, strata >= 0, count, 1, "outer")
     assert (held_out.sum(axis=0) == 1).all()
     assert all(np.ptp(held_out[:, strata == each].sum(axis=1)) <= 1 for each in strata)
 

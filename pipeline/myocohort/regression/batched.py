@@ -57,28 +57,27 @@ class Predictors:
 
 
 class Preprocessed:
-    """Each resample's scaled, harmonised and adjusted matrix, known only by its products with vectors."""
+    """Each resample's scaled, harmonised and adjusted matrix, known only by its products with vectors.
+
+    `factors` (site, batch, feature) multiply the raw features at each site, and `common` at an unseen one.
+    """
 
     def __init__(self, predictors: Predictors, responses: FloatArray, counts: FloatArray) -> None:
         self._data = predictors.data
         self.adjustment = Adjustment(counts, predictors.sites, predictors.covariates)
         self.multiplier = predictors.multiplier(counts)
-        self._common = np.repeat(self.multiplier, len(self._data.offset) // predictors.slabs, axis=1)
-        self._factors = self._common[None]
+        self.common = np.repeat(self.multiplier, len(self._data.offset) // predictors.slabs, axis=1)
+        self.factors = self.common[None]
         if len(self._data.rows) > 1:
             kept = np.concatenate([responses, self.adjustment.covariates], axis=2)
             effects = site_effects(self._data, counts, kept)
-            self._factors = effects.gain * self._common
-            self._unseen_centre = (effects.mean - self._data.offset) * self._common
-
-    def factors(self) -> tuple[FloatArray, FloatArray]:
-        """What multiplies each raw feature: at each site (site, batch, feature), and at an unseen one."""
-        return self._factors, self._common
+            self.factors = effects.gain * self.common
+            self._unseen_centre = (effects.mean - self._data.offset) * self.common
 
     def covariances(self, residuals: FloatArray) -> FloatArray:
         """X' R over the training subjects, (batch, m, feature), for adjusted R (batch, subject, m)."""
         sums = self._data.sums(self.adjustment.counts[:, None] * residuals.mT)
-        sums *= self._factors[:, :, None]
+        sums *= self.factors[:, :, None]
         return sums[0] if len(sums) == 1 else sums.sum(axis=0)
 
     def scores(self, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -86,7 +85,7 @@ class Preprocessed:
         before adjustment, (batch,), beside which a remainder may be only rounding error."""
         adjustment = self.adjustment
         scores = np.empty((*adjustment.counts.shape, 1))
-        for rows, block, factors in zip(self._data.rows, self._data.blocks, self._factors, strict=True):
+        for rows, block, factors in zip(self._data.rows, self._data.blocks, self.factors, strict=True):
             scores[:, rows, 0] = (weights * factors) @ block.T
         magnitude = np.vecdot(adjustment.counts, scores[..., 0] ** 2)
         if not adjustment.sizes.all():
@@ -95,17 +94,16 @@ class Preprocessed:
             scores -= centres[:, adjustment.sites]
         return adjustment.residuals(scores)[..., 0], magnitude
 
-    def matrix(self, item: int = 0) -> FloatArray:
-        """One resample's matrix written out, (subject, feature), for methods that need it."""
-        counts = self.adjustment.counts[item : item + 1]
-        alone = Adjustment(counts, self.adjustment.sites, self.adjustment.covariates[item])
-        matrix = np.empty((counts.shape[1], self._common.shape[1]))
+    def matrix(self) -> FloatArray:
+        """(subject, feature): the matrix written out, for a batch of one and a method that needs it."""
+        adjustment = self.adjustment
+        (counts,), (sizes,) = adjustment.counts, adjustment.sizes
+        matrix = np.empty((len(counts), self.common.shape[1]))
         for site, (rows, block) in enumerate(zip(self._data.rows, self._data.blocks, strict=True)):
-            size = alone.sizes[0, site]
-            matrix[rows] = block * self._factors[site, item]
-            matrix[rows] -= counts[0, rows] @ matrix[rows] / size if size else self._unseen_centre[item]
-        if alone.covariates.shape[2]:
-            matrix -= alone.centred_covariates[0] @ (alone.solver[0] @ matrix)
+            matrix[rows] = block * self.factors[site, 0]
+            matrix[rows] -= counts[rows] @ matrix[rows] / sizes[site] if sizes[site] else self._unseen_centre
+        if adjustment.covariates.shape[2]:
+            matrix -= adjustment.centred_covariates[0] @ (adjustment.solver[0] @ matrix)
         return matrix
 
 
@@ -155,9 +153,13 @@ class Fits:
     determined: BoolArray
     preprocessed: Preprocessed
 
-    def determined_weights(self) -> list[FloatArray]:
-        """Zero where there is none, which widens a bootstrap's interval towards no effect."""
-        return [each * self.determined[..., None] for each in self.weights]
+    def weights_like(self, reference: list[FloatArray]) -> list[FloatArray]:
+        """For a bootstrap. Signs are arbitrary, so a vector is turned round if it points away from that of
+        `reference`. It is zero where it is not determined, which widens an interval towards no effect."""
+        return [
+            each * self.determined[..., None] * np.where(np.vecdot(each, like) < 0, -1.0, 1.0)[..., None]
+            for each, like in zip(self.weights, reference, strict=True)
+        ]
 
 
 def fit_batch(

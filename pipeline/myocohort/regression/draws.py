@@ -1,6 +1,6 @@
 """Folds, bootstraps and permutations. Each follows from the seed and its number, never from a response."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,15 +8,15 @@ from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.seeds import generator
 
 
-def batches(count: int, size: int) -> Iterator[range]:
+def batches(numbers: range, size: int) -> list[range]:
     if size < 1:
         raise ValueError(f"A batch must be at least 1, not {size}.")
-    return (range(start, min(start + size, count)) for start in range(0, count, size))
+    return [numbers[start : start + size] for start in range(0, len(numbers), size)]
 
 
-def folds(strata: IntArray, among: BoolArray, count: int, seed: int, *purpose: str | int) -> BoolArray:
+def folds(strata: IntArray, among: BoolArray, count: int, seed: int, purpose: str) -> BoolArray:
     """(fold, subject): who is held out. Those `among` are shuffled and dealt in turn, stratum by stratum."""
-    order = generator(seed, "folds", *purpose).permutation(np.flatnonzero(among))
+    order = generator(seed, "folds", purpose).permutation(np.flatnonzero(among))
     order = order[np.argsort(strata[order], kind="stable")]
     count = min(count, len(order))
     held_out = np.zeros((count, len(strata)), dtype=bool)
@@ -39,3 +39,8 @@ def permutations(strata: IntArray, seed: int, numbers: Iterable[int]) -> IntArra
         keys = generator(seed, "permutation", number).random(len(strata)) * (number > 0)
         orders.append(np.lexsort((keys, strata))[places])
     return np.array(orders)
+
+
+def percentile_interval(resampled: FloatArray, level: float = 0.95) -> FloatArray:
+    """(..., 2), from (resample, ...)."""
+    return np.moveaxis(np.quantile(resampled, [(1 - level) / 2, (1 + level) / 2], axis=0), 0, -1)

@@ -29,7 +29,7 @@ def linear_model(fits: Fits, tensor: FloatArray, responses: FloatArray, componen
     """The first fit of a batch, with so many components."""
     adjustment, matrix = fits.preprocessed.adjustment, tensor.reshape(len(tensor), -1)
     on_preprocessed = fits.inner[0, components - 1].T @ outer([each[0] for each in fits.weights])
-    at_sites, elsewhere = fits.preprocessed.factors()
+    at_sites, elsewhere = fits.preprocessed.factors, fits.preprocessed.common
     site_coefficient, coefficient = on_preprocessed * at_sites[:, :1], on_preprocessed * elsewhere[0]
 
     rest = responses[None].copy()

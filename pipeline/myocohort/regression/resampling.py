@@ -1,6 +1,5 @@
-"""Leave-one-out, bootstrap and permutations of an `NPLS`, batched. None of them changes the model given."""
+"""Leave-one-out and the bootstrap of an `NPLS`, batched. Neither changes the model given."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,6 @@ from myocohort.arrays import FloatArray
 from myocohort.regression import draws
 from myocohort.regression.batched import Fits, Predictors, fit_batch
 from myocohort.regression.estimator import NPLS
-from myocohort.regression.intervals import matched_signs, percentile_interval
 from myocohort.regression.rank_one import outer
 
 
@@ -27,7 +25,7 @@ class Bootstrap:
 
     def intervals(self, level: float = 0.95) -> list[FloatArray]:
         """For each mode, the percentile interval of its weights: (dim, F, 2)."""
-        return [percentile_interval(each, level) for each in self.weights]
+        return [draws.percentile_interval(each, level) for each in self.weights]
 
 
 def leave_one_out(model: NPLS, X: ArrayLike, y: ArrayLike, *, batch: int = 100) -> FloatArray:
@@ -55,7 +53,7 @@ def leave_one_out(model: NPLS, X: ArrayLike, y: ArrayLike, *, batch: int = 100) 
     """
     problem = _Problem(model, X, y)
     predicted = np.empty(problem.responses.shape)
-    for numbers in draws.batches(problem.subjects, batch):
+    for numbers in draws.batches(range(problem.subjects), batch):
         counts = (np.array(numbers)[:, None] != np.arange(problem.subjects)).astype(float)
         predicted[numbers] = problem.fit(counts).predictions[np.arange(len(numbers)), -1, numbers]
     return predicted.reshape(problem.y_shape)
@@ -86,33 +84,19 @@ def bootstrap(
     >>> affine, region, time = myocohort.bootstrap(myocohort.NPLS(2), X, age, resamples=100).intervals()
     """
     problem = _Problem(model, X, y)
+    if resamples < 1:
+        raise ValueError(f"There must be at least one resample, not {resamples}.")
     whole = problem.fit(np.ones((1, problem.subjects)))
     counts, weights, coef = [], [], []
-    for numbers in problem.batches(resamples, batch):
+    for numbers in draws.batches(range(resamples), batch):
         counts.append(draws.bootstrap_counts(problem.predictors.sites, seed, numbers))
         fits = problem.fit(counts[-1])
-        weights.append(
-            [matched_signs(*pair).mT for pair in zip(fits.determined_weights(), whole.weights, strict=True)]
-        )
+        weights.append([each.mT for each in fits.weights_like(whole.weights)])
         first, *others = fits.weights
         *leading, last = fits.inner[:, -1], first * fits.preprocessed.multiplier[:, None], *others
         coef.append((outer(leading).mT @ last).reshape(len(numbers), -1, *problem.predictors.dims))
     modes = [np.concatenate(each) for each in zip(*weights, strict=True)]
     return Bootstrap(modes, np.concatenate(coef), np.concatenate(counts))
-
-
-def permuted_fits(
-    model: NPLS, X: ArrayLike, y: ArrayLike, *, permutations: int = 999, seed: int = 0, batch: int = 100
-) -> FloatArray:
-    """(permutation, F): the share of y that the components so far explain when y is shuffled.
-
-    It is what `explained_y_` would be by chance alone.
-    """
-    problem, explained = _Problem(model, X, y), []
-    for numbers in problem.batches(permutations, batch):
-        orders = draws.permutations(problem.predictors.sites, seed, [number + 1 for number in numbers])
-        explained.append(problem.fit(np.ones(orders.shape), problem.responses[orders]).explained)
-    return np.concatenate(explained)
 
 
 class _Problem:
@@ -121,16 +105,8 @@ class _Problem:
             raise TypeError(f"The model must be an NPLS, not a {type(model).__name__}.")
         tensor, given, self._starts = clone(model).checked(X, y)
         self.subjects, self.y_shape, self._components = len(tensor), given.shape, model.n_components
-        self.predictors, self.responses = (
-            Predictors(tensor, scale=model.scale),
-            given.reshape(len(tensor), -1),
-        )
+        self.predictors = Predictors(tensor, scale=model.scale)
+        self.responses = given.reshape(len(tensor), -1)
 
-    def fit(self, counts: FloatArray, responses: FloatArray | None = None) -> Fits:
-        responses = self.responses if responses is None else responses
-        return fit_batch(self.predictors, responses, counts, self._components, self._starts)
-
-    def batches(self, count: int, size: int) -> Iterator[range]:
-        if count < 1:
-            raise ValueError(f"There must be at least one resample, not {count}.")
-        return draws.batches(count, size)
+    def fit(self, counts: FloatArray) -> Fits:
+        return fit_batch(self.predictors, self.responses, counts, self._components, self._starts)

@@ -42,10 +42,10 @@ class Trial:
         return load_study(str(self.file))
 
     def run(self, more="", *, until="sweep_age", choice=SERIAL, **age):
-        """The run; `self.work` then has the label of each round of tasks."""
-        self.work = set()
+        """The run; `self.work` then has the label of each round of tasks, with their number."""
+        self.work = {}
         study, stages = self.write(more, **age), leading_to([until, "subjects"])
-        return conduct(study, stages, choice, lambda label, *_: self.work.add(label)).run
+        return conduct(study, stages, choice, lambda label, _, total: self.work.update({label: total})).run
 
     def read(self, group="age"):
         return open_group(self.store, group).load(scheduler="synchronous")

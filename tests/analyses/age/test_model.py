@@ -11,7 +11,7 @@ from myocohort.errors import InputError
 from myocohort.motion.flow import flow_with_jacobian
 from myocohort.motion.model import from_tensor
 from myocohort.motion.strain import segmental_strain
-from myocohort.regression.trajectory import motion_at
+from myocohort.regression.analysis.trajectory import motion_at
 from myocohort.simulate.regions import AGE_SEGMENTS
 from myocohort.simulate.truth import age_slope
 from myocohort_services.backends.interface import Choice
@@ -41,7 +41,9 @@ def test_the_planted_effect_is_found_in_its_segments_with_its_slope(trial):
     for name in age["model"].values:
         model = age.sel(model=name)
         assert abs(model["region_weight"][0]).idxmax().item() in AGE_SEGMENTS
-        at_peak = motion_at(model, [40, 60])["motion"].interp(time=age["peak_phase"].item())
+        dims = ("value", "affine", "region", "time")
+        expected = xr.DataArray(motion_at(model, [40, 60]), {"time": age["time"]}, dims)
+        at_peak = expected.interp(time=age["peak_phase"].item())
         matrices = from_tensor(at_peak.transpose("affine", "region", "value").values)
         jacobians = flow_with_jacobian(heart.weights, matrices, heart.points)[1]
         slopes.append(
@@ -74,7 +76,7 @@ def test_groups_that_differ_in_age_and_motion_show_no_effect_of_age(trial):
 
 def test_only_what_changed_is_computed_again_and_order_and_batch_change_nothing(trial, new_trial):
     trial.run()
-    before = trial.read()
+    before, both_groups = trial.read(), trial.work["Age model: bootstrap"]
     trial.run(batch=3)
     assert not trial.work
 
@@ -86,7 +88,7 @@ def test_only_what_changed_is_computed_again_and_order_and_batch_change_nothing(
     changed = trial.table.index[trial.table["group"] == "patient"][0]
     trial.table.loc[changed, "age"] += 9
     trial.run()
-    assert {label.split(":")[0] for label in trial.work} == {"Age model, patient", "Comparing slopes"}
+    assert trial.work["Age model: bootstrap"] == both_groups / 2
     assert trial.read()["predicted_age"][changed] == before["predicted_age"][changed]
     assert (trial.read()["predicted_age"] != before["predicted_age"]).any()
 
@@ -137,7 +139,7 @@ def test_a_route_of_measurement_counts_as_a_site(trial):
     groups, left_out = enrol(roster, motion)
     assert len(groups["control"].sites) == len(set(groups["control"].cohort.sites)) == 6
     assert "only part of a cycle" in left_out[0].reason
-    assert sum(len(each.names) for each in groups.values()) == 59
+    assert sum(len(each.rows) for each in groups.values()) == 59
 
 
 def test_one_site_without_groups_unfolded(trial):

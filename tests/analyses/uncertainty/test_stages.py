@@ -45,7 +45,7 @@ def go(study, stop_after=None, **settings):
 
 
 def decoded(tasks):
-    return {label: count for label, count in tasks.items() if label.startswith(("Uncertainty", "Sweep,"))}
+    return {label: count for label, count in tasks.items() if label.startswith("Uncertainty")}
 
 
 def read(study, group):
@@ -194,7 +194,7 @@ def test_an_interrupted_comparison_goes_on_from_its_finished_tasks(study, monkey
 def test_the_sweep_has_a_dimension_for_each_parameter(study):
     sweep = SweepSettings(neighbours=(10, 3, 13), correspondences=(0, 4), mu=(1, 0.1), dims=(90, 4))
     outcome, tasks = go(study, uncertainty=ONLY_MINE, sweep=sweep)
-    assert decoded(tasks) == {"Sweep, mine/=1": 15}
+    assert decoded(tasks) == {"Uncertainty sweep": 16}
     assert "`neighbours` = 13" in outcome.run.left_out[0].reason
     swept, rv = read(study, "sweep_uncertainty").isel(comparison=0).load(), read(study, "rv")
     assert swept["mean_uncertainty"].dims == ("point", "neighbours", "correspondences", "mu", "dims")
@@ -209,7 +209,7 @@ def test_the_sweep_has_a_dimension_for_each_parameter(study):
         np.testing.assert_allclose(swept["global_uncertainty"].sel(where)[:13], whole, rtol=1e-6)
 
     wider = SweepSettings(neighbours=(3, 4))
-    assert decoded(go(study, uncertainty=ONLY_MINE, sweep=wider)[1]) == {"Sweep, mine/=1": 1}
+    assert decoded(go(study, uncertainty=ONLY_MINE, sweep=wider)[1]) == {"Uncertainty sweep": 1}
 
 
 def test_what_cannot_be_done_is_left_out_with_its_reason(study, monkeypatch):

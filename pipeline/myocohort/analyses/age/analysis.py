@@ -1,11 +1,10 @@
 """Motion against age."""
 
-from myocohort.analyses.age import model, strain_slopes
+from myocohort.analyses.age import model_stage, strain_slopes
 from myocohort.analyses.age.findings import findings
 from myocohort.analyses.age.methods import methods
-from myocohort.analyses.age.modelled_columns import faults
 from myocohort.analyses.age.section import section
-from myocohort.analyses.age.settings import AgeSettings
+from myocohort.analyses.age.settings import AgeSettings, faults
 from myocohort.analyses.age.tables import subject_columns, tables
 from myocohort.analyses.age.variables import AGE, AGE_SLOPES
 from myocohort.analyses.analysis import Analysis
@@ -15,7 +14,7 @@ ANALYSIS = Analysis(
     title="age model",
     settings={"age": AgeSettings},
     groups=[AGE, AGE_SLOPES],
-    stages=[model.STAGE, strain_slopes.STAGE],
+    stages=[model_stage.STAGE, strain_slopes.STAGE],
     findings=findings,
     section=section,
     methods=methods,

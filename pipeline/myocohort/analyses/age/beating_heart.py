@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -43,33 +41,24 @@ _SIDES = {
 
 @dataclass(frozen=True)
 class _Heart:
-    """`points` is (age, time, point, 3), in the anatomical frame; `peak` is the time of end-systole."""
+    """What the page's viewer shows of one model. `peak` is the time of end-systole.
 
-    model: Model
-    subject: str
-    ages: FloatArray
+    `points` is (age, time, point, 3), in the anatomical frame. Area strain is in per cent: `strain` round
+    each point, `segments` (age, time, segment), and `whole` (age, time).
+    """
+
+    label: str
+    digits: int
+    ages: list[float]
     points: Points
-    phases: FloatArray
+    strain: FloatArray
+    whole: FloatArray
+    segments: FloatArray
+    places: Places
+    phases: list[float]
     peak: int
     triangles: Triangles
     landmarks: Sequence[Landmark]
-    places: Places
-
-    @cached_property
-    def areas(self) -> FloatArray:
-        """Round each point, (age, time, point)."""
-        return np.array([[point_areas(each, self.triangles) for each in cycle] for cycle in self.points])
-
-    @property
-    def strain(self) -> FloatArray:
-        """In per cent. A point that thinning has left without a triangle has none."""
-        return 100 * (self.areas / np.where(self.areas[:, :1] > 0, self.areas[:, :1], np.nan) - 1)
-
-    @property
-    def segment_strain(self) -> FloatArray:
-        """(age, time, segment), in per cent. A segment without a point has none."""
-        areas = self.areas @ np.eye(len(SEGMENT_NAMES))[self.places.of_point]
-        return 100 * (areas / np.where(areas[:, :1] > 0, areas[:, :1], np.nan) - 1)
 
 
 def beating_blocks(results: Results, models: list[Model]) -> list[Block]:
@@ -81,33 +70,35 @@ def beating_blocks(results: Results, models: list[Model]) -> list[Block]:
         for model in models
         if len(rows := model.members.rows[meshed[model.members.rows]])
     ][:_MOST_MODELS]
-    hearts = [_beating(results, model, subject, _POINTS_IN_ALL // len(lenders)) for model, subject in lenders]
-    if not hearts:
+    if not lenders:
         return []
-    what, scale = (
-        models[0].what,
-        Scale.centred(_STRAIN, np.concatenate([each.strain[:, each.peak].ravel() for each in hearts]), 98),
-    )
-    lent = words.listed(f"{each.subject} for {each.model.who}" for each in hearts)
+    hearts = [_beating(results, model, subject, _POINTS_IN_ALL // len(lenders)) for model, subject in lenders]
+    what, at_peak = models[0].what, np.concatenate([each.strain[:, each.peak].ravel() for each in hearts])
+    lent = words.listed(f"{subject} for {model.who}" for model, subject in lenders)
     caption = (
         f"The endocardium of a subject of typical size ({lent}), moved as the model expects at each {what}, "
         "within the range that was studied. It compares different people; it does not follow anyone over "
         f"time."
     )
-    viewer = Viewer(
-        "lv", f"The beating left ventricle against {what}", caption, partial(_data, hearts, scale)
-    )
-    return [viewer, _change(hearts)]
+    data = {
+        "what": words.capital(what),
+        "unit": models[0].unit,
+        "scale": Scale.centred(_STRAIN, at_peak, 98),
+        "views": {name: view.tolist() for name, view in _VIEWS.items()},
+        "sides": _SIDES,
+        "hearts": hearts,
+    }
+    viewer = Viewer("lv", f"The beating left ventricle against {what}", caption, lambda: data)
+    return [viewer, _change([model for model, _ in lenders], hearts)]
 
 
-def _change(hearts: list[_Heart]) -> Figure:
-    models, panels = [each.model for each in hearts], []
-    for each in hearts:
-        change = each.strain[-1, each.peak] - each.strain[0, each.peak]
-        ages = f"{words.interval(each.ages[0], each.ages[-1], each.model.digits)} {each.model.unit}"
+def _change(models: list[Model], hearts: list[_Heart]) -> Figure:
+    changes, panels = [each.strain[-1, each.peak] - each.strain[0, each.peak] for each in hearts], []
+    for model, each, change in zip(models, hearts, changes, strict=True):
+        ages = f"{words.interval(each.ages[0], each.ages[-1], model.digits)} {model.unit}"
         panels += [
             SurfaceView(
-                f"{each.model.members.label}, {ages}: {side.lower()}",
+                f"{each.label}, {ages}: {side.lower()}",
                 each.points[0, 0],
                 each.triangles,
                 view,
@@ -123,8 +114,8 @@ def _change(hearts: list[_Heart]) -> Figure:
         "red contracts less at the highest. It is an estimate without an interval, and small patches are "
         f"likely to be noise."
     )
-    values = np.concatenate([panel.values for panel in panels if panel.values is not None])
-    scale = Scale.centred("Change of area strain (percentage points)", values, 99)
+    shown = np.concatenate(changes * len(_VIEWS))
+    scale = Scale.centred("Change of area strain (percentage points)", shown, 99)
     return Figure(
         "age-change", f"How contraction changes with {models[0].what}", caption, panels, len(_VIEWS), scale
     )
@@ -135,10 +126,10 @@ def _beating(results: Results, model: Model, subject: str, most_points: int) -> 
     thinned = Thinned.of(ventricle.points, ventricle.triangles, most_points)
     least, most = model("response_range").tolist()
     rest, ages = ventricle.points[thinned.kept], np.linspace(least, most, _AGES)
-    phases = model("time")
-    peak = int(np.abs(phases - model("peak_phase")).argmin())
-    times = np.union1d(0, np.arange(peak % 2, len(phases), 2))
+    times = np.union1d(0, np.arange(model.peak % 2, len(model("time")), 2))
     moved = [ventricle.anatomy.carry(from_tensor(each[..., times]), rest) for each in model.motion(ages)]
+    points, segment = ventricle.frame.to_local(np.array(moved)), ventricle.segment[thinned.kept] - 1
+    areas = np.array([[point_areas(each, thinned.triangles) for each in cycle] for cycle in points])
     local = ventricle.frame.to_local(rest)
     middle = np.abs(local[:, 2]) / ventricle.frame.length
     marks = {
@@ -147,41 +138,21 @@ def _beating(results: Results, model: Model, subject: str, most_points: int) -> 
         "anterior": local[:, 1] - 100 * middle,
     }
     return _Heart(
-        model,
-        subject,
-        ages,
-        ventricle.frame.to_local(np.array(moved)),
-        phases[times],
-        times.tolist().index(peak),
-        thinned.triangles,
-        [Landmark(name, [int(score.argmax())]) for name, score in marks.items()],
-        Places([f"{name} segment" for name in SEGMENT_NAMES], ventricle.segment[thinned.kept] - 1),
+        label=model.members.label,
+        digits=0 if model.response == "age" and most - least > 10 else model.digits,
+        ages=ages.tolist(),
+        points=points,
+        strain=_strain(areas),
+        whole=100 * (areas.sum(axis=-1) / areas[0, 0].sum() - 1),
+        segments=_strain(areas @ np.eye(len(SEGMENT_NAMES))[segment]),
+        places=Places([f"{name} segment" for name in SEGMENT_NAMES], segment),
+        phases=model("time")[times].tolist(),
+        peak=times.tolist().index(model.peak),
+        triangles=thinned.triangles,
+        landmarks=[Landmark(name, [int(score.argmax())]) for name, score in marks.items()],
     )
 
 
-def _data(hearts: list[_Heart], scale: Scale) -> dict[str, Any]:
-    first = hearts[0].model
-    return {
-        "what": words.capital(first.what),
-        "unit": first.unit,
-        "scale": scale,
-        "views": {name: view.tolist() for name, view in _VIEWS.items()},
-        "sides": _SIDES,
-        "hearts": [
-            {
-                "label": each.model.members.label,
-                "digits": 0 if first.response == "age" and np.ptp(each.ages) > 10 else each.model.digits,
-                "ages": each.ages.tolist(),
-                "points": each.points,
-                "strain": each.strain,
-                "whole": 100 * (each.areas.sum(axis=-1) / each.areas[0, 0].sum() - 1),
-                "segments": each.segment_strain,
-                "places": each.places,
-                "phases": each.phases.tolist(),
-                "peak": each.peak,
-                "triangles": each.triangles,
-                "landmarks": each.landmarks,
-            }
-            for each in hearts
-        ],
-    }
+def _strain(areas: FloatArray) -> FloatArray:
+    """From (age, time, ...). What thinning has left without a triangle has none."""
+    return 100 * (areas / np.where(areas[:, :1] > 0, areas[:, :1], np.nan) - 1)

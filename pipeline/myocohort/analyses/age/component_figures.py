@@ -1,11 +1,11 @@
 """What the age model has found in the motion: which kind, where and when."""
 
-from typing import Any
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from myocohort.analyses.age.stored_models import Model
+from myocohort.arrays import FloatArray
 from myocohort.outputs.blocks import thinning
 from myocohort.outputs.charts import PHASE, scatter
 from myocohort.outputs.figures.colours import Scale
@@ -14,7 +14,7 @@ from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Series, on_on
 from myocohort.outputs.results import Results
 
 _MOST_COMPONENTS = 3
-_MODES = ("affine", "region", "time")
+_MODES = {"affine": "kind of motion", "region": "where", "time": "when"}
 _WEIGHT = Axis("Weight (no unit)", zero_line=True)
 
 
@@ -36,26 +36,18 @@ def _where(models: list[Model]) -> Figure:
     )
 
 
-def _weights(model: Model, like: Model, component: int) -> dict[str, NDArray[Any]]:
-    """For each mode, (3, weight): the weights and the two ends of their interval.
+def _weights(model: Model, like: Model, component: int, mode: str) -> FloatArray:
+    """(3, weight): a mode's weights and the two ends of their interval.
 
     Turning over two of a component's three vectors leaves it the same, so the affine and temporal ones are
     turned to agree with those of `like`, and the regional one makes up for it.
     """
-    signs = {
-        mode: 1 - 2 * (model(f"{mode}_weight")[component] @ like(f"{mode}_weight")[component] < 0)
-        for mode in ("affine", "time")
-    }
-    signs["region"] = signs["affine"] * signs["time"]
-    return {
-        mode: np.vstack(
-            [
-                sign * model(f"{mode}_weight")[component],
-                np.sort(sign * model(f"{mode}_weight_interval")[component]).T,
-            ]
-        )
-        for mode, sign in signs.items()
-    }
+    sign = 1
+    for each in ("affine", "time") if mode == "region" else (mode,):
+        if model(f"{each}_weight")[component] @ like(f"{each}_weight")[component] < 0:
+            sign = -sign
+    weight, interval = (sign * model(f"{mode}_{name}")[component] for name in ("weight", "weight_interval"))
+    return np.vstack([weight, np.sort(interval).T])
 
 
 def _components(models: list[Model]) -> Figure:
@@ -67,13 +59,12 @@ def _components(models: list[Model]) -> Figure:
     }
     for component in range(min(max(int(model("components")) for model in models), _MOST_COMPONENTS)):
         having = [model for model in models if model("components") > component]
-        weights = [_weights(model, having[0], component) for model in having]
-        for mode, title in zip(_MODES, ("kind of motion", "where", "when"), strict=True):
+        for mode, title in _MODES.items():
             series = []
-            for at, (model, found) in enumerate(zip(having, weights, strict=True)):
-                value, low, high = found[mode]
+            for at, model in enumerate(having):
+                value, low, high = _weights(model, having[0], component, mode)
                 x = 100 * age("time") if mode == "time" else side_by_side(len(value), at, len(having))
-                style: Any = "line" if mode == "time" else "points"
+                style: Literal["line", "points"] = "line" if mode == "time" else "points"
                 series.append(Series(style, x, value, model.colour, model.members.label, (low, high)))
             charts.append(Chart(f"Component {component + 1}: {title}", axes[mode], _WEIGHT, series))
     caption = (
@@ -90,7 +81,7 @@ def _components(models: list[Model]) -> Figure:
 def _regional_weights(models: list[Model]) -> Figure:
     panels = []
     for model in models:
-        value, low, high = _weights(model, models[0], 0)["region"]
+        value, low, high = _weights(model, models[0], 0, "region")
         panels.append(BullsEye(model.members.label, value, 2, (low > 0) | (high < 0)))
     caption = "An asterisk marks a weight whose uncorrected 95 % interval excludes zero."
     scale = Scale.centred(_WEIGHT.label, [panel.values for panel in panels])

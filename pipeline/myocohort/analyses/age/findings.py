@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from myocohort.analyses import wording
 from myocohort.analyses.age.stored_models import Model, models_of
+from myocohort.arrays import FloatArray
 from myocohort.measures.registry import MEASURES
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.outputs import words
@@ -58,6 +60,14 @@ def _step(model: Model) -> tuple[float, str]:
     return float(model("response_sd")), f" per SD ({words.number(model('response_sd'), model.digits)})"
 
 
+def _slopes(slopes: Stored, model: Model, level: str) -> FloatArray:
+    """(4, basis, ...): a `level`'s slopes for one `_step`, the ends of their intervals, and the p-values."""
+    names = ("slope", "low", "high", "corrected_p")
+    found = np.array([replace(model, group=slopes)(f"{level}_{name}") for name in names])
+    found[:3] *= _step(model)[0]
+    return found
+
+
 def _changes(slopes: Stored, models: list[Model]) -> Iterator[Text]:
     """The groups in which nothing was found share a sentence, after the others."""
     steady = defaultdict(list)
@@ -75,59 +85,45 @@ def _against(model: Model) -> str:
 
 
 def _change(slopes: Stored, model: Model) -> Text | None:
-    def read(name: str) -> np.ndarray:
-        return slopes(name, model=model.position, response=model.response, basis=0)
-
-    step, per = _step(model)
-    against = _against(model)
-    if (found := read("segment_corrected_p") <= SIGNIFICANT).any():
-        directions, slope = slopes.labels("direction"), step * read("segment_slope")
-        weaker = (slope > 0) != (np.array(directions) == "radial")[:, None]
-        clarity = np.where(found, np.abs(slope) / (read("segment_high") - read("segment_low")), 0)
-        at = np.unravel_index(clarity.argmax(), clarity.shape)
+    per, against, directions = _step(model)[1], _against(model), slopes.labels("direction")
+    slope, low, high, p = _slopes(slopes, model, "segment")[:, 0]
+    weaker, clarity = (slope > 0) != (np.array(directions) == "radial")[:, None], np.abs(slope) / (high - low)
+    if (found := p <= SIGNIFICANT).any():
+        at = np.unravel_index(np.where(found, clarity, 0).argmax(), clarity.shape)
         verb = ("is stronger", "is weaker") if model.yes else ("strengthens", "weakens")
         opposite = " (elsewhere it is the reverse)" if (weaker[found] != weaker[at]).any() else ""
         return Text(
             f"In {model.who}, LV contraction {verb[int(weaker[at])]} {against}, most clearly in the "
             f"{SEGMENT_NAMES[at[1]]} segment: by {words.number(abs(slope[at]))} points of "
-            f"{directions[at[0]]} "
-            f"strain{per}{opposite}.",
+            f"{directions[at[0]]} strain{per}{opposite}.",
             picture=partial(_bulls_eye, slopes, model, int(at[0])),
         )
-    found, slope = read("measure_corrected_p") <= SIGNIFICANT, step * read("measure_slope")
-    names, clarity = slopes.labels("measure"), slope / (read("measure_high") - read("measure_low"))
-    if order := wording.by_importance(names, found, np.zeros_like(found), clarity):
-        clauses = wording.in_brief([wording.differing(MEASURES[names[at]], slope[at]) for at in order])
+    change, low, high, p = _slopes(slopes, model, "measure")[:, 0]
+    names, found = slopes.labels("measure"), p <= SIGNIFICANT
+    if order := wording.by_importance(names, found, np.zeros_like(found), change / (high - low)):
+        clauses = wording.in_brief([wording.differing(MEASURES[names[at]], change[at]) for at in order])
         lead = f"those whose {model.what} is {model.yes} have" if model.yes else f"{model.what} brings,{per},"
         return Text(f"In {model.who}, {lead} {clauses}.")
     if model("beats_baseline"):
         segment = int(model("region_effect").argmax())
-        slope, low, high = (step * read(f"segment_{name}")[:, segment] for name in ("slope", "low", "high"))
-        row = int(np.nan_to_num(np.abs(slope) / (high - low)).argmax())
-        direction = slopes.labels("direction")[row]
-        more = "weaker" if (slope[row] > 0) != (direction == "radial") else "stronger"
+        row = int(np.nan_to_num(clarity[:, segment]).argmax())
         return Text(
             f"In {model.who}, LV motion changes {against}, most in the {SEGMENT_NAMES[segment]} segment. "
-            f"There {direction} strain is {words.number(abs(slope[row]))} points {more}{per}, though that "
-            "is no finding by itself.",
+            f"There {directions[row]} strain is {words.number(abs(slope[row, segment]))} points "
+            f"{'weaker' if weaker[row, segment] else 'stronger'}{per}, though that is no finding by itself.",
             picture=partial(_bulls_eye, slopes, model, row),
         )
     return None
 
 
-def _bulls_eye(slopes: Stored, model: Model, direction: int) -> Figure:
-    step, per = _step(model)
-    picked = {"model": model.position, "response": model.response, "basis": 0, "direction": direction}
-    values, found = (
-        step * slopes("segment_slope", **picked),
-        slopes("segment_corrected_p", **picked) <= SIGNIFICANT,
-    )
-    eye = BullsEye(f"{slopes.labels('direction')[direction].capitalize()} strain", values, 1, found)
+def _bulls_eye(slopes: Stored, model: Model, row: int) -> Figure:
+    direction, (values, *_, p) = slopes.labels("direction")[row], _slopes(slopes, model, "segment")[:, 0, row]
+    eye = BullsEye(f"{direction.capitalize()} strain", values, 1, p <= SIGNIFICANT)
     name = f"age-main-{slopes.labels('response').index(model.response) + 1}-{model.position + 1}"
-    less = "Blue thickens" if slopes.labels("direction")[direction] == "radial" else "Red shortens"
+    less = "Blue thickens" if direction == "radial" else "Red shortens"
     caption = f"{less} less {_against(model)}. An asterisk marks a finding."
-    title, scale = f"Strain and {model.what} in {model.who}", Scale.centred(f"Points{per}", values)
-    return Figure(name, title, caption, [eye], 1, scale)
+    scale = Scale.centred(f"Points{_step(model)[1]}", values)
+    return Figure(name, f"Strain and {model.what} in {model.who}", caption, [eye], 1, scale)
 
 
 def prediction(model: Model) -> Text:
@@ -148,57 +144,39 @@ def prediction(model: Model) -> Text:
 
 def slope_table(slopes: Stored, models: list[Model]) -> Iterator[Table]:
     """The clearest segments and the main measures: the slope between persons, and that within them."""
-    bases, rows = range(2 if (slopes("people")[..., 1] > 0).any() else 1), list[list[str]]()
-    marked = set()
+    has_visits = (slopes("people")[..., 1] > 0).any()
+    bases, rows, marked = slopes.labels("basis")[: 2 if has_visits else 1], list[list[str]](), set()
     for model in models:
-        step, per = _step(model)
-        picked = {"model": model.position, "response": model.response}
-        by_segment, by_measure = (
-            slopes(f"{level}_corrected_p", **picked) for level in ("segment", "measure")
-        )
-        clearest = [np.unravel_index(at, by_segment[0].shape) for at in by_segment[0].argsort(axis=None)]
-        chosen: list[tuple[str, tuple[int, ...], str, int]] = [
-            (
-                "segment",
-                (int(d), int(s)),
-                f"LV {slopes.labels('direction')[d]} strain, {SEGMENT_NAMES[s]} (%)",
-                1,
-            )
-            for d, s in clearest[:_MOST_SEGMENTS]
-            if by_segment[0, d, s] <= SIGNIFICANT
-        ]
-        chosen += [
-            ("measure", (at,), MEASURES[name].heading, MEASURES[name].digits)
-            for at, name in enumerate(slopes.labels("measure"))
-            if by_measure[0, at] <= (1 if MEASURES[name].main else SIGNIFICANT)
-        ]
-        for level, at, label, digits in chosen:
-            row = [model.members.name, f"{words.capital(model.what)}{per}", label]
-            for basis in bases:
-                *numbers, p = (
-                    slopes(f"{level}_{n}", **picked)[basis, *at]
-                    for n in ("slope", "low", "high", "corrected_p")
-                )
+        for label, digits, found in _worth_a_row(slopes, model):
+            row = [model.members.name, f"{words.capital(model.what)}{_step(model)[1]}", label]
+            for slope, low, high, p in found.T[: len(bases)]:
                 if p <= SIGNIFICANT:
                     marked.add(len(rows))
-                slope, low, high = step * np.array(numbers)
-                row += [
-                    wording.with_interval((slope, low, high), digits),
-                    wording.p_and_verdict(p, SIGNIFICANT)[0],
-                ]
+                row.append(wording.with_interval((slope, low, high), digits))
+                row.append(wording.p_and_verdict(p, SIGNIFICANT)[0])
             rows.append(row)
-    header = [
-        title
-        for at in bases
-        for title in (f"{words.capital(slopes.labels('basis')[at])} (95 % interval)", "Corrected p")
-    ]
+    header = ["Group", "With", "Of"]
+    for basis in bases:
+        header += [f"{words.capital(basis)} (95 % interval)", "Corrected p"]
     note = "Slopes within sites, corrected for all segments, or for all measures, of one group."
-    if len(bases) > 1:
+    if has_visits:
         note += (
-            " A slope between persons also holds the differences between generations. One within "
-            "persons, from "
-            "their visits, does not, but it holds any progress of a disease and any drift of the scanner."
+            " A slope between persons also holds the differences between generations. One within persons, "
+            "from their visits, does not, but it holds any progress of a disease and any drift of the "
+            "scanner."
         )
     if rows:
-        header = ["Group", "With", "Of", *header]
         yield Table("age-slopes", "What changes, and by how much", header, rows, note, 3, marked)
+
+
+def _worth_a_row(slopes: Stored, model: Model) -> Iterator[tuple[str, int, FloatArray]]:
+    """Each one's label, its digits, and its (4, basis) of `_slopes`."""
+    segments, measures = _slopes(slopes, model, "segment"), _slopes(slopes, model, "measure")
+    for at in segments[3, 0].argsort(axis=None)[:_MOST_SEGMENTS]:
+        row, segment = divmod(at, len(SEGMENT_NAMES))
+        if segments[3, 0, row, segment] <= SIGNIFICANT:
+            label = f"LV {slopes.labels('direction')[row]} strain, {SEGMENT_NAMES[segment]} (%)"
+            yield label, 1, segments[..., row, segment]
+    for at, measure in enumerate(MEASURES[name] for name in slopes.labels("measure")):
+        if measures[3, 0, at] <= (1 if measure.main else SIGNIFICANT):
+            yield measure.heading, measure.digits, measures[..., at]

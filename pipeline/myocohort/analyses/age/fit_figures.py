@@ -1,16 +1,16 @@
 """How the age model's fit depends on its size, its starting point, the method and the settings."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from myocohort.analyses.age.stored_models import Model
+from myocohort.arrays import FloatArray
 from myocohort.outputs import words
-from myocohort.outputs.blocks import Block
 from myocohort.outputs.figures.colours import GREY, INK, series_colour
 from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.figures.parts import Axis, Chart, Series, on_one_scale, side_by_side
-from myocohort.outputs.results import Results
 
 _METHODS = {
     "npls": "this study's model",
@@ -20,12 +20,12 @@ _METHODS = {
 }
 
 
-def blocks(results: Results, models: list[Model]) -> list[Block]:
-    age = results["age"]
-    found: list[Block] = [_sizes(models)]
-    found += [_methods(models)] if "method_error" in age else []
-    found += [_restarts(models)] if "restart_explained" in age else []
-    return found
+def figures(models: list[Model]) -> Iterator[Figure]:
+    yield _sizes(models)
+    if "method_error" in models[0].group:
+        yield _methods(models)
+    if "restart_explained" in models[0].group:
+        yield _restarts(models)
 
 
 def _components(model: Model) -> Axis:
@@ -36,12 +36,12 @@ def error_axis(model: Model) -> Axis:
     return Axis(f"Error ({model.unit})", zero_line=True)
 
 
-def curve(values: Any, colour: str, label: str) -> Series:
+def curve(values: FloatArray, colour: str, label: str) -> Series:
     return Series("joined", np.arange(len(values)), values, colour, label)
 
 
-def baseline_line(level: Any, count: int) -> Series:
-    return Series("dashed", [-0.5, count - 0.5], [float(level)] * 2, INK, "baseline")
+def level_line(level: ArrayLike, count: int, label: str) -> Series:
+    return Series("dashed", [-0.5, count - 0.5], np.repeat(level, 2), INK, label)
 
 
 def _sizes(models: list[Model]) -> Figure:
@@ -50,7 +50,7 @@ def _sizes(models: list[Model]) -> Figure:
         series = [
             curve(model("training_error"), GREY, "training error"),
             curve(model("test_error"), series_colour(2), "test error"),
-            baseline_line(model("baseline_error"), len(model("component"))),
+            level_line(model("baseline_error"), len(model("component")), "baseline"),
         ]
         title = f"{model.members.label}: {model('components')} chosen"
         errors.append(Chart(title, _components(model), error_axis(model), series))
@@ -72,22 +72,13 @@ def _sizes(models: list[Model]) -> Figure:
 
 
 def _methods(models: list[Model]) -> Figure:
-    charts = [
-        Chart(
-            model.members.label,
-            _components(model),
-            error_axis(model),
-            [
-                curve(errors, series_colour(2 + at), _METHODS[name])
-                for at, (name, errors) in enumerate(
-                    zip(model.group.labels("method"), model("method_error"), strict=True)
-                )
-            ],
-        )
-        for model in models
-    ]
+    names, charts = models[0].group.labels("method"), []
+    for model in models:
+        errors = model("method_error")
+        series = [curve(errors[at], series_colour(2 + at), _METHODS[name]) for at, name in enumerate(names)]
+        charts.append(Chart(model.members.label, _components(model), error_axis(model), series))
     caption = "Test errors on one set of folds, the same for every method."
-    if "pooled" in models[0].group.labels("method"):
+    if "pooled" in names:
         caption += " A model that is blind to site can do well by recognising the scanner."
     return Figure("age-methods", "Other methods", caption, on_one_scale(charts, "y"), min(len(charts), 3))
 
@@ -101,20 +92,11 @@ def _restarts(models: list[Model]) -> Figure:
             Series("points", x, 100 * model("restart_agreement"), model.colour, model.members.label)
         )
         explained.append(Series("points", x, mean, model.colour, "", (mean - sd, mean + sd)))
-    sizes, per_cent = _components(models[0]), (0, 105)
+    sizes = _components(models[0])
+    starts, variance = (Axis(f"{label} (%)", limits=(0, 105)) for label in ("Starts", "Variance explained"))
     charts = [
-        Chart(
-            "Starts that reach the solution kept",
-            Axis("Component", sizes.ticks),
-            Axis("Starts (%)", limits=per_cent),
-            agreement,
-        ),
-        Chart(
-            "Fits from a single random start",
-            sizes,
-            Axis("Variance explained (%)", limits=per_cent),
-            explained,
-        ),
+        Chart("Starts that reach the solution kept", Axis("Component", sizes.ticks), starts, agreement),
+        Chart("Fits from a single random start", sizes, variance, explained),
     ]
     caption = (
         "Each component was sought from "

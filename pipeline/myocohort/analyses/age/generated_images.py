@@ -28,15 +28,12 @@ def generated_figure(results: Results, models: list[Model]) -> list[Figure]:
         lenders.append(typical_subject(results["motion"].dataset, results.names(imaged)))
         values = model("response_mean") + model("response_sd") * np.array([-2, 0, 2])
         values = np.maximum(values, 0) if model.response == "age" else values
-        peak, (least, most) = np.abs(model("time") - model("peak_phase")).argmin(), model("response_range")
-        pictures = generated_frames(
-            results.store, lenders[-1], np.moveaxis(model.motion(values)[..., peak], 0, -1)
-        )
-        for value, picture in zip(values, pictures, strict=True):
+        at_peak = np.moveaxis(model.motion(values)[..., model.peak], 0, -1)
+        least, most = model("response_range")
+        for value, picture in zip(values, generated_frames(results.store, lenders[-1], at_peak), strict=True):
             title = f"{model.members.label}, {words.number(value, model.digits)} {model.unit}"
-            panels.append(
-                Picture(title + ", extrapolated" * (not least <= value <= most), png_bytes(picture))
-            )
+            title += "" if least <= value <= most else ", extrapolated"
+            panels.append(Picture(title, png_bytes(picture)))
     caption = (
         f"Generated images, not scans: the end-diastolic image of {words.listed(lenders)}, moved to the "
         f"end-systole that the model expects at the mean {models[0].what} and 2 SD either side. Below each "

@@ -1,94 +1,73 @@
-"""The groups' arrays as one dataset. Where groups differ in subjects, sites or size, values are missing."""
+"""All groups' arrays together. Where groups differ in subjects, sites or size, values are missing."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from myocohort.analyses.age.enrolment import Enrolled
+from myocohort.analyses.age.roster import AgeRoster
 from myocohort.analyses.age.variables import AGE
-from myocohort.arrays import Arrays
+from myocohort.arrays import Arrays, Values
+from myocohort.regression.recipe import Recipe
 from myocohort.regression.variants import TERMS
-from myocohort.store.writing import missing_value
-
-_METHODS = ("npls", "tucker", "pls_cca", "pooled")
+from myocohort.statistics.discrimination import roc
+from myocohort.store.filling import Filling
 
 
 def labelled(
     models: Mapping[str, Arrays],
-    pairs: Mapping[str, Arrays],
+    pairs: Mapping[str, Values],
     groups: Mapping[str, Enrolled],
-    responses: Sequence[str],
-    variant: str,
+    roster: AgeRoster,
+    recipe: Recipe,
     motion: xr.Dataset,
-) -> xr.Dataset:
+) -> Values:
     sites = sorted({site for each in groups.values() for site in each.sites})
     several_routes = len({route for _, route in sites}) > 1
-    site_labels = [_site_label(name, route if several_routes else "") for name, route in sites]
+    site_labels = [(name or "(no site)") + (f" ({route})" if several_routes else "") for name, route in sites]
     covariates = sorted({name for each in groups.values() for name in each.covariates})
-    labels: dict[str, Any] = {name: motion[name].values for name in ("subject", "affine", "region", "time")}
-    labels |= {
+    unlabelled = {"permutation": recipe.permutations, "restart": recipe.restarts, "member": 2}
+    labels = {name: motion[name].values.tolist() for name in ("subject", "affine", "region", "time")} | {
         "model": list(models),
-        "response": list(responses),
-        "term": list(TERMS[variant]),
-        "component": 1 + np.arange(max(len(each["explained_response"]) for each in models.values())),
+        "response": roster.responses,
+        "term": list(TERMS[recipe.variant]),
+        "component": range(1, 1 + max(len(each["explained_response"]) for each in models.values())),
         "site": site_labels,
         "covariate": covariates,
-        "method": list(_METHODS[: max(len(each.get("method", ())) for each in models.values())]),
+        "method": max((list(each.get("method", ())) for each in models.values()), key=len),
         "bound": ["lower", "upper"],
         "pair": list(pairs),
     }
 
-    arrays = _Arrays(labels)
+    filling = Filling(AGE, labels | {dim: range(size) for dim, size in unlabelled.items()})
+    filling["site_subjects"][:], filling["peak_phase"][...] = 0, motion["mean_peak_phase"].values
+    filling["site_name"][:], filling["site_route"][:] = zip(*sites, strict=True)
     for index, (name, each) in enumerate(groups.items()):
-        places = {
-            "model": np.array([index]),
-            "subject": each.rows,
-            "site": np.array([sites.index(site) for site in each.sites]),
-            "covariate": np.array([covariates.index(name) for name in each.covariates], dtype=np.int64),
-        }
-        membership = {
-            "subject_model": np.full(len(each.rows), name),
-            "subject_site": np.array(site_labels)[places["site"][each.cohort.sites]],
-        }
-        arrays.fill({**models[name], **membership}, places)
-    for index, found in enumerate(pairs.values()):
-        arrays.fill(found, {"pair": np.array([index])})
-
-    results = arrays.dataset()
-    results["site_subjects"] = results["site_subjects"].clip(min=0)
-    results["site_name"], results["site_route"] = (("site", list(each)) for each in zip(*sites, strict=True))
-    results["peak_phase"] = float(motion["mean_peak_phase"])
-    if "age" in responses:
-        results["predicted_age"] = results["predicted"].sel(response="age", drop=True)
-    return results
+        places = [sites.index(site) for site in each.sites]
+        found = {key: value for key, value in models[name].items() if key not in labels}
+        own = [covariates.index(label) for label in each.covariates]
+        _fill(filling, found, model=[index], subject=each.rows, site=places, covariate=own)
+        filling["subject_model"][each.rows] = name
+        filling["subject_site"][each.rows] = np.array(site_labels)[places][each.cohort.sites]
+        for at, response in enumerate(roster.responses):
+            if response == "age":
+                filling["predicted_age"][each.rows] = found["predicted"][:, at]
+            if response in roster.yes:
+                # What motion adds to the baseline, within sites.
+                added, observed = (found["predicted"] - found["baseline"])[:, at], found["observed"][:, at]
+                filling["auc"][index, at] = roc(added, observed == observed.max(), each.cohort.sites)[0]
+                filling["predicted_value"][at] = roster.yes[response]
+    for index, values in enumerate(pairs.values()):
+        _fill(filling, values, pair=[index])
+    return {name: values for name, values in filling.with_labels().items() if name not in unlabelled}
 
 
-def _site_label(name: str, route: str) -> str:
-    return f"{name or '(no site)'} ({route})" if route else name or "(no site)"
-
-
-class _Arrays:
-    """Declared variables, filled one model or pair at a time."""
-
-    def __init__(self, labels: Mapping[str, Sequence[Any]]) -> None:
-        self._labels, self._arrays = labels, dict[str, Any]()
-
-    def fill(self, values: Mapping[str, Any], places: Mapping[str, Any]) -> None:
-        """Along the dimensions in `places` the values go there; along the others, from the start."""
-        for name in sorted(values.keys() - self._labels.keys()):
-            variable, value = AGE[name], np.asarray(values[name])
-            if not value.size:
-                continue
-            value = value.reshape((1,) * (len(variable.dims) - value.ndim) + value.shape)
-            sizes = dict(zip(variable.dims, value.shape, strict=True))
-            if name not in self._arrays:
-                shape = [len(self._labels.get(dim, range(size))) for dim, size in sizes.items()]
-                kind = object if variable.dtype == "text" else variable.dtype
-                self._arrays[name] = np.full(shape, missing_value(variable), kind)
-            self._arrays[name][np.ix_(*(places.get(dim, range(size)) for dim, size in sizes.items()))] = value
-
-    def dataset(self) -> xr.Dataset:
-        found = xr.Dataset({name: (AGE[name].dims, values) for name, values in self._arrays.items()})
-        return found.assign_coords({dim: values for dim, values in self._labels.items() if dim in found.dims})
+def _fill(filling: Filling, values: Values, **places: ArrayLike) -> None:
+    """Along the dimensions in `places` the values go there; along the others, from the start."""
+    for name, given in values.items():
+        value = np.array(given, ndmin=len(AGE[name].dims))
+        if value.size:
+            sizes = zip(AGE[name].dims, value.shape, strict=True)
+            filling[name][np.ix_(*(np.asarray(places.get(dim, range(size))) for dim, size in sizes))] = value

@@ -4,12 +4,7 @@ from collections.abc import Callable, Iterator
 
 from myocohort.analyses.age.stored_models import models_of
 from myocohort.outputs import words
-from myocohort.outputs.references import (
-    BRO,
-    COMBAT,
-    HOLM,
-    MCLEOD,
-)
+from myocohort.outputs.references import BRO, COMBAT, HOLM, MCLEOD
 from myocohort.outputs.results import Results
 
 _VARIANTS = {
@@ -29,10 +24,9 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
     yield (
         f"The motion, resampled to {len(age('time'))} phases with peak contraction aligned, was regressed "
         f"against {responses} by {_VARIANTS[used['variant']]} {cite(BRO, MCLEOD)}"
-        + ", in each group separately" * bool(age.attrs["by_group"])
-        + ", with each affine parameter scaled by its standard deviation" * used["scale"]
-        + f", adjusting for {covariates}" * bool(covariates)
-        + "."
+        + (", in each group separately" if age.attrs["by_group"] else "")
+        + (", with each affine parameter scaled by its standard deviation" if used["scale"] else "")
+        + (f", adjusting for {covariates}." if covariates else ".")
     )
     if sites and used["harmonise"]:
         yield f"Sites were harmonised by ComBat {cite(COMBAT)}, learnt within each training fold."
@@ -43,7 +37,7 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
         f"{used['inner_folds']}-fold cross-validation",
         "variance": "was the fewest that explained 98 % of the training variance",
     }
-    most = f" (at most {len(age('component'))})" * (used["components"] in rules)
+    most = f" (at most {len(age('component'))})" if used["components"] in rules else ""
     fixed = " or ".join(dict.fromkeys(str(model("components")) for model in models))
     yield f"The number of components {rules.get(used['components'], f'was fixed at {fixed}')}{most}."
     loops = dict.fromkeys(
@@ -54,7 +48,7 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
         f"The root mean square error comes from an outer {' or '.join(loops)} cross-validation that "
         f"repeated every step, and was compared with that of predicting {' or '.join(baselines)}. P-values "
         f"are from {used['permutations']:,} permutations and 95 % intervals from {used['bootstraps']:,} "
-        f"bootstrap resamples{', both within sites' * sites}."
+        f"bootstrap resamples{', both within sites' if sites else ''}."
     )
     if results.get("age_slopes"):
         yield (

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import xarray as xr
 
 from myocohort.analyses.age.roster import ANALYSIS, EVERYONE, NO_GROUP
+from myocohort.analyses.age.stored_models import model_named
 from myocohort.analyses.age.variables import AGE
 from myocohort.analyses.cine.settings import CineSettings
 from myocohort.analyses.covariates import cell
 from myocohort.analyses.lv.cohort import fits
 from myocohort.analyses.lv.settings import MotionSettings
-from myocohort.arrays import FloatArray
+from myocohort.arrays import Arrays, FloatArray
 from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
@@ -23,33 +24,42 @@ from myocohort.regression.variants import stack
 from myocohort.stages.stage import Run, SetAside
 from myocohort.store.groups import open_group
 
-_NEEDED = (
-    *(
-        "coefficient",
-        "intercept",
-        "site_coefficient",
-        "site_intercept",
-        "covariate_coefficient",
-        "peak_phase",
-    ),
-    *("site_name", "site_route", "site_subjects", "subject_model", "response_range"),
-    *("error", "baseline_error", "beats_baseline"),
-)
+
+class Prediction(TypedDict):
+    """One subject by one model. `predicted` has each response."""
+
+    subject: str
+    model: str
+    predicted_age: float | None
+    predicted: dict[str, float]
+    site_known: bool
+    notes: list[str]
+
+
+class ModelError(TypedDict):
+    model: str
+    response: str
+    error: float
+    baseline_error: float
+    beats_baseline: bool
+
+
+class Predictions(TypedDict):
+    predictions: list[Prediction]
+    models: list[ModelError]
+    cautions: list[str]
+    set_aside: list[dict[str, str]]
 
 
 class StoredModels:
     """A store's age models; or, with `group`, that one for everybody."""
 
     def __init__(self, store: str, group: str | None = None) -> None:
-        stored = open_group(store, AGE.name)
-        self._models = stored[[name for name in _NEEDED if name in stored]].compute(scheduler="synchronous")
+        self._models = open_group(store, AGE.name, chunks=None).load()
         self._names: list[str] = self._models["model"].values.tolist()
-        self._trained = dict(zip(stored["subject"].values, self._models["subject_model"].values, strict=True))
-        self._forced = None if group is None else known_spelling("group", group, self._names)
-        if group is not None and self._forced is None:
-            raise InputError(
-                f"There is no model of group {group!r}.", f"Choose from {', '.join(self._names)}."
-            )
+        self._trained = self._models["subject_model"].to_series()
+        self._models = self._models.drop_dims("subject")
+        self._forced = None if group is None else model_named(group, self._names)
 
     def study_of(self, study: Study, subjects: tuple[Subject, ...]) -> Study:
         """New subjects, to be fitted as the training subjects were, whatever the study file says by now."""
@@ -63,7 +73,7 @@ class StoredModels:
         }
         return replace(study, settings=study.settings.model_copy(update=as_trained), subjects=subjects)
 
-    def predict(self, run: Run) -> dict[str, Any]:
+    def predict(self, run: Run) -> Predictions:
         """From a run that has fitted the new subjects' motion."""
         predictions, set_aside, fitted = [], list(run.set_aside), fits(run)
         for subject in (each for each in run.study.subjects if each.name in fitted):
@@ -90,7 +100,7 @@ class StoredModels:
             "set_aside": [asdict(entry) for entry in set_aside],
         }
 
-    def _features(self, motion: Any) -> FloatArray:
+    def _features(self, motion: Arrays) -> FloatArray:
         if not np.isfinite(motion["peak_phase"]):
             raise InputError("its frames cover only part of a cycle.", "Export a whole one.", "partial cycle")
         aligned = align(
@@ -98,19 +108,18 @@ class StoredModels:
         )
         return stack(aligned, self._models.attrs["variant"]).ravel()
 
-    def _predictions(self, subject: Subject, features: FloatArray, route: str) -> Iterator[dict[str, Any]]:
+    def _predictions(self, subject: Subject, features: FloatArray, route: str) -> Iterator[Prediction]:
         group = known_spelling("group", subject.group or NO_GROUP, self._names)
         own = self._forced or (group if self._models.attrs["by_group"] else EVERYONE)
         for name in [own] if own else self._names:
             model = self._models.sel(model=name)
             site, note = _site(model, subject, route)
-            equation = model[["coefficient", "intercept"]]
-            if site is not None:
-                equation = model[["site_coefficient", "site_intercept"]].isel(site=site)
-            coefficient, intercept = (each.values for each in equation.data_vars.values())
-            values = (
-                intercept + coefficient.reshape(len(intercept), -1) @ features + _adjustment(model, subject)
+            coefficient, intercept = (
+                model[part].values if site is None else model[f"site_{part}"].values[site]
+                for part in ("coefficient", "intercept")
             )
+            values = intercept + coefficient.reshape(len(intercept), -1) @ features
+            values += _adjustment(model, subject)
             predicted = dict(zip(model["response"].values.tolist(), values.tolist(), strict=True))
             notes = [note] if note else []
             notes += [] if own else ["Its group has no model of its own, so each model is applied."]

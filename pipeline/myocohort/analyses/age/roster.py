@@ -1,14 +1,12 @@
 """Who is in which model. It follows from the table alone, so a plan is quick."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from myocohort.analyses.age.modelled_columns import modelled_columns
 from myocohort.analyses.age.settings import AgeSettings
-from myocohort.analyses.covariates import cell, distinct_values, value_for_yes
+from myocohort.analyses.covariates import cell, column_names, distinct_values, value_for_yes
 from myocohort.analyses.groups.reference import compared_groups
 from myocohort.analyses.lv.cohort import FITS, fits
 from myocohort.arrays import FloatArray
@@ -26,8 +24,8 @@ _MOST_NAMED = 10
 
 
 def recipe_of(settings: Settings) -> Recipe:
-    given: dict[str, Any] = settings.of(AgeSettings).model_dump() | {"seed": settings.seed}
-    return Recipe(**{field.name: given[field.name] for field in fields(Recipe)})
+    given = settings.of(AgeSettings).model_dump(exclude={"responses", "covariates", "by_group"})
+    return Recipe(**given, seed=settings.seed)
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class AgeRoster:
     def of(cls, run: Run) -> "AgeRoster | None":
         """None where nobody has both motion and a response."""
         settings = run.study.settings.of(AgeSettings)
-        responses, covariates = modelled_columns(settings)
+        responses, covariates = column_names(settings.responses), column_names(settings.covariates)
         subjects = sorted(
             (each for stage in FITS for each in run.modelled(stage)), key=lambda each: each.name
         )

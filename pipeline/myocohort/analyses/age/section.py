@@ -16,14 +16,14 @@ from myocohort.outputs.figures.parts import Axis, Chart, Series, on_one_scale
 from myocohort.outputs.results import Results
 
 
-def section(results: Results) -> Section | None:
+def section(results: Results) -> Section:
     age = results["age"]
     by_response = [models_of(results, response) for response in age.labels("response")]
     every, main = [model for models in by_response for model in models], models_of(results)
     slopes = results.get("age_slopes")
     blocks: list[Block] = [
         *findings(results),
-        *(Text(model.doubt, "caution") for model in main if model.doubt),
+        *(_doubt(model) for model in main if not model("beats_baseline")),
         *beating_blocks(results, main),
         *(slope_table(slopes, every) if slopes else ()),
         Text(
@@ -39,9 +39,14 @@ def section(results: Results) -> Section | None:
         *([_sites(every)] if any(model.has_sites for model in every) else []),
         *generated_figure(results, main),
         *component_figures.figures(results, main),
-        *fit_figures.blocks(results, main),
+        *fit_figures.figures(main),
     ]
     return Section("age", f"Motion and {main[0].what}", blocks)
+
+
+def _doubt(model: Model) -> Text:
+    text = f"The model of {model.who} does not beat its baseline, so its pictures may show noise."
+    return Text(text, "caution")
 
 
 def _confounding(model: Model) -> Text:
@@ -98,7 +103,7 @@ def _predictions(results: Results, models: list[Model], position: int) -> Figure
             [Chart(title, x_axis, y_axis, [Series("dashed", ends, ends, GREY), *series])], "x", "y"
         )
     caption += thinning(max(len(model.members.rows) for model in models))
-    name = "age-predictions" + f"-{position + 1}" * (position > 0)
+    name = f"age-predictions-{position + 1}" if position else "age-predictions"
     return Figure(name, f"Predicted against true {first.what}", caption, charts, len(charts))
 
 

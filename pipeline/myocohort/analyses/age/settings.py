@@ -1,10 +1,14 @@
 """The `[age]` table of the study file."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
+from myocohort.analyses.covariates import column_faults, column_names
+from myocohort.errors import InputError
 from myocohort.inputs.settings.section import SettingsTable, Several
+from myocohort.inputs.study import Study
 
 Variant: TypeAlias = Literal["unfolded", "tensor", "quadratic", "trigonometric", "quadratic_trigonometric"]
 Components: TypeAlias = Annotated[int, Field(ge=1, le=50, strict=True)]
@@ -56,3 +60,18 @@ class AgeSettings(SettingsTable):
     batch: int = Field(
         32, ge=1, le=1000, description="Resamples that advance together. It changes only speed and memory."
     )
+
+
+def faults(study: Study) -> Iterator[InputError]:
+    """Of the named columns. A table without ages is no fault, unless the study file asks for them."""
+    settings = study.settings.of(AgeSettings)
+    responses, covariates = column_names(settings.responses), column_names(settings.covariates)
+    for column in (name for name in covariates if name in responses):
+        yield InputError(
+            f"[age]: the column {column!r} is named twice.",
+            "A column is either a response or a covariate.",
+            "unusable column",
+        )
+    if "responses" in settings.model_fields_set:
+        yield from column_faults("[age]", responses, study.subjects, "number or two values")
+    yield from column_faults("[age]", [name for name in covariates if name not in responses], study.subjects)

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from myocohort.arrays import FloatArray
+from myocohort.errors import InputError
+from myocohort.inputs.table.columns import known_spelling
 from myocohort.outputs import words
 from myocohort.outputs.figures.colours import series_colour
 from myocohort.outputs.results import Members, Results
 from myocohort.outputs.stored import Stored
-from myocohort.regression.trajectory import motion_at
+from myocohort.regression.analysis.trajectory import motion_at
 
 _EVERYONE = "all subjects"
-_TRAJECTORY = ["response_mean", "slope", "mean_motion", "mean_motion_se", "slope_se"]
-_TRAJECTORY += ["mean_slope_correlation", "interval_factor"]
 
 
 @dataclass(frozen=True)
@@ -70,19 +70,13 @@ class Model:
         return f"{text}, adjusted for {words.listed(adjusted)}" if adjusted else text
 
     @property
-    def doubt(self) -> str:
-        """What must be said before the pictures of how motion changes."""
-        text = f"The model of {self.who} does not beat its baseline, so its pictures may show noise."
-        return "" if self("beats_baseline") else text
+    def peak(self) -> int:
+        """The place of end-systole among the phases."""
+        return int(np.abs(self("time") - self("peak_phase")).argmin())
 
     def motion(self, values: FloatArray) -> FloatArray:
         """(value, affine, region, time): the motion that is expected at those values of the response."""
-        line = self.group.dataset[_TRAJECTORY].isel(model=self.position)
-        return (
-            motion_at(line, values.tolist(), self.response)["motion"]
-            .transpose("value", "affine", "region", "time")
-            .values
-        )
+        return motion_at(self.group.dataset.isel(model=self.position), values, self.response)
 
 
 def models_of(results: Results, response: str | None = None) -> list[Model]:
@@ -97,3 +91,10 @@ def models_of(results: Results, response: str | None = None) -> list[Model]:
         members = Members(shown, np.flatnonzero(age("subject_model") == name), colours.get(name, 0))
         models.append(Model(age, position, response, members))
     return models
+
+
+def model_named(typed: str, names: list[str]) -> str:
+    if (name := known_spelling("group", typed, names)) is None:
+        remedy = f"Choose from {', '.join(names)}."
+        raise InputError(f"There is no age model of a group called {typed!r}.", remedy, "unknown group")
+    return name

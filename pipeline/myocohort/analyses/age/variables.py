@@ -1,5 +1,7 @@
 """Motion against age, or against other responses."""
 
+from typing import Literal
+
 from myocohort.store.declaration import SUBJECT, Group, Variable
 
 _Y = "as the response"
@@ -10,12 +12,10 @@ _EACH = ("model", "response")
 _COMPONENT = ("model", "component")
 
 
-def _labels(name: str, meaning: str) -> Variable:
-    return Variable(name, (name,), "1", meaning, "text")
-
-
-def _numbers(name: str, meaning: str) -> Variable:
-    return Variable(name, (name,), "1", meaning, "int64")
+def coordinate(
+    name: str, meaning: str, dtype: Literal["text", "int64", "float64", "bool"] = "text"
+) -> Variable:
+    return Variable(name, (name,), "1", meaning, dtype)
 
 
 def _weights(name: str, dims: tuple[str, ...], what: str) -> tuple[Variable, Variable]:
@@ -30,25 +30,25 @@ def _weights(name: str, dims: tuple[str, ...], what: str) -> tuple[Variable, Var
     )
 
 
-_MODEL = _labels("model", "The group that a model is fitted to, or `all`")
-_RESPONSE = _labels("response", "The column that is modelled")
+_MODEL = coordinate("model", "The group that a model is fitted to, or `all`")
+_RESPONSE = coordinate("response", "The column that is modelled")
 
 _COORDINATES = (
     SUBJECT,
     _MODEL,
     _RESPONSE,
-    _labels("affine", "The entry of a segment's 3 x 4 matrix, as in the motion group"),
-    _numbers("region", "The AHA segment"),
-    Variable("time", ("time",), "1", "Phase: the fraction of the cycle since end-diastole"),
-    _labels("term", "The function of the motion: x alone, or with the variant's nonlinear terms"),
-    _numbers("component", "A component, or the model made of it and those before it; from one"),
-    _labels("site", "The site, with the route of measurement where the cohort mixes routes"),
-    _labels("covariate", "A numeric covariate, or `column=value` for a value of a text column"),
-    _labels(
+    coordinate("affine", "The entry of a segment's 3 x 4 matrix, as in the motion group"),
+    coordinate("region", "The AHA segment", "int64"),
+    coordinate("time", "Phase: the fraction of the cycle since end-diastole", "float64"),
+    coordinate("term", "The function of the motion: x alone, or with the variant's nonlinear terms"),
+    coordinate("component", "A component, or the model made of it and those before it; from one", "int64"),
+    coordinate("site", "The site, with the route of measurement where the cohort mixes routes"),
+    coordinate("covariate", "A numeric covariate, or `column=value` for a value of a text column"),
+    coordinate(
         "method", "`npls`, `tucker`, `pls_cca`, and with several sites `pooled`: N-way PLS blind to them"
     ),
-    _labels("bound", "The lower and the upper end of an interval or a range"),
-    _labels("pair", "Two groups, as `second - first`"),
+    coordinate("bound", "The lower and the upper end of an interval or a range"),
+    coordinate("pair", "Two groups, as `second - first`"),
 )
 
 _SUBJECTS = (
@@ -205,10 +205,12 @@ AGE_SLOPES = Group(
     (
         _MODEL,
         _RESPONSE,
-        _labels("basis", "`between persons`, from first visits, or `within persons`, from all their visits"),
-        _labels("measure", "The measure, as in the group `measures`"),
-        _labels("direction", "The direction of strain"),
-        _numbers("segment", "The AHA segment"),
+        coordinate(
+            "basis", "`between persons`, from first visits, or `within persons`, from all their visits"
+        ),
+        coordinate("measure", "The measure, as in the group `measures`"),
+        coordinate("direction", "The direction of strain"),
+        coordinate("segment", "The AHA segment", "int64"),
         Variable("people", _BY_BASIS, "1", "In the model; or with visits whose responses differ", "int64"),
         *(
             variable

@@ -12,7 +12,7 @@ from myocohort.motion.flow import flow
 from myocohort.motion.model import Anatomy, from_tensor
 from myocohort.motion.segments import REGIONS
 from myocohort.motion.timing import TIMES, align
-from myocohort.regression.trajectory import motion_at
+from myocohort.regression.analysis.trajectory import motion_at
 from myocohort.stages.stage import Run
 from myocohort.store.groups import is_complete, open_group
 
@@ -53,15 +53,13 @@ def motion_for_age(store: str, reference: str | None, run: Run) -> dict[str, Mot
         heart, age, predicted = (
             motion.sel(subject=each["subject"]),
             ages[each["subject"]],
-            each["predicted_age"],
+            each["predicted"]["age"],
         )
         known, inward = str(heart["route"].values) in routes.tolist(), np.full(REGIONS, np.nan)
         if known and age is not None:
             peak = float(model["peak_phase"])
             own = align(heart["unaligned_polyaffine"].values, heart["peak_phase"].values, peak)
-            expected = (
-                motion_at(model, [age])["motion"].transpose("value", "affine", "region", "time").values[0]
-            )
+            expected = motion_at(model, [age])[0]
             inward = _inward(Anatomy.of(heart), own, peak) - _inward(typical, expected, peak)
         doubt = _doubt(of_age, predicted) if known else "the age model has seen no motion by this route"
         found[each["subject"]] = MotionForAge(predicted, float(of_age["error"]), inward, doubt)

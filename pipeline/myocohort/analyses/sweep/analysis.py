@@ -1,7 +1,7 @@
 """The results under other settings."""
 
 from myocohort.analyses.analysis import Analysis
-from myocohort.analyses.sweep import age, uncertainty
+from myocohort.analyses.sweep import age_stage, uncertainty_stage
 from myocohort.analyses.sweep.section import section
 from myocohort.analyses.sweep.settings import SweepSettings
 from myocohort.analyses.sweep.variables import SWEEP_AGE, SWEEP_UNCERTAINTY
@@ -11,6 +11,6 @@ ANALYSIS = Analysis(
     title="sweep",
     settings={"sweep": SweepSettings},
     groups=[SWEEP_AGE, SWEEP_UNCERTAINTY],
-    stages=[uncertainty.STAGE, age.STAGE],
+    stages=[uncertainty_stage.STAGE, age_stage.STAGE],
     section=section,
 )

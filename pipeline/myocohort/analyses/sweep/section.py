@@ -4,16 +4,18 @@ from itertools import product
 
 import numpy as np
 
-from myocohort.analyses.age.fit_figures import baseline_line, curve, error_axis
+from myocohort.analyses.age.fit_figures import curve, error_axis, level_line
 from myocohort.analyses.age.stored_models import Model, models_of
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Block, Section
-from myocohort.outputs.figures.colours import GREY, INK, series_colour
+from myocohort.outputs.figures.colours import GREY, series_colour
 from myocohort.outputs.figures.figure import Figure
-from myocohort.outputs.figures.parts import Axis, Chart, Series, on_one_scale
+from myocohort.outputs.figures.parts import Axis, Chart, on_one_scale
 from myocohort.outputs.results import Results
 from myocohort.outputs.stored import Stored
 from myocohort.uncertainty.floor import above_floor
+
+_MOST_LINES = 8
 
 
 def section(results: Results) -> Section | None:
@@ -21,14 +23,11 @@ def section(results: Results) -> Section | None:
     if (sweep := results.get("sweep_uncertainty")) and above_floor(results["uncertainty"].dataset):
         blocks.append(_uncertainty(results, sweep))
     if sweep := results.get("sweep_age"):
-        blocks += _age(sweep, models_of(results))
+        blocks.append(_age(sweep, models_of(results)))
     return Section("sweep", "Other settings", blocks) if blocks else None
 
 
-_MOST_LINES = 8
-
-
-def _age(sweep: Stored, models: list[Model]) -> list[Block]:
+def _age(sweep: Stored, models: list[Model]) -> Figure:
     """The setting with the most values runs along the axis, and the others make a line each."""
     swept = [str(dim) for dim in sweep.dataset["error"].dims[2:]]
     along = max(swept, key=lambda name: len(sweep.labels(name)))
@@ -39,25 +38,18 @@ def _age(sweep: Stored, models: list[Model]) -> list[Block]:
     ]
     axis, charts = Axis(f"Setting: {along}", [_setting(value) for value in sweep.labels(along)]), []
     for model in models:
-        name = model.group.labels("model")[model.position]
-        if name not in sweep.labels("model"):
-            continue
-        errors = sweep("error", model=name, response=model.response)
+        errors = sweep("error", model=model.group.labels("model")[model.position], response=model.response)
         lines = np.moveaxis(errors, swept.index(along), -1).reshape(len(labels), -1)
         series = [
             curve(line, series_colour(2 + at), label) if len(labels) <= _MOST_LINES else curve(line, GREY, "")
             for at, (line, label) in enumerate(zip(lines, labels, strict=True))
         ]
-        series.append(baseline_line(model("baseline_error"), len(axis.ticks)))
+        series.append(level_line(model("baseline_error"), len(axis.ticks), "baseline"))
         charts.append(Chart(model.members.label, axis, error_axis(model), series))
     caption = "Test errors. The lowest of many is optimistic, and is not the one to quote."
-    caption += f" There is a line for each choice of {words.listed(others)}." * bool(others)
-    title = "The error under other settings"
-    return (
-        [Figure("age-sweep", title, caption, on_one_scale(charts, "y"), min(len(charts), 3))]
-        if charts
-        else []
-    )
+    caption += f" There is a line for each choice of {words.listed(others)}." if others else ""
+    title, charts = "The error under other settings", on_one_scale(charts, "y")
+    return Figure("age-sweep", title, caption, charts, min(len(charts), 3))
 
 
 def _setting(value: object) -> str:
@@ -72,20 +64,13 @@ def _uncertainty(results: Results, sweep: Stored) -> Figure:
         grid = 100 * sweep("mean_global_uncertainty", comparison=name)
         for axis, parameter in enumerate(swept):
             ticks = [f"{value:g}" for value in sweep.labels(parameter)]
-            places, lines = np.arange(len(ticks)), np.moveaxis(grid, axis, -1).reshape(-1, len(ticks))
-            series = [Series("joined", places, line, series_colour(0), "uncertainty") for line in lines]
-            series.append(Series("dashed", [-0.5, len(ticks) - 0.5], [direct] * 2, INK, "direct SD"))
-            title = words.capital(words.comparison(name))
-            charts.append(
-                Chart(
-                    title,
-                    Axis(f"Setting: {parameter}", ticks),
-                    Axis("SD of strain (%)", zero_line=True),
-                    series,
-                )
-            )
+            lines = np.moveaxis(grid, axis, -1).reshape(-1, len(ticks))
+            series = [curve(line, series_colour(0), "uncertainty") for line in lines]
+            series.append(level_line(direct, len(ticks), "direct SD"))
+            x, y = Axis(f"Setting: {parameter}", ticks), Axis("SD of strain (%)", zero_line=True)
+            charts.append(Chart(words.capital(words.comparison(name)), x, y, series))
     aligned = group("trained" if "trained" in group else "in_model").sum()
     caption = f"The mean over the whole ventricle, of the {aligned:,} subjects that are aligned."
-    caption += " There is a line for each combination of the other settings." * (len(swept) > 1)
+    caption += " There is a line for each combination of the other settings." if len(swept) > 1 else ""
     title, columns = "The uncertainty under other settings", 3 if len(swept) == 1 else len(swept)
     return Figure("uncertainty-sweep", title, caption, on_one_scale(charts, "y"), columns)

@@ -1,10 +1,15 @@
 """The `[sweep]` table of the study file."""
 
+from collections.abc import Iterable
+from typing import TypeAlias
+
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from myocohort.analyses.age.settings import Components, Variant
 from myocohort.analyses.lv.settings import Alpha, Beta
 from myocohort.inputs.settings.section import SettingsTable, Several
+
+Grid: TypeAlias = dict[str, tuple[float | str, ...]]
 
 
 class SweepSettings(SettingsTable):
@@ -25,6 +30,10 @@ class SweepSettings(SettingsTable):
         (), description="Values of the uncertainty's `correspondences`; 0 means dense."
     )
     dims: Several[PositiveInt] = Field((), description="Values of the uncertainty's `dims`.")
+
+    def grid(self, names: Iterable[str]) -> Grid:
+        """The values of those parameters that are swept."""
+        return {name: values for name in names if (values := getattr(self, name))}
 
     @field_validator("*")
     @classmethod

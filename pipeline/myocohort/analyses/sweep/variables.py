@@ -1,6 +1,6 @@
 """The results over the grid."""
 
-from myocohort.analyses.age.variables import AGE
+from myocohort.analyses.age.variables import AGE, coordinate
 from myocohort.analyses.uncertainty.variables import UNCERTAINTY
 from myocohort.store.declaration import Group, Variable
 
@@ -11,11 +11,11 @@ SWEEP_AGE = Group(
     "The age model over a grid of settings, with one dimension for each that is swept",
     (
         *(AGE[name] for name in _EACH),
-        Variable("variant", ("variant",), "1", "The variant of the model", "text"),
-        Variable("components", ("components",), "1", "The number of components", "int64"),
-        Variable("scale", ("scale",), "1", "Whether the affine parameters are scaled", "bool"),
-        Variable("alpha", ("alpha",), "1", "The weight of the motion fit's incompressibility penalty"),
-        Variable("beta", ("beta",), "1", "The weight of its penalty on neighbouring segments"),
+        coordinate("variant", "The variant of the model"),
+        coordinate("components", "The number of components", "int64"),
+        coordinate("scale", "Whether the affine parameters are scaled", "bool"),
+        coordinate("alpha", "The weight of the motion fit's incompressibility penalty", "float64"),
+        coordinate("beta", "The weight of its penalty on neighbouring segments", "float64"),
         Variable(
             "error",
             (*_EACH, "..."),
@@ -34,18 +34,12 @@ SWEEP_UNCERTAINTY = Group(
     "The uncertainty over a grid of settings. Each swept parameter is one more dimension",
     (
         *(UNCERTAINTY[name] for name in ("subject", "comparison", "point")),
-        Variable(
-            "neighbours", ("neighbours",), "1", "The neighbour that sets the affinities' width", "int64"
+        coordinate("neighbours", "The neighbour that sets the affinities' width", "int64"),
+        coordinate(
+            "correspondences", "The links kept per subject between two descriptors; 0 means all", "int64"
         ),
-        Variable(
-            "correspondences",
-            ("correspondences",),
-            "1",
-            "The links kept per subject between two descriptors; 0 means all",
-            "int64",
-        ),
-        Variable("mu", ("mu",), "1", "The weight of the links between descriptors"),
-        Variable("dims", ("dims",), "1", "The most latent dimensions", "int64"),
+        coordinate("mu", "The weight of the links between descriptors", "float64"),
+        coordinate("dims", "The most latent dimensions", "int64"),
         Variable("mean_uncertainty", ("comparison", "point", "..."), "1", "The cohort's mean uncertainty"),
         Variable("sd_uncertainty", ("comparison", "point", "..."), "1", "Its SD (n - 1) between subjects"),
         Variable(

@@ -1,1 +1,4 @@
-"""Motion against age for one group of subjects, cut into calls that can run anywhere and in any order."""
+"""Motion against age for one group of subjects, cut into calls that can run anywhere and in any order.
+
+Their results are named as the store's variables are.
+"""

@@ -1,26 +1,23 @@
 """Who is modelled, how, and the tensor as one set of training subjects would prepare it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from myocohort.arrays import BoolArray, FloatArray, IntArray
-from myocohort.motion.timing import align
+from myocohort.motion.model import AFFINE_NAMES
+from myocohort.motion.segments import REGIONS
+from myocohort.motion.timing import TIMES, align
 from myocohort.regression.adjustment import NEGLIGIBLE, Adjustment
 from myocohort.regression.batched import Predictors
 from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
 from myocohort.regression.variants import TERMS, stack
 
+MOTION_SHAPE = (len(AFFINE_NAMES), REGIONS, TIMES)
 _LEAST_FREEDOM = 3
-
-Call: TypeAlias = tuple[Callable[..., Any], tuple[Any, ...]]
-"""A function and its arguments, less the first: the (subject, affine, region, time) tensor."""
-
-Runner: TypeAlias = Callable[[str, Sequence[Call]], list[Any]]
-"""Given a label and calls, gives their values in order."""
+_FEATURES = math.prod(MOTION_SHAPE)
 
 
 @dataclass(frozen=True)
@@ -92,12 +89,12 @@ class Cohort:
         return None
 
 
-def task_memory(cohort: Cohort, recipe: Recipe, features: int) -> int:
-    """The bytes that any one call needs at its peak, besides the tensor, of `features` to a subject."""
-    stacked, sites = features * len(TERMS[recipe.variant]), int(cohort.sites.max()) + 1
+def task_memory(cohort: Cohort, recipe: Recipe) -> int:
+    """The bytes that any one call needs at its peak, besides the tensor."""
+    stacked, sites = _FEATURES * len(TERMS[recipe.variant]), int(cohort.sites.max()) + 1
     responses, covariates = cohort.responses.shape[1], cohort.covariates.shape[1]
     resample = stacked * (sites * (2 * responses + covariates + 6) + 6 * responses + 6)
     resample += len(cohort) * (
         3 * cohort.largest_model(recipe) * (responses + 1) + 8 * (responses + covariates)
     )
-    return 8 * (len(cohort) * (features + 4 * stacked + 2 * sites) + recipe.batch * resample) + 2**28
+    return 8 * (len(cohort) * (_FEATURES + 4 * stacked + 2 * sites) + recipe.batch * resample) + 2**28

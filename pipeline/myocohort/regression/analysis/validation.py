@@ -8,15 +8,24 @@ import numpy as np
 
 from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.regression import draws
-from myocohort.regression.analysis.cohort import Call, Cohort
+from myocohort.regression.analysis.cohort import Cohort
 from myocohort.regression.batched import fit_batch
 from myocohort.regression.recipe import Recipe
 
 MOST_FOR_LEAVE_ONE_OUT = 60
 ENOUGH_VARIANCE = 0.98
 _OUTER_FOLDS = 10
-_SUBJECT_FOLDS_PER_CALL = 400
-BATCHES_PER_CALL = 4
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The model without the subjects `rows`: its `predictions` (component, row, m) of them, the share that
+    it `explained` (component,) of the others, and the `size` that the recipe's rule chose."""
+
+    rows: BoolArray
+    predictions: FloatArray
+    explained: FloatArray
+    size: int
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,6 @@ class HeldOut:
     overall_mean: FloatArray
 
     def errors(self, cohort: Cohort) -> dict[str, FloatArray]:
-        """Under the names that the store has for them."""
         return {
             "error": rms(self.predicted - cohort.responses),
             "baseline_error": rms(self.baseline - cohort.responses),
@@ -55,22 +63,21 @@ def inner_folds(cohort: Cohort, recipe: Recipe, among: BoolArray) -> BoolArray:
     return draws.folds(cohort.strata, among, recipe.inner_folds, recipe.seed, "inner")
 
 
-def nested_calls(cohort: Cohort, recipe: Recipe, held_out: BoolArray) -> list[Call]:
-    size = max(1, _SUBJECT_FOLDS_PER_CALL // len(cohort))
-    return [(_nested, (cohort, recipe, held_out[rows])) for rows in draws.batches(len(held_out), size)]
+def hold_out(tensor: FloatArray, cohort: Cohort, recipe: Recipe, rows: BoolArray) -> Fold:
+    predictions, explained = _fit(tensor, cohort, recipe, ~rows)
+    size = choose_components(tensor, cohort, recipe, ~rows, explained)
+    return Fold(rows, predictions[:, rows], explained, size)
 
 
-def gather(
-    cohort: Cohort, recipe: Recipe, held_out: BoolArray, values: Sequence[list[tuple[FloatArray, int]]]
-) -> HeldOut:
-    """From the values of `nested_calls`."""
+def gather(cohort: Cohort, recipe: Recipe, folds: Sequence[Fold]) -> HeldOut:
     shape = cohort.responses.shape
     predicted, baseline, overall = np.full((3, *shape), np.nan)
     by_size, chosen = np.full((cohort.largest_model(recipe), *shape), np.nan), np.full(len(cohort), np.nan)
-    for rows, (predictions, size) in zip(held_out, [each for call in values for each in call], strict=True):
-        by_size[:, rows], predicted[rows], chosen[rows] = predictions, predictions[size - 1], size
+    for fold in folds:
+        rows = fold.rows
+        by_size[:, rows], predicted[rows] = fold.predictions, fold.predictions[fold.size - 1]
         baseline[rows] = cohort.adjustment(~rows).fitted(cohort.responses[None])[0, rows]
-        overall[rows] = cohort.responses[~rows].mean(axis=0)
+        overall[rows], chosen[rows] = cohort.responses[~rows].mean(axis=0), fold.size
     return HeldOut(predicted, by_size, chosen, baseline, overall)
 
 
@@ -96,10 +103,39 @@ def within_one_standard_error(losses: FloatArray) -> int:
     return int(np.argmax(means <= means.min() + margin)) + 1
 
 
-def permutation_calls(cohort: Cohort, recipe: Recipe) -> list[Call]:
-    """Their values, joined, are the (1 + permutation, m) statistics; the first is that of the true order."""
-    parts = draws.batches(1 + recipe.permutations, BATCHES_PER_CALL * recipe.batch)
-    return [(_error_ratios, (cohort, recipe, numbers)) for numbers in parts]
+def permuted_squares(
+    tensor: FloatArray, cohort: Cohort, recipe: Recipe, rows: BoolArray, numbers: range
+) -> FloatArray:
+    """(permutation, 1 + component, m): the sums of squared errors in the fold `rows`, first the baseline's
+    and then each size of model's, with everything learnt again for each permutation.
+
+    What is shuffled, within strata, is the part of a response that site and covariates do not explain. Each
+    response is shuffled alone, so that its test does not rest on the others' having no effect.
+    """
+    rest = cohort.adjustment(cohort.everyone).residuals(cohort.responses[None])[0]
+    shuffled = cohort.responses + (rest[draws.permutations(cohort.strata, recipe.seed, numbers)] - rest)
+    most, width = cohort.largest_model(recipe), rest.shape[1]
+    squares = np.empty((len(numbers), 1 + most, width))
+    squares[:, 0] = ((cohort.adjustment(~rows).fitted(shuffled) - shuffled)[:, rows] ** 2).sum(axis=1)
+    predictors = cohort.predictors(cohort.aligned(tensor, ~rows), recipe)
+    for part, column in product(draws.batches(range(len(numbers)), recipe.batch), range(width)):
+        responses = np.where(np.arange(width) == column, shuffled[part], cohort.responses)
+        fits = fit_batch(predictors, responses, np.tile(1.0 - rows, (len(part), 1)), most)
+        by_size = ((fits.predictions[:, :, rows, column] - responses[:, None, rows, column]) ** 2).sum(axis=2)
+        if recipe.components != "cross-validation":
+            by_size = by_size[np.arange(len(part)), _size_without_folds(recipe, fits.explained) - 1, None]
+        squares[part, 1:, column] = by_size
+    return squares
+
+
+def error_ratios(squares: Sequence[FloatArray], recipe: Recipe) -> FloatArray:
+    """(1 + permutation, m): the cross-validated error over the baseline's, first in the true order.
+
+    `squares` has all the `permuted_squares` of one inner fold, then those of the next. Under the
+    cross-validation rule, each permutation gets the size of model that suits it best.
+    """
+    total = np.concatenate(squares).reshape(-1, 1 + recipe.permutations, *squares[0].shape[1:]).sum(axis=0)
+    return np.sqrt(total[:, 1:].min(axis=1) / total[:, 0])
 
 
 def p_value(ratios: FloatArray) -> FloatArray:
@@ -119,42 +155,3 @@ def _fit(
     predictors = cohort.predictors(cohort.aligned(tensor, training), recipe)
     fits = fit_batch(predictors, cohort.responses, training[None].astype(float), cohort.largest_model(recipe))
     return fits.predictions[0], fits.explained[0]
-
-
-def _nested(
-    tensor: FloatArray, cohort: Cohort, recipe: Recipe, held_out: BoolArray
-) -> list[tuple[FloatArray, int]]:
-    found = []
-    for rows in held_out:
-        predictions, explained = _fit(tensor, cohort, recipe, ~rows)
-        found.append((predictions[:, rows], choose_components(tensor, cohort, recipe, ~rows, explained)))
-    return found
-
-
-def _error_ratios(tensor: FloatArray, cohort: Cohort, recipe: Recipe, numbers: range) -> FloatArray:
-    """The cross-validated error over the baseline's, with everything learnt again for each permutation.
-
-    What is shuffled, within strata, is the part of a response that site and covariates do not explain. Each
-    response is shuffled alone, so that its test does not rest on the others' having no effect. Under the
-    cross-validation rule, each permutation gets the size of model that suits it best.
-    """
-    rest = cohort.adjustment(cohort.everyone).residuals(cohort.responses[None])[0]
-    changes = rest[draws.permutations(cohort.strata, recipe.seed, numbers)] - rest
-    most, width = cohort.largest_model(recipe), rest.shape[1]
-    squares, baseline = np.zeros((len(numbers), most, width)), np.zeros((len(numbers), width))
-    for rows in inner_folds(cohort, recipe, cohort.everyone):
-        shuffled = cohort.responses + changes
-        baseline += ((cohort.adjustment(~rows).fitted(shuffled) - shuffled)[:, rows] ** 2).sum(axis=1)
-        predictors = cohort.predictors(cohort.aligned(tensor, ~rows), recipe)
-        for part, column in product(draws.batches(len(numbers), recipe.batch), range(width)):
-            responses = np.where(np.arange(width) == column, shuffled[part], cohort.responses)
-            fits = fit_batch(predictors, responses, np.tile(1.0 - rows, (len(part), 1)), most)
-            added = ((fits.predictions[:, :, rows, column] - responses[:, None, rows, column]) ** 2).sum(
-                axis=2
-            )
-            if recipe.components != "cross-validation":
-                added = added[np.arange(len(part)), _size_without_folds(recipe, fits.explained) - 1, None]
-            squares[part, :, column] += added
-        # The next fold's copy of the tensor takes the place of this one.
-        del fits, predictors
-    return np.sqrt(squares.min(axis=1) / baseline)

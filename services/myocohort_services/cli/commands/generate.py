@@ -26,12 +26,11 @@ def generate(
 ) -> None:
     """Write the left ventricle beating as the age model expects at given ages. It only reads the store."""
     from myocohort import location
-    from myocohort.analyses.age import generated
+    from myocohort.analyses.age import generated_hearts
     from myocohort.analyses.study_file import open_study
 
-    summary = generated.generate(
-        open_study(location.absolute(study)).store, folder, age or (), group, subject
-    )
+    store = open_study(location.absolute(study)).store
+    summary = generated_hearts.generate(store, folder, age or (), group, subject)
     if as_json:
         print_json(summary)
         return

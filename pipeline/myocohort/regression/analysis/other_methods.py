@@ -16,26 +16,20 @@ _MOST_FOR_TUCKER = 500
 
 
 def methods(cohort: Cohort, recipe: Recipe) -> list[str]:
-    return ["npls", "tucker", "pls_cca"] + ["pooled"] * bool(cohort.model_sites(recipe).any())
+    return ["npls", "tucker", "pls_cca", *(["pooled"] if cohort.model_sites(recipe).any() else [])]
 
 
-def held_out_predictions(tensor: FloatArray, cohort: Cohort, recipe: Recipe, rows: BoolArray) -> FloatArray:
-    """(method, component, subject, m), for the subjects `rows`, from the others."""
-    aligned, counts, size = (
-        cohort.aligned(tensor, ~rows),
-        (~rows)[None].astype(float),
-        cohort.largest_model(recipe),
-    )
+def held_out_errors(
+    tensor: FloatArray, cohort: Cohort, recipe: Recipe, method: str, rows: BoolArray
+) -> FloatArray:
+    """(component, row, m): by how much the `method` misses the subjects `rows`, learning from the others."""
+    aligned = cohort.aligned(tensor, ~rows)
+    if method == "tucker":
+        return (_tucker_predictions(aligned, cohort, recipe, ~rows) - cohort.responses)[:, rows]
     recipes = {"pls_cca": replace(recipe, variant="unfolded"), "pooled": replace(recipe, harmonise=False)}
-    found = [
-        _tucker_predictions(aligned, cohort, recipe, ~rows)
-        if method == "tucker"
-        else fit_batch(
-            cohort.predictors(aligned, recipes.get(method, recipe)), cohort.responses, counts, size
-        ).predictions[0]
-        for method in methods(cohort, recipe)
-    ]
-    return np.array(found)[:, :, rows]
+    predictors = cohort.predictors(aligned, recipes.get(method, recipe))
+    fits = fit_batch(predictors, cohort.responses, np.array([~rows], float), cohort.largest_model(recipe))
+    return (fits.predictions[0] - cohort.responses)[:, rows]
 
 
 def parameter_counts(dims: tuple[int, ...], cohort: Cohort, recipe: Recipe) -> FloatArray:
@@ -49,9 +43,8 @@ def parameter_counts(dims: tuple[int, ...], cohort: Cohort, recipe: Recipe) -> F
 
 def canonical_correlations(tensor: FloatArray, cohort: Cohort, recipe: Recipe) -> FloatArray:
     """(component,): the largest correlation between the scores of unfolded PLS so far and the responses."""
-    predictors = cohort.predictors(
-        cohort.aligned(tensor, cohort.everyone), replace(recipe, variant="unfolded")
-    )
+    aligned = cohort.aligned(tensor, cohort.everyone)
+    predictors = cohort.predictors(aligned, replace(recipe, variant="unfolded"))
     fits = fit_batch(predictors, cohort.responses, np.ones((1, len(cohort))), cohort.largest_model(recipe))
     responses = orth(fits.preprocessed.adjustment.residuals(cohort.responses[None])[0])
     bases = (orth(fits.scores[0, : index + 1].T) for index in range(fits.scores.shape[1]))

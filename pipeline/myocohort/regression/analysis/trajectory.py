@@ -1,11 +1,11 @@
 """The expected motion as a straight line in the responses, with its bootstrap errors."""
 
-from typing import Any
-
 import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from myocohort.arrays import FloatArray
+from myocohort.arrays import FloatArray, Values
 from myocohort.regression import draws
 from myocohort.regression.adjustment import Adjustment
 from myocohort.regression.analysis.cohort import Cohort
@@ -13,12 +13,21 @@ from myocohort.regression.batched import Predictors
 from myocohort.regression.recipe import Recipe
 
 
-def line_design(cohort: Cohort, recipe: Recipe, counts: FloatArray) -> Adjustment:
+def motion_at(model: xr.Dataset, values: ArrayLike, response: str = "age") -> FloatArray:
+    """(value, affine, region, time), from the store's `age` group at one `model`.
+
+    Other responses, and covariates, are at their means.
+    """
+    centre, slope = (model[name].sel(response=response).values for name in ("response_mean", "slope"))
+    return model["mean_motion"].values + np.multiply.outer(values - centre, slope)
+
+
+def _design(cohort: Cohort, recipe: Recipe, counts: FloatArray) -> Adjustment:
     """Least squares of motion on the responses, then the covariates, within sites."""
     return Adjustment(counts, cohort.model_sites(recipe), np.hstack([cohort.responses, cohort.covariates]))
 
 
-def line(tensor: FloatArray, cohort: Cohort, recipe: Recipe) -> dict[str, Any]:
+def line(tensor: FloatArray, cohort: Cohort, recipe: Recipe) -> Values:
     """The mean motion, its slopes, and how much of each segment's variance they account for."""
     aligned = cohort.aligned(tensor, cohort.everyone)
     counts = np.ones((1, len(cohort)))
@@ -43,20 +52,20 @@ def bootstrapped_line(tensor: FloatArray, cohort: Cohort, recipe: Recipe, number
     matrix = matrix - matrix[0]
     whole = _loadings(cohort, recipe, np.ones((1, len(cohort))))
     sums = np.zeros((3, whole.shape[1], matrix.shape[1]))
-    for part in draws.batches(len(numbers), recipe.batch):
-        counts = draws.bootstrap_counts(cohort.strata, recipe.seed, numbers[part.start : part.stop])
+    for part in draws.batches(numbers, recipe.batch):
+        counts = draws.bootstrap_counts(cohort.strata, recipe.seed, part)
         moved = np.tensordot(_loadings(cohort, recipe, counts) - whole, matrix, axes=1)
         sums += [moved.sum(axis=0), (moved**2).sum(axis=0), (moved * moved[:, :1]).sum(axis=0)]
     return sums.reshape(3, -1, *tensor.shape[1:])
 
 
-def line_errors(sums: FloatArray, cohort: Cohort, recipe: Recipe) -> dict[str, Any]:
+def line_errors(sums: FloatArray, cohort: Cohort, recipe: Recipe) -> Values:
     """From the total of `bootstrapped_line`. A bootstrap's variance lacks the degrees of freedom that the fit
     used, so they are put back, and Student's t takes the place of the normal quantile."""
     first, second, cross = sums / recipe.bootstraps
     sd = np.sqrt(np.maximum(second - first**2, 0))
     both = sd[1:] * sd[0]
-    freedom = line_design(cohort, recipe, np.ones((1, len(cohort)))).freedom()[0]
+    freedom = _design(cohort, recipe, np.ones((1, len(cohort)))).freedom()[0]
     error = sd * np.sqrt(len(cohort) / freedom) if freedom > 0 else np.full_like(sd, np.nan)
     return {
         "mean_motion_se": error[0],
@@ -69,7 +78,7 @@ def line_errors(sums: FloatArray, cohort: Cohort, recipe: Recipe) -> dict[str, A
 def _loadings(cohort: Cohort, recipe: Recipe, counts: FloatArray) -> FloatArray:
     """(batch, 1 + m, subject): the sums over subjects that give the motion at the whole cohort's mean
     responses and covariates, then each slope."""
-    design = line_design(cohort, recipe, counts)
+    design = _design(cohort, recipe, counts)
     off_centre = design.mean(design.covariates) - design.covariates[0].mean(axis=0)
     mean = counts[:, None] / len(cohort) - off_centre[:, None] @ design.solver
     return np.concatenate([mean, design.solver[:, : cohort.responses.shape[1]]], axis=1)

@@ -1,16 +1,14 @@
 """Two groups' slopes against the first response, over the values of it that they share."""
 
-from typing import Any
-
 import numpy as np
 from scipy.linalg import block_diag
 
-from myocohort.arrays import FloatArray, IntArray
+from myocohort.arrays import FloatArray, IntArray, Values
 from myocohort.regression import draws
 from myocohort.regression.adjustment import NEGLIGIBLE, Adjustment
 from myocohort.regression.analysis.cohort import Cohort
 from myocohort.regression.analysis.validation import p_value
-from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
+from myocohort.regression.recipe import Recipe
 from myocohort.seeds import generator
 
 
@@ -22,13 +20,12 @@ def shared_range(first: Cohort, second: Cohort) -> FloatArray:
 def comparable(first: Cohort, second: Cohort) -> bool:
     """Whether each group could be modelled within the shared range alone."""
     parts = [_within(each, shared_range(first, second))[1] for each in (first, second)]
-    return all(len(each) >= FEWEST_SUBJECTS and each.obstacle([""]) is None for each in parts)
+    return not any(each.obstacle([""]) for each in parts)
 
 
 def compare_slopes(
     first_tensor: FloatArray, second_tensor: FloatArray, first: Cohort, second: Cohort, recipe: Recipe
-) -> dict[str, Any]:
-    """Arrays under the names that the store has for them."""
+) -> Values:
     shared, dims = shared_range(first, second), first_tensor.shape[1:]
     parts, matrices, slopes, variances, errors = [], [], [], [], []
     for tensor, cohort in ((first_tensor, first), (second_tensor, second)):
@@ -82,7 +79,7 @@ def _sign_flip_test(
     second_slope = one_slope.residuals((response * np.repeat([0, 1], sizes)[:, None])[None])[0]
 
     scores = []
-    for numbers in draws.batches(1 + recipe.permutations, recipe.batch):
+    for numbers in draws.batches(range(1 + recipe.permutations), recipe.batch):
         signs = [generator(recipe.seed, "signs", number).choice([-1, 1], len(sites)) for number in numbers]
         flips = np.where(np.array(numbers) > 0, np.transpose(signs), 1)
         flipped = one_slope.residuals((flips * second_slope)[None])[0].T

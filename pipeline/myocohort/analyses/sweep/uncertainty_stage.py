@@ -1,0 +1,164 @@
+"""The stage `sweep_uncertainty`: the training set's comparisons over the grid that `[sweep]` lists."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import numpy as np
+import xarray as xr
+
+from myocohort.analyses.sweep.settings import Grid, SweepSettings
+from myocohort.analyses.sweep.variables import SWEEP_UNCERTAINTY
+from myocohort.analyses.uncertainty.cohort import Method, StrainCohort
+from myocohort.analyses.uncertainty.comparison import check_memory
+from myocohort.analyses.uncertainty.maps import map_correlation
+from myocohort.analyses.uncertainty.settings import UncertaintySettings
+from myocohort.analyses.uncertainty.stored_maps import StoredMaps, read_areas
+from myocohort.analyses.uncertainty.variables import UNCERTAINTY
+from myocohort.arrays import FloatArray, IntArray
+from myocohort.errors import InputError
+from myocohort.stages.engine import Engine, Task
+from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
+from myocohort.store.groups import open_group
+from myocohort.store.objects import Result, Shelf
+from myocohort.store.writing import GroupWriter
+from myocohort.uncertainty.alignment import Alignment, affinity, align, coupling
+from myocohort.uncertainty.decoder import decode_all
+from myocohort.uncertainty.deviates import quasi_random_deviates
+from myocohort.uncertainty.memory import peak_bytes
+
+_ANALYSIS = "uncertainty sweep"
+_PARAMETERS = ("neighbours", "correspondences", "mu", "dims")
+
+
+def plan(run: Run) -> Work | None:
+    settings, sweep = run.study.settings, run.study.settings.of(SweepSettings)
+    grid = sweep.grid(_PARAMETERS)
+    if not grid or UNCERTAINTY.name not in run.fingerprints:
+        return None
+    cohort, own = StrainCohort.of(run.study), Method.of(settings.of(UncertaintySettings), settings.seed)
+    choices = product(
+        sweep.neighbours or [own.neighbours],
+        sweep.correspondences or [own.correspondences],
+        sweep.mu or [own.mu],
+        sweep.dims or [own.dims],
+    )
+    methods = [Method(*each, own.draws, own.seed) for each in choices]
+    comparisons = settings.of(UncertaintySettings).all_comparisons()
+    keys = {name: {each: cohort.key(maps, each) for each in methods} for name, maps in comparisons.items()}
+
+    def compute(engine: Engine, writer: GroupWriter) -> Findings:
+        shelf, subjects = Shelf(writer.store, SWEEP_UNCERTAINTY.name), len(cohort.rows)
+        reasons = [
+            f"`neighbours` = {count} needs more subjects than the {subjects} that are aligned."
+            for count in sorted({method.neighbours for method in methods})
+            if count >= subjects
+        ]
+        reasons += _fill_shelf(engine, cohort, comparisons, keys, shelf)
+        writer.write(_gather(cohort, grid, keys, shelf))
+        return Findings(left_out=[LeftOut(_ANALYSIS, reason) for reason in dict.fromkeys(reasons)])
+
+    inputs = {"uncertainty": run.fingerprints[UNCERTAINTY.name], "grid": grid}
+    return Work(inputs, compute, {key for each in keys.values() for key in each.values()})
+
+
+def _fill_shelf(
+    engine: Engine,
+    cohort: StrainCohort,
+    comparisons: Mapping[str, Sequence[str]],
+    keys: Mapping[str, Mapping[Method, str]],
+    shelf: Shelf,
+) -> list[str]:
+    """Shelve what is missing, and say why some of it cannot be done.
+
+    Settings that differ only in `dims` share an alignment. Then each one's fit and decoding are one task.
+    """
+    study, whose = Shelf(shelf.store, UNCERTAINTY.name), (cohort.maps, cohort.rows)
+    stored, computed, subjects = shelf.stored(), study.stored(), len(cohort.rows)
+    areas = (cohort.rows, cohort.template_areas)
+    tasks, sharing = [], defaultdict[tuple[str, Method], list[Method]](list)
+    for name, of_method in keys.items():
+        for method, key in of_method.items():
+            if key in computed and key not in stored:
+                # The study's own setting has its maps already, under the same name.
+                tasks.append(Task(_shelve, (Result(shelf, key), partial(_load, Result(study, key)), *areas)))
+            elif key not in stored and method.neighbours < subjects:
+                sharing[name, replace(method, dims=0)].append(method)
+            stored.add(key)
+
+    aligning = []
+    for (name, _), methods in sharing.items():
+        sizes = subjects, len(cohort.template_areas), len(comparisons[name])
+        check_memory(engine, *sizes, widest := max(methods, key=lambda each: each.dims))
+        memory = 2**28 + peak_bytes(*sizes, widest.dims, widest.draws)
+        aligning.append(Task(_align, (widest, comparisons[name], *whose), memory))
+    alignments, faults = engine.run("Aligning for the sweep", aligning), []
+    for ((name, _), methods), task, alignment in zip(sharing.items(), aligning, alignments, strict=True):
+        if isinstance(alignment, InputError):
+            faults.append(str(alignment.at(f"Comparison {name}")))
+            continue
+        for method in methods:
+            decoded = partial(_decode, method, alignment, comparisons[name], *whose)
+            tasks.append(Task(_shelve, (Result(shelf, keys[name][method]), decoded, *areas), task.memory))
+    engine.run("Uncertainty sweep", tasks)
+    return faults
+
+
+def _align(method: Method, maps: Sequence[str], stored: StoredMaps, rows: IntArray) -> Alignment | InputError:
+    try:
+        affinities = [affinity(each, method.neighbours).matrix for each in stored.read(maps, rows)]
+    except InputError as fault:
+        return fault
+    return align(affinities, coupling(affinities, method.correspondences or None), method.mu, method.dims)
+
+
+def _decode(
+    method: Method, alignment: Alignment, maps: Sequence[str], stored: StoredMaps, rows: IntArray
+) -> FloatArray:
+    deviates = quasi_random_deviates(method.draws, len(maps), method.seed)
+    latent = alignment.leading(method.dims).latent.copy()
+    return decode_all(latent, 0, stored.read(maps[:1], rows)[0], deviates)
+
+
+def _load(result: Result) -> FloatArray:
+    return result.load("uncertainty")["uncertainty"]
+
+
+def _shelve(result: Result, source: Callable[[], FloatArray], rows: IntArray, template: FloatArray) -> None:
+    """What a sweep keeps of the maps (subject, point) that `source` gives."""
+    uncertainty, areas = source(), read_areas(result.shelf.store, rows, template)
+    summary = {
+        "mean_uncertainty": uncertainty.mean(axis=0),
+        "sd_uncertainty": uncertainty.std(axis=0, ddof=1),
+        "global_uncertainty": np.average(uncertainty, axis=1, weights=areas),
+    }
+    result.shelf.put(result.key, summary)
+
+
+def _gather(
+    cohort: StrainCohort, grid: Grid, keys: Mapping[str, Mapping[Method, str]], shelf: Shelf
+) -> xr.Dataset:
+    study, stored = open_group(shelf.store, UNCERTAINTY.name, chunks=None), shelf.stored()
+    along = {"mean_uncertainty": "point", "sd_uncertainty": "point", "global_uncertainty": "subject"}
+    shape = tuple(map(len, grid.values()))
+    arrays = {name: np.full((len(keys), study.sizes[dim], *shape), np.nan) for name, dim in along.items()}
+    for number, each in enumerate(keys.values()):
+        for setting, key in zip(np.ndindex(shape), each.values(), strict=True):
+            for name, values in (shelf.get(key) if key in stored else {}).items():
+                rows = cohort.rows if along[name] == "subject" else slice(None)
+                arrays[name][number, rows, *setting] = values
+
+    labels = {name: study[name].values for name in ("comparison", "subject", "point")}
+    swept = xr.Dataset(
+        {name: (("comparison", along[name], *grid), values) for name, values in arrays.items()},
+        labels | {name: np.array(values) for name, values in grid.items()},
+    )
+    aligned = swept["global_uncertainty"].isel(subject=cohort.rows)
+    swept["mean_global_uncertainty"] = aligned.mean("subject", skipna=False)
+    swept["correlation_with_study"] = map_correlation(swept["mean_uncertainty"], study["mean_uncertainty"])
+    return swept
+
+
+STAGE = CohortStage(SWEEP_UNCERTAINTY, _ANALYSIS, (UNCERTAINTY.name,), plan)
