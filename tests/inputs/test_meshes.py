@@ -172,6 +172,35 @@ def test_obj_indices_below_zero_count_back_from_their_own_line():
     assert read_mesh(text, "a.obj").triangles.tolist() == [[0, 1, 2], [0, 1, 3]]
 
 
+@pytest.mark.parametrize("corners", ["vertex_indices", "vertex_index"])
+@pytest.mark.parametrize(("on_faces", "edges"), [([255, 0, 0], 0), ([], 1)], ids=["colours", "edges"])
+def test_ply_may_have_colours_on_its_faces_and_edges(corners, on_faces, edges):
+    header = ["ply", "format binary_little_endian 1.0", "element vertex 6"]
+    header += [f"property double {axis}" for axis in "xyz"]
+    header += ["element face 8", f"property list uchar int {corners}"]
+    header += [f"property uchar {name}" for name in ("red", "green", "blue") if on_faces]
+    header += ["element edge 1", "property int vertex1", "property int vertex2"] if edges else []
+    faces = b"".join(b"\3" + face.astype("<i4").tobytes() + bytes(on_faces) for face in TRIANGLES)
+    body = POINTS.astype("<f8").tobytes() + faces + np.arange(2 * edges, dtype="<i4").tobytes()
+    mesh = read_mesh("\n".join([*header, "end_header\n"]).encode() + body, "a.ply")
+    assert np.array_equal(mesh.points, POINTS)
+    assert np.array_equal(mesh.triangles, TRIANGLES)
+
+
+def test_ucd_may_have_comments_and_blank_lines_among_its_cells():
+    content = saved("tomtec.ucd").replace(b"\n1 0 tri", b"\n\n# more cells\n1 0 TRI")
+    assert np.array_equal(read_mesh(content, "a.ucd").triangles, TRIANGLES)
+
+
+@pytest.mark.parametrize(
+    ("last_point", "corners", "words"), [(3, "1 2 3", "same number"), (4, "1 2 3 4", "4 corners")]
+)
+def test_ucd_that_could_stand_for_two_surfaces_is_refused(last_point, corners, words):
+    content = f"4 1 0 0 0\n1 0 0 0\n2 1 0 0\n3 0 1 0\n{last_point} 5 5 5\n1 0 tri {corners}\n"
+    with pytest.raises(InputError, match=words):
+        read_mesh(content.encode(), "a.ucd")
+
+
 @pytest.mark.parametrize("form", FORMATS)
 @pytest.mark.parametrize("wrong", [np.nan, np.inf])
 def test_a_coordinate_that_is_no_number_is_refused(form, wrong):

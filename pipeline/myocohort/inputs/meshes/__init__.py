@@ -2,7 +2,7 @@
 
 The usual formats have readers of our own, because one bad file must not end a worker or pass for a good one:
 VTK's give a part of a truncated file as if it were the whole, allocate whatever a header claims, and can
-crash, and meshio's refuse many sound files. meshio reads the other formats.
+crash. Each reader says what meshio gets wrong in its format. meshio reads the other formats.
 """
 
 import posixpath

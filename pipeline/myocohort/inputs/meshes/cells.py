@@ -148,9 +148,9 @@ def grid_triangles(sizes: IntArray, corners: IntArray, types: IntArray) -> Trian
     )
 
 
-def surface(points: NDArray[Any], triangles: Triangles) -> FileMesh:
+def surface(points: NDArray[Any], *blocks: Triangles) -> FileMesh:
     """The mesh, once it is sure that the triangles and the points belong together."""
-    points = points.reshape(-1, 3)
+    points, triangles = points.reshape(-1, 3), np.concatenate([np.empty((0, 3), np.int64), *blocks])
     if not len(triangles):
         raise InputError(
             f"there are {len(points):,} points and no faces: this is a point cloud, or a truncated file.",
@@ -166,4 +166,4 @@ def surface(points: NDArray[Any], triangles: Triangles) -> FileMesh:
             "Repeat the tracking, and export the sequence again.",
             "NaN coordinates",
         )
-    return FileMesh(points.astype(np.float64), triangles.astype(np.int64))
+    return FileMesh(points.astype(np.float64), triangles)

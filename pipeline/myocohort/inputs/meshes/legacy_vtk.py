@@ -1,4 +1,7 @@
-"""Legacy VTK files, versions 2 to 5.1: POLYDATA or UNSTRUCTURED_GRID, as text or binary."""
+"""Legacy VTK files, versions 2 to 5.1: POLYDATA or UNSTRUCTURED_GRID, as text or binary.
+
+meshio reads no POLYDATA, which is what this field uses, and no grid with an array of text.
+"""
 
 import re
 from typing import Any
@@ -17,7 +20,8 @@ _TYPES = {
     **{f"vtktypeint{8 * size}": f">i{size}" for size in (1, 2, 4, 8)},
     **{f"vtktypeuint{8 * size}": f">u{size}" for size in (1, 2, 4, 8)},
 }  # fmt: skip
-_CELL_LISTS = ("vertices", "lines", "polygons", "triangle_strips", "cells")
+_FACE_LISTS = {"polygons": cells.polygon_triangles, "triangle_strips": cells.strip_triangles}
+_CELL_LISTS = ("vertices", "lines", "cells", *_FACE_LISTS)
 _WIDTHS = {"vectors": 3, "normals": 3, "tensors": 9, "tensors6": 6, "global_ids": 1}
 _HEADER = re.compile(rb"\s*# vtk DataFile Version *(\d+).*\n.*\n\s*(ASCII|BINARY)", re.IGNORECASE)
 _LINE = re.compile(rb"\s*(.*)\n?")
@@ -114,32 +118,27 @@ def read_legacy_vtk(content: bytes) -> FileMesh:
     if dataset in ("structured_points", "structured_grid", "rectilinear_grid"):
         raise cells.not_a_surface("an image or a volume grid")
 
-    arrays: dict[str, NDArray[Any]] = {}
+    points, types = np.empty(0), np.empty(0, np.int64)
     lists: dict[str, Cells] = {}
     while (words := cursor.words(with_values=True)) and words[0] not in ("point_data", "cell_data"):
         if words[0] == "field":
             _skip_field(cursor, words)
         elif words[0] == "points":
             cells.require_counts(points=int(words[1]))
-            arrays["points"] = cursor.array(3 * int(words[1]), words[2], "coordinates")
+            points = cursor.array(3 * int(words[1]), words[2], "coordinates")
             cursor.components = 3
         elif words[0] == "cell_types":
             cells.require_counts(cells=int(words[1]))
-            arrays["types"] = cursor.whole_numbers(int(words[1]), "int", "cell types")
+            types = cursor.whole_numbers(int(words[1]), "int", "cell types")
         elif words[0] in _CELL_LISTS:
             lists[words[0]] = _cell_list(cursor, int(words[1]), int(words[2]), int(header[1]))
         else:
             raise damaged("there is something else where a keyword should be")
     _skip_attributes(cursor, words)
 
-    triangles = [np.empty((0, 3), np.int64)]
-    if "cells" in lists:
-        triangles.append(cells.grid_triangles(*lists["cells"], arrays["types"]))
-    if "polygons" in lists:
-        triangles.append(cells.polygon_triangles(*lists["polygons"]))
-    if "triangle_strips" in lists:
-        triangles.append(cells.strip_triangles(*lists["triangle_strips"]))
-    return cells.surface(arrays["points"], np.concatenate(triangles))
+    triangles = [cells.grid_triangles(*lists["cells"], types)] if "cells" in lists else []
+    triangles += [split(*lists[name]) for name, split in _FACE_LISTS.items() if name in lists]
+    return cells.surface(points, *triangles)
 
 
 def _cell_list(cursor: _Cursor, count: int, size: int, version: int) -> Cells:

@@ -1,4 +1,7 @@
-"""Wavefront OBJ. Normals and texture coordinates are passed over, so no point is split or reordered."""
+"""Wavefront OBJ. Normals and texture coordinates are passed over, so no point is split or reordered.
+
+meshio refuses a file that has more or fewer of those than points, and misreads indices below zero.
+"""
 
 import re
 from functools import lru_cache

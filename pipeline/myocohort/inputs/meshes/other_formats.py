@@ -69,14 +69,14 @@ def _surface(points: NDArray[Any], blocks: list[tuple[str, int, NDArray[Any]]]) 
     if np.shape(points)[1:] != (3,):
         raise cells.damaged("its points do not have three coordinates")
     cells.require_counts(len(points), sum(len(corners) for *_, corners in blocks))
-    triangles = [np.empty((0, 3), np.int64)]
+    triangles = []
     for kind, dimension, corners in blocks:
         if size := {"triangle": 3, "quad": 4}.get(kind):
             sizes = np.full(corners.size // size, size)
             triangles.append(cells.polygon_triangles(sizes, corners.astype(np.int64).ravel()))
         elif dimension > 1:
             raise cells.not_a_surface("a volume mesh" if dimension == 3 else f"a mesh of {kind} cells")
-    return cells.surface(points, np.concatenate(triangles))
+    return cells.surface(points, *triangles)
 
 
 def _with_copies(mesh: InputFile, copies: dict[str, str]) -> bytes:

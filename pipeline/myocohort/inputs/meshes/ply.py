@@ -1,4 +1,8 @@
-"""PLY, as text or binary in either byte order."""
+"""PLY, as text or binary in either byte order.
+
+meshio never returns from a header that is cut short, and refuses sound files: binary ones with a colour on
+each face, and any with edges or with corners called `vertex_index`.
+"""
 
 import re
 from dataclasses import dataclass, field

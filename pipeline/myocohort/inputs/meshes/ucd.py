@@ -1,4 +1,8 @@
-"""AVS UCD, as TomTec exports it. Points may be numbered from zero, from one or in any other way."""
+"""AVS UCD, as TomTec exports it. Points may be numbered from zero, from one or in any other way.
+
+meshio reads two points of one number, or a triangle of four corners, as a wrong surface without a word. It
+refuses a comment among the cells, and takes several times as long.
+"""
 
 from functools import lru_cache
 

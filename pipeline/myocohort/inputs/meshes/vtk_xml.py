@@ -1,9 +1,13 @@
-"""VTK's XML files, `.vtp` and `.vtu`: text, base64 or appended, compressed or not."""
+"""VTK's XML files, `.vtp` and `.vtu`: text, base64 or appended, compressed or not.
+
+meshio reads no `.vtp`, and no `.vtu` with an array of text or with LZ4 compression.
+"""
 
 import base64
 import lzma
 import re
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
@@ -151,11 +155,11 @@ def _read_pieces(root: Element, encoding: _Encoding) -> FileMesh:
         cells.require_counts(points=count + before, cells=sum(map(len, triangles)))
         coordinates = encoding.array(piece.findall("Points/DataArray")[0], 3 * count, "coordinates")
         points.append(coordinates.reshape(-1, 3))
-        triangles.append(_triangles(piece, encoding) + before)
-    return cells.surface(np.concatenate(points), np.concatenate(triangles))
+        triangles += [block + before for block in _triangles(piece, encoding)]
+    return cells.surface(np.concatenate(points), *triangles)
 
 
-def _triangles(piece: Element, encoding: _Encoding) -> Triangles:
+def _triangles(piece: Element, encoding: _Encoding) -> Iterator[Triangles]:
     def whole_numbers(tag: str, name: str, count: int) -> NDArray[np.int64]:
         values = encoding.array(piece.findall(f"{tag}/DataArray[@Name='{name}']")[0], count, name)
         if values.dtype.kind == "f":
@@ -168,11 +172,9 @@ def _triangles(piece: Element, encoding: _Encoding) -> Triangles:
         cells.require_counts(corners=int(ends[-1]))
         return np.diff(ends, prepend=0), whole_numbers(tag, "connectivity", int(ends[-1]))
 
-    found = [np.empty((0, 3), np.int64)]
     if count := int(piece.get("NumberOfCells", 0)):
-        found.append(cells.grid_triangles(*cell_list("Cells", count), whole_numbers("Cells", "types", count)))
+        yield cells.grid_triangles(*cell_list("Cells", count), whole_numbers("Cells", "types", count))
     if count := int(piece.get("NumberOfPolys", 0)):
-        found.append(cells.polygon_triangles(*cell_list("Polys", count)))
+        yield cells.polygon_triangles(*cell_list("Polys", count))
     if count := int(piece.get("NumberOfStrips", 0)):
-        found.append(cells.strip_triangles(*cell_list("Strips", count)))
-    return np.concatenate(found)
+        yield cells.strip_triangles(*cell_list("Strips", count))

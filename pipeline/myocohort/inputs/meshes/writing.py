@@ -1,4 +1,4 @@
-"""Surfaces as files that ParaView opens."""
+"""Surfaces as files that ParaView opens. meshio writes neither `.vtp` nor `.pvd`."""
 
 import base64
 import zlib
