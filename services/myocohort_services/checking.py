@@ -1,30 +1,37 @@
 """Finding every problem of a study's inputs, with the very stages that a run would start with."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import NotRequired
 
 from myocohort.analyses.catalogue import all_stages
 from myocohort.analyses.study_file import inspect_study
 from myocohort.errors import InputError
 from myocohort.inputs.problems import faults_of
+from myocohort.stages.stage import Run
 from myocohort.store import root
 from myocohort.store.ownership import require_own_store
-from myocohort.store.runs import latest_record
+from myocohort.store.runs import Omissions, latest_record
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.lost_inputs import require_inputs
 from myocohort_services.engine import Progress
 from myocohort_services.running import scratch_rehearsal
 
 
-def check_study(location: str, choice: Choice, progress: Progress | None = None) -> dict[str, Any]:
-    """`refused` is what would keep a run from starting; `set_aside` and `left_out` are as a run gives them.
+class CheckFindings(Omissions):
+    """`refused` is what would keep a run from starting. The omissions are as a run gives them."""
 
-    The files are checked even if the study is refused, so that one pass shows everything.
-    """
+    subjects: int
+    refused: list[dict[str, str]]
+    remarks: list[dict[str, str]]
+    error: NotRequired[str]
+
+
+def check_study(location: str, choice: Choice, progress: Progress | None = None) -> CheckFindings:
+    """The files are checked even if the study is refused, so that one pass shows everything."""
     try:
         study, faults = inspect_study(location)
     except InputError as error:
-        return _findings(0, faults_of(error), [], [])
+        return _findings(faults_of(error), None)
     stages = [stage for stage in all_stages() if stage.screening]
     with scratch_rehearsal(study, stages, choice, progress) as (run, met):
         faults += [each for fault in met for each in faults_of(fault)]
@@ -34,19 +41,16 @@ def check_study(location: str, choice: Choice, progress: Progress | None = None)
     except InputError as error:
         # The subjects that it quotes are listed anyway.
         faults.append(InputError(error.problem.partition("\n")[0], error.remedy, error.cause))
-    findings = _findings(len(study.subjects), faults, run.set_aside, run.left_out)
-    remarks = [{"subject": each.name, "remark": text} for each in study.subjects for text in each.remarks]
-    return findings | {"remarks": remarks}
+    return _findings(faults, run)
 
 
-def _findings(
-    subjects: int, faults: list[InputError], set_aside: list[Any], left_out: list[Any]
-) -> dict[str, Any]:
-    findings = {
-        "subjects": subjects,
-        "refused": [{"reason": str(each), "cause": each.cause, "remedy": each.remedy} for each in faults],
-        "set_aside": [asdict(entry) for entry in set_aside],
-        "left_out": [asdict(entry) for entry in left_out],
-        "remarks": [],
-    }
-    return findings | ({"error": "\n".join(map(str, faults))} if faults else {})
+def _findings(faults: list[InputError], run: Run | None) -> CheckFindings:
+    subjects, set_aside, left_out = (run.study.subjects, run.set_aside, run.left_out) if run else ((), [], [])
+    findings = CheckFindings(
+        subjects=len(subjects),
+        refused=[{"reason": str(each), "cause": each.cause, "remedy": each.remedy} for each in faults],
+        set_aside=[asdict(entry) for entry in set_aside],
+        left_out=[asdict(entry) for entry in left_out],
+        remarks=[{"subject": each.name, "remark": text} for each in subjects for text in each.remarks],
+    )
+    return findings | {"error": "\n".join(map(str, faults))} if faults else findings

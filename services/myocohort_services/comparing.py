@@ -12,7 +12,7 @@ from myocohort.analyses.rv.heart import RightHeart, has_shape
 from myocohort.analyses.study_file import open_study
 from myocohort.errors import InputError
 from myocohort.inputs.subject import Subject
-from myocohort.inputs.table import read_subjects
+from myocohort.inputs.table.subjects import read_subjects
 from myocohort.outputs.new_files import local_folder, path_part, require_new
 from myocohort.outputs.results import Results, reading
 from myocohort.stages.stage import Stage

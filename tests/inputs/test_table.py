@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from myocohort.errors import InputError
 from myocohort.inputs.problems import faults_of
 from myocohort.inputs.subject import CineChoices, Subject, Timing
-from myocohort.inputs.table import read_subjects
+from myocohort.inputs.table.subjects import read_subjects
 from myocohort.inputs.table.workbook import text_workbook
 
 CLEAN = """\

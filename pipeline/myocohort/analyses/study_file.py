@@ -1,7 +1,6 @@
 """The study file with a table for each analysis."""
 
 from pathlib import Path
-from typing import Any
 
 from pydantic import create_model
 
@@ -14,8 +13,9 @@ from myocohort.inputs.study import Settings, Study, read_study
 from myocohort.location import is_remote
 from myocohort.outputs.results import reading
 
-_TABLES: dict[str, Any] = {name: (kind, kind()) for each in ANALYSES for name, kind in each.settings.items()}
-StudyFile = create_model("StudyFile", __base__=Settings, __module__=__name__, **_TABLES)
+_TABLES = {name: (kind, kind()) for each in ANALYSES for name, kind in each.settings.items()}
+# mypy takes the tables for pydantic's own keyword arguments.
+StudyFile: type[Settings] = create_model("StudyFile", __base__=Settings, __module__=__name__, **_TABLES)  # type: ignore[call-overload]
 
 
 def load_study(location: str) -> Study:
@@ -48,14 +48,11 @@ def inspect_study(location: str) -> tuple[Study, list[InputError]]:
     """The study as far as it can be read, and its faults. A faulty setting has its default."""
     study, faults = _read(location)
     if study.subjects:
-        faults += [fault.at(_file(location)) for each in ANALYSES for fault in each.faults(study)]
+        faults += [fault.at(study.file) for each in ANALYSES for fault in each.faults(study)]
     return study, faults
 
 
 def _read(location: str) -> tuple[Study, list[InputError]]:
-    study, faults = read_study(_file(location), StudyFile)
+    is_folder = not is_remote(location) and Path(location).is_dir()
+    study, faults = read_study(f"{location}/study.toml" if is_folder else location, StudyFile)
     return with_later_visits_marked(study), faults
-
-
-def _file(location: str) -> str:
-    return f"{location}/study.toml" if not is_remote(location) and Path(location).is_dir() else location

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from myocohort import location as locations
-from myocohort.errors import InputError, RunError
+from myocohort.errors import RunError
 from myocohort.fingerprint import content_digest
+from myocohort.inputs.problems import unreadable
 from myocohort.location import Entry
 
 
@@ -45,8 +46,4 @@ def with_digests(entries: Sequence[Entry]) -> tuple[InputFile, ...]:
             for each in entries
         )
     except (FileNotFoundError, PermissionError) as error:
-        raise InputError(
-            f"{error.filename} cannot be read: {error.strerror}.",
-            "Check the path and its permissions.",
-            "unreadable file",
-        ) from None
+        raise unreadable(error.filename, error) from None

@@ -15,6 +15,7 @@ from myocohort.inputs.listing import Listing, listing_of
 from myocohort.inputs.meshes import meshes_among, require_readable
 from myocohort.inputs.meshes.other_formats import XDMF, side_locations
 from myocohort.inputs.meshes.tomtec_header import HEADER_SUFFIX, announced_frames
+from myocohort.inputs.problems import unreadable
 from myocohort.inputs.text_files import read_document
 from myocohort.location import Entry
 
@@ -27,8 +28,7 @@ def find_frames(location: str) -> tuple[InputFile, ...]:
     entries = _meshes(everything, location)
     found = sequences_among(entries)
     if len(found) == 1:
-        _require_each_once(found[0])
-        _require_no_gap(found[0], location)
+        _require_consecutive(found[0], location, gaps_allowed=False)
         entries = list(found[0].entries)
     elif len(entries) != 2 or len({PHASE.sub("", entry.name.lower()) for entry in entries}) != 1:
         raise _several(found, location)
@@ -51,9 +51,8 @@ def frames_from_paths(paths: Sequence[str | os.PathLike[str]]) -> tuple[InputFil
     if len(found) == 1:
         entries, numbers = list(found[0].entries), found[0].numbers
         if numbers[0] != numbers[-1]:
-            _require_each_once(found[0])
-            if len(numbers) > _NEARLY_WHOLE * (numbers[-1] - numbers[0] + 1):
-                _require_no_gap(found[0], where)
+            chosen = len(numbers) <= _NEARLY_WHOLE * (numbers[-1] - numbers[0] + 1)
+            _require_consecutive(found[0], where, gaps_allowed=chosen)
     elif len(found) < len(entries):
         raise _several(found, where)
     return _input_files(entries, where)
@@ -71,12 +70,7 @@ def find_entries(location: str) -> list[Entry]:
         except InputError:
             raise
         except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", error)
-            raise InputError(
-                f"{location} cannot be read: {reason}.",
-                "Check the path and its permissions.",
-                "unreadable file",
-            ) from None
+            raise unreadable(location, error) from None
     name = locations.basename(location)
     raise InputError(
         f"no file was found at {location}.",
@@ -125,7 +119,7 @@ def _input_files(entries: list[Entry], where: str, folder: Listing | None = None
     return with_digests([*entries, *_arrays(entries), *_header(entries, folder)])
 
 
-def _require_each_once(sequence: NumberedFiles) -> None:
+def _require_consecutive(sequence: NumberedFiles, where: str, *, gaps_allowed: bool) -> None:
     for (before, earlier), (after, later) in pairwise(zip(sequence.numbers, sequence.entries, strict=True)):
         if after == before:
             raise InputError(
@@ -133,11 +127,7 @@ def _require_each_once(sequence: NumberedFiles) -> None:
                 "Give one ventricle's frames, each once.",
                 "frame given twice",
             )
-
-
-def _require_no_gap(sequence: NumberedFiles, where: str) -> None:
-    for (before, earlier), (after, later) in pairwise(zip(sequence.numbers, sequence.entries, strict=True)):
-        if after != before + 1:
+        if after > before + 1 and not gaps_allowed:
             raise InputError(
                 f"{where}: there is a gap in the frame numbers; number {before + 1} is missing between "
                 f"{earlier.name} and {later.name}.",

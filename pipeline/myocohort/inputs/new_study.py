@@ -15,12 +15,11 @@ from pydantic_core import to_jsonable_python
 from myocohort.errors import InputError
 from myocohort.inputs.discovery.subjects import discover
 from myocohort.inputs.study import Settings
-from myocohort.inputs.table.columns import CINE_EXTRAS, INPUTS
+from myocohort.inputs.table.columns import CINE_EXTRAS, INPUTS, PATHS
 from myocohort.inputs.table.name_copies import NAME_COPY, copy_of
 
 _TO_FILL_IN = ("subject", "site", "group", "age", "sex", "bsa")
-_PATHS = (*INPUTS, *CINE_EXTRAS, "septum")
-_WHERE_KNOWN = ("height", "weight", "folder", *_PATHS, "lv_ed_frame", "lv_es_frame", "units", NAME_COPY)
+_WHERE_KNOWN = ("height", "weight", "folder", *PATHS, "lv_ed_frame", "lv_es_frame", "units", NAME_COPY)
 
 
 class StartedStudy(TypedDict):
@@ -78,34 +77,32 @@ def start_study(
     }
 
 
-def _columns(rows: list[dict[str, str]]) -> list[str]:
-    """A cine needs `labels`, and meshes may need `units`, so those are there to be filled in."""
+def _grid(rows: list[dict[str, str]], folder: Path) -> list[list[str]]:
+    """With its header. A cine needs `labels`, and meshes may need `units`, so those are to be filled in."""
     present = {name for row in rows for name in row}
     present |= {"labels"} if "cine" in present else set()
     present |= {"units"} if present & {"rv", "lv_endo"} else set()
-    return [*_TO_FILL_IN, *(name for name in _WHERE_KNOWN if name in present)]
+    header = [*_TO_FILL_IN, *(name for name in _WHERE_KNOWN if name in present)]
+    cells = [[_cell(name, row[name], folder) if name in row else "" for name in header] for row in rows]
+    return [header, *cells]
 
 
 def _workbook(rows: list[dict[str, str]], folder: Path) -> bytes:
     from myocohort.inputs.table.workbook import text_workbook
 
-    columns = _columns(rows)
-    cells = [[_cell(name, row[name], folder) if name in row else "" for name in columns] for row in rows]
-    return text_workbook([columns, *cells])
+    return text_workbook(_grid(rows, folder))
 
 
 def _csv(rows: list[dict[str, str]], folder: Path) -> bytes:
     text = io.StringIO()
     rows = [row | {NAME_COPY: copy} if (copy := copy_of(row["subject"])) else row for row in rows]
-    writer = csv.DictWriter(text, _columns(rows), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({name: _cell(name, value, folder) for name, value in row.items()} for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(_grid(rows, folder))
     # Without a byte-order mark, Excel shows accents wrongly and saves them so.
     return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig", "replace")
 
 
 def _cell(column: str, value: str, folder: Path) -> str:
-    if column not in _PATHS:
+    if column not in PATHS:
         return f"'{value}" if value.startswith(tuple("=+-@")) else value
     path = os.path.relpath(value, folder)
     # A spreadsheet would turn the folder 007 into 7, and run one called =1+1.

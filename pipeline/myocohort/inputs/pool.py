@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
-from typing import Any
 
 from myocohort import __version__
 from myocohort.errors import InputError
@@ -12,10 +11,8 @@ from myocohort.inputs.limits import MOST_SUBJECTS, require_within
 from myocohort.inputs.share.file import Share, read_share
 from myocohort.inputs.share.key import keys_in, read_key
 from myocohort.inputs.share.manifest import SharedRow
-from myocohort.inputs.subject import Pooled, Subject
+from myocohort.inputs.subject import Covariate, Pooled, Subject
 from myocohort.inputs.table.subjects import one_spelling
-
-_SPELT_ALIKE = ("site", "group", "sex", "visit")
 
 
 def read_pool(files: Sequence[str]) -> tuple[tuple[Share, ...], list[InputError]]:
@@ -99,16 +96,16 @@ def _repeats(share: Share, other: Share) -> bool:
 def _subject(share: Share, place: int, label: str, used: Counter[str]) -> Subject:
     row = share.manifest.subjects[place]
 
-    def unique(name: str | None) -> Any:
-        return f"{label}/{name}" if name and used[name.casefold()] > 1 else name
+    def unique(name: str) -> str:
+        return f"{label}/{name}" if used[name.casefold()] > 1 else name
 
     linked = {"participant": unique(row.participant), "visit": row.visit} if row.participant else {}
     return Subject(
         unique(row.name),
         site=row.site or label,
         **row.model_dump(include={"group", "age", "sex", "bsa", "exclude", "visit", "vendor"}),
-        repeat_of=unique(row.repeat_of),
-        participant=unique(row.participant),
+        repeat_of=row.repeat_of and unique(row.repeat_of),
+        participant=row.participant and unique(row.participant),
         covariates=row.covariates | linked,
         pooled=Pooled(share, place),
     )
@@ -116,19 +113,21 @@ def _subject(share: Share, place: int, label: str, used: Counter[str]) -> Subjec
 
 def _alike(subjects: Sequence[Subject]) -> tuple[Subject, ...]:
     """As if the cells stood in one table: a value has one spelling, and a column is numbers or text."""
-    fields: dict[str, Any] = {
-        name: one_spelling(name, [getattr(each, name) for each in subjects]) for name in _SPELT_ALIKE
-    }
-    columns: dict[str, list[Any]] = {}
+    sites, groups, sexes, visits = (
+        one_spelling(name, [getattr(each, name) for each in subjects])
+        for name in ("site", "group", "sex", "visit")
+    )
+    columns: dict[str, Sequence[Covariate]] = {}
     for name in dict.fromkeys(name for each in subjects for name in each.covariates):
-        columns[name] = cells = [each.covariates.get(name) for each in subjects]
-        if any(isinstance(cell, str) for cell in cells):
-            texts = [f"{cell:.15g}" if isinstance(cell, float) else cell for cell in cells]
-            columns[name] = one_spelling(name, texts)
+        cells = [each.covariates.get(name) for each in subjects]
+        columns[name] = one_spelling(name, cells) if any(isinstance(cell, str) for cell in cells) else cells
     return tuple(
         replace(
             each,
-            **{name: cells[row] for name, cells in fields.items()},
+            site=sites[row],
+            group=groups[row],
+            sex=sexes[row],
+            visit=visits[row],
             covariates={name: cells[row] for name, cells in columns.items()},
         )
         for row, each in enumerate(subjects)

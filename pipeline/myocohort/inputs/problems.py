@@ -1,4 +1,4 @@
-"""Refusing a study with all that is wrong with it at once."""
+"""Refusing a study with all that is wrong with it at once, and a file that cannot be opened."""
 
 from collections.abc import Sequence
 
@@ -28,3 +28,12 @@ def faults_of(error: InputError) -> list[InputError]:
 def refuse_if_any(faults: Sequence[InputError]) -> None:
     if faults:
         raise faults[0] if len(faults) == 1 else Problems(faults)
+
+
+def unreadable(location: str, error: OSError | ValueError) -> InputError:
+    """What the system said against opening a user's file or folder, as a fault of the input."""
+    remedy = "Check the path and its permissions."
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"There is no file {location}.", remedy, "missing files")
+    reason = getattr(error, "strerror", error)
+    return InputError(f"{location} cannot be read: {reason}.", remedy, "unreadable file")

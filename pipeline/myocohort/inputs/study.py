@@ -2,10 +2,11 @@
 
 import tomllib
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from myocohort.arrays import Json
 from myocohort.errors import InputError
 from myocohort.inputs.limits import MOST_STUDY_BYTES
 from myocohort.inputs.pool import own_subjects_in, read_pool, with_pooled
@@ -15,8 +16,8 @@ from myocohort.inputs.settings.section import SettingsTable, Several, TypedPath,
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.inputs.share.file import Share
 from myocohort.inputs.subject import Subject
-from myocohort.inputs.table import inspect_table
 from myocohort.inputs.table.columns import INPUTS
+from myocohort.inputs.table.subjects import inspect_table
 from myocohort.inputs.text_files import as_text, read_document
 from myocohort.location import basename, parent
 
@@ -104,7 +105,7 @@ def _read_table(table: str, settings: Settings) -> tuple[tuple[Subject, ...], li
     return subjects, in_table
 
 
-def _read_toml(location: str) -> dict[str, Any]:
+def _read_toml(location: str) -> dict[str, Json]:
     text = as_text(read_document(location, MOST_STUDY_BYTES), location)
     try:
         return tomllib.loads(text)

@@ -1,10 +1,12 @@
 """One row of the subjects table."""
 
 from dataclasses import astuple, dataclass, field
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from myocohort.inputs.share.file import Share
 from myocohort.inputs.share.manifest import SharedRow
+
+Covariate: TypeAlias = float | str | None
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class Subject:
     participant: str | None = None
     visit: str | None = None
     vendor: dict[str, float] = field(default_factory=dict)
-    covariates: dict[str, float | str | None] = field(default_factory=dict)
+    covariates: dict[str, Covariate] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
     later_visit: bool = False
     pooled: Pooled | None = None

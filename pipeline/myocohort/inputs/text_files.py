@@ -4,22 +4,19 @@ import charset_normalizer
 
 from myocohort.errors import InputError
 from myocohort.inputs.limits import require_within
+from myocohort.inputs.problems import unreadable
 from myocohort.location import read_bytes, size_of
 
 
 def read_document(location: str, most_bytes: int) -> bytes:
-    remedy = "Check the path and its permissions."
     try:
         size = size_of(location)
         require_within(size, most_bytes, f"bytes in {location}", "Check that this is the right file.")
         return read_bytes(location)
     except InputError:
         raise
-    except FileNotFoundError:
-        raise InputError(f"There is no file {location}.", remedy, "missing files") from None
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", error)
-        raise InputError(f"{location} cannot be read: {reason}.", remedy, "unreadable file") from None
+        raise unreadable(location, error) from None
 
 
 def as_text(content: bytes, location: str) -> str:

@@ -1,7 +1,7 @@
 """The choices that make one simulated cohort differ from another."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from myocohort.errors import InputError
 from myocohort.inputs.images.limits import MOST_FRAMES
@@ -83,11 +83,10 @@ class Design:
     """The table says who died and when. The risk rises with age and with a weak right ventricle."""
 
     def __post_init__(self) -> None:
-        for choice in fields(self):
-            value, limits = getattr(self, choice.name), _RANGES.get(choice.name)
-            if limits and value is not None and not limits[0] <= value <= limits[1]:
-                allowed = f"{limits[0]} or more" if limits[1] == math.inf else "{} to {:,}".format(*limits)
-                raise InputError(f"Cannot simulate with {choice.name} = {value}.", f"Choose {allowed}.")
+        for name, (least, most) in _RANGES.items():
+            if (value := getattr(self, name)) is not None and not least <= value <= most:
+                allowed = f"{least} or more" if most == math.inf else f"{least} to {most:,}"
+                raise InputError(f"Cannot simulate with {name} = {value}.", f"Choose {allowed}.")
         if not (self.rv or self.lv):
             raise InputError("There is nothing to simulate.", "Keep at least one ventricle.")
         if self.cine and not self.lv:

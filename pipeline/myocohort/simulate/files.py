@@ -73,20 +73,14 @@ def _is_of(file: Path, design: Design) -> bool:
 
 
 def _write_inputs(folder: Path, subject: SimulatedSubject) -> Row:
-    if not subject.design.cine:
-        return _write_meshes(folder, subject, subject.design.surfaces)
-    from myocohort.simulate.cine.subjects import write_images
-
-    return write_images(folder, subject) | (
-        _write_meshes(folder, subject, ("rv",)) if subject.design.rv else {}
-    )
-
-
-def _write_meshes(folder: Path, subject: SimulatedSubject, names: tuple[str, ...]) -> Row:
     cells: Row = {}
+    if subject.design.cine:
+        from myocohort.simulate.cine.subjects import write_images
+
+        cells = write_images(folder, subject)
     home = Path("meshes", subject.site.name, subject.name)
-    (folder / home).mkdir(parents=True, exist_ok=True)
-    for name in names:
+    for name in (name for name in subject.design.surfaces if name == "rv" or not subject.design.cine):
+        (folder / home).mkdir(parents=True, exist_ok=True)
         triangles = subject.surface(name).triangles
         for frame, points in enumerate(subject.tracked(name).astype(np.float32)):
             (folder / home / f"{name}_{frame:03d}.vtp").write_bytes(vtp_bytes(points, triangles))

@@ -126,11 +126,7 @@ def _columns(table: str) -> dict[str, list[str]]:
     if not table:
         return {}
     sheet = read_sheet(table)
-    rows = [cells for _, cells in sheet.rows if not cells[0].startswith("#") or any(cells[1:])]
-    columns = {
-        column_name(heading): [cells[place] if place < len(cells) else "" for cells in rows]
-        for place, heading in enumerate(sheet.header)
-    }
+    columns = {column_name(heading): sheet.column(place) for place, heading in enumerate(sheet.header)}
     return {name: cells for name, cells in columns.items() if name and any(cells)}
 
 

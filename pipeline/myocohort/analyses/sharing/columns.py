@@ -14,15 +14,15 @@ from myocohort.errors import InputError
 from myocohort.inputs.share.manifest import LONGEST_TEXT
 from myocohort.inputs.study import Settings, Study
 from myocohort.inputs.subject import Subject
+from myocohort.inputs.table.name_copies import MONTH
 from myocohort.outputs.privacy import names_a_file
 
 ALWAYS = ("site", "group", "age", "sex", "bsa")
 _BODY = ("height", "height_cm", "weight", "weight_kg")
-_MONTH = r"(jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DATE = re.compile(
     r"(?<!\d)(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?(?!\d)"
     r"|\d{1,4}([-/.]) ?\d\d?\5 ?\d{2,4}|(?<!\d)((19|20)\d\d[-/]\d\d|\d\d?[-/](19|20)\d\d)(?!\d)"
-    rf"|\d[-/. ]*{_MONTH}[-/. ]*\d\d|\b{_MONTH}[-/ ]+(\d\d?,? )?\d{{4}}",
+    rf"|\d[-/. ]*{MONTH}[-/. ]*\d\d|\b{MONTH}[-/ ]+(\d\d?,? )?\d{{4}}",
     re.IGNORECASE,
 )
 _FOLDERS = re.compile(r"[^\s/]+/[^\s/]+/[^\s/]{4}|\\")

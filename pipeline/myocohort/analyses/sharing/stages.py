@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from myocohort.analyses.sharing.variables import SHARED
+from myocohort.arrays import Values
 from myocohort.errors import InputError
 from myocohort.inputs.share.file import SharedResult
 from myocohort.inputs.share.manifest import Part
@@ -38,9 +38,9 @@ def _plan(part: Part, run: Run) -> Callable[[Subject], Job | None]:
     return job
 
 
-def unpack(part: Part, result: SharedResult) -> dict[str, Any]:
+def unpack(part: Part, result: SharedResult) -> Values:
     """Curves lose the padding that they had for the site's longest sequence."""
-    values: dict[str, Any] = result.read()
+    values = result.read()
     if any((np.abs(values[name]) > _LARGEST).any() for name in result.layout if part != "quality"):
         raise _impossible(part, "a value is infinite or huge")
     if part == "quality":
@@ -52,7 +52,7 @@ def unpack(part: Part, result: SharedResult) -> dict[str, Any]:
         raise _impossible(part, "end-diastole or end-systole is not among the frames")
     if part == "motion" and (values["route"] not in _ROUTES or abs(values["peak_phase"] - 0.5) >= 0.5):
         raise _impossible(part, "the route or the time of the peak cannot be")
-    return values | {name: values[name][..., : int(frames)] for name in curves} | {"frames": int(frames)}
+    return {**values, **{name: values[name][..., : int(frames)] for name in curves}, "frames": int(frames)}
 
 
 def _impossible(part: Part, why: str) -> InputError:

@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -19,7 +18,7 @@ from myocohort.arrays import BoolArray
 from myocohort.errors import InputError
 from myocohort.inputs.share.file import member_name, write_share
 from myocohort.inputs.share.key import key_file, read_key, write_key
-from myocohort.inputs.share.manifest import FORMAT, VERSION, Manifest, Part, SharedRow, record_type
+from myocohort.inputs.share.manifest import FORMAT, VERSION, Manifest, Part, Penalty, SharedRow, record_type
 from myocohort.inputs.study import Study
 from myocohort.outputs.new_files import require_new
 from myocohort.outputs.privacy import names_a_file
@@ -116,10 +115,11 @@ def _manifest(
     )
 
 
-def _penalties(study: Study, routes: set[str]) -> dict[Any, float]:
+def _penalties(study: Study, routes: set[str]) -> dict[Penalty, float]:
     """Those that acted on anyone."""
-    acting = {"alpha": {"wall"}, "beta": {"wall", "endocardium"}}
-    return {name: value for name, value in study.settings.of(MotionSettings) if routes & acting[name]}
+    acting: dict[Penalty, set[str]] = {"alpha": {"wall"}, "beta": {"wall", "endocardium"}}
+    settings = study.settings.of(MotionSettings)
+    return {name: getattr(settings, name) for name, on in acting.items() if routes & on}
 
 
 def _members(

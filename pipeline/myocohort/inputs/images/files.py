@@ -9,6 +9,7 @@ from myocohort.errors import InputError
 from myocohort.inputs.file_digests import InputFile, with_digests
 from myocohort.inputs.frame_files import find_entries, spellings
 from myocohort.inputs.images.limits import MOST_DICOM_FILES, MOST_FILE_BYTES
+from myocohort.inputs.problems import unreadable
 from myocohort.location import Entry
 
 SUFFIXES = (".nii", ".nii.gz", ".hdr", ".nrrd", ".nhdr", ".mha", ".mhd")
@@ -55,8 +56,8 @@ def find_image(where: str | Sequence[str], *, dicom: bool = True) -> ImageFiles:
                 others += [
                     each for each in (files_below(folder) if folder else entries) if not form_of(each.name)
                 ]
-    except PermissionError:
-        raise InputError(f"{named} cannot be read.", "Check its permissions.", "unreadable file") from None
+    except PermissionError as error:
+        raise unreadable(named, error) from None
     if not (parts or others):
         raise no_image(dicom).at(named)
     return (

@@ -8,13 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from myocohort.errors import InputError
-from myocohort.inputs.frame_numbers import PHASE
+from myocohort.inputs.frame_numbers import PHASE, sequences_among
 from myocohort.inputs.images.files import ImageFiles
 from myocohort.inputs.images.formats import read_volume
 from myocohort.inputs.images.image import Image, frame_duration, matching_layout
 from myocohort.inputs.images.labels import FEWEST_SLICES, are_labels
 from myocohort.inputs.images.limits import check_size
 from myocohort.inputs.images.stacking import are_parallel, height, require_even, spanned
+from myocohort.location import Entry
 
 Named = dict[str, Image]
 """Images by the names of their files, without the extension."""
@@ -131,18 +132,11 @@ def _numbers(names: list[str]) -> list[float]:
     if len({_TRIGGER_TIME.sub("", name) for name in names}) == 1:
         # dcm2niix leaves a trigger time of zero out of the name.
         return [float(found[1]) if (found := _TRIGGER_TIME.search(name)) else 0 for name in names]
-    pieces = [re.split(r"([0-9]+)", name) for name in names]
-    if len({tuple(each[::2]) for each in pieces}) > 1:
+    sequence, *others = sequences_among(Entry(name, is_folder=False) for name in names)
+    if others or len(set(sequence.numbers)) < len(names):
         return []
-    columns = [
-        column
-        for column in zip(*(map(float, each[1::2]) for each in pieces), strict=True)
-        if len(set(column)) > 1
-    ]
-    orders = {tuple(np.argsort(column)) for column in columns}
-    if len(orders) != 1 or any(len(set(column)) < len(names) for column in columns):
-        return []
-    return list(min(columns, key=np.ptp))
+    numbers = {entry.name: number for entry, number in zip(sequence.entries, sequence.numbers, strict=True)}
+    return [numbers[name] for name in names]
 
 
 def _unordered(group: Named) -> InputError:

@@ -8,16 +8,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from myocohort import location
+from myocohort.arrays import Arrays
 from myocohort.errors import InputError, RunError
 from myocohort.fingerprint import content_digest, fingerprint
 from myocohort.inputs.limits import MOST_MANIFEST_BYTES, MOST_MESH_BYTES, require_within
+from myocohort.inputs.problems import unreadable
 from myocohort.inputs.share.manifest import FORMAT, VERSION, Layout, Manifest, Part, record_type
 
 _MANIFEST = "share.json"
@@ -34,7 +35,7 @@ class SharedResult:
     layout: Layout
     words: Mapping[str, str]
 
-    def read(self) -> dict[str, NDArray[Any]]:
+    def read(self) -> Arrays:
         """The values that `digest` stands for."""
         try:
             content = _kept_open(self.location, self.share_digest).read(self.member)
@@ -145,11 +146,8 @@ def _reading(file: str) -> Iterator[zipfile.ZipFile]:
             yield archive
     except InputError:
         raise
-    except FileNotFoundError:
-        raise InputError(f"There is no file {file}.", "Check the path.", "missing files") from None
     except OSError as error:
-        remedy = "Check the path and its permissions."
-        raise InputError(f"{file} cannot be read: {error.strerror}.", remedy, "unreadable file") from None
+        raise unreadable(file, error) from None
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or _MANIFEST

@@ -15,6 +15,7 @@ LONGEST_TEXT = 2000
 Line: TypeAlias = Annotated[str, Field(max_length=LONGEST_TEXT, pattern=r"^[^\x00-\x1f\x7f]*$")]
 Name: TypeAlias = Annotated[Line, Field(min_length=1)]
 Part: TypeAlias = Literal["rv", "motion", "cine", "quality"]
+Penalty: TypeAlias = Literal["alpha", "beta"]
 Count: TypeAlias = Annotated[int, Field(ge=0, le=MOST_CELLS)]
 Millimetres: TypeAlias = Annotated[float, Field(ge=-1e4, le=1e4)]
 Layout: TypeAlias = dict[str, tuple[Literal["<f4", "<f8", "?"], tuple[Count, ...]]]
@@ -93,7 +94,7 @@ class Manifest(_Entry):
     format: Literal["myocohort share"]
     version: int
     release: Name
-    settings: dict[Literal["motion"], dict[Literal["alpha", "beta"], float]]
+    settings: dict[Literal["motion"], dict[Penalty, float]]
     template: SharedTemplate | None
     mean_shape: SharedShape | None
     layouts: dict[Part, Layout]

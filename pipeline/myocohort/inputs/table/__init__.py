@@ -1,5 +1,1 @@
 """The subjects table."""
-
-from myocohort.inputs.table.subjects import inspect_table, read_subjects
-
-__all__ = ["inspect_table", "read_subjects"]

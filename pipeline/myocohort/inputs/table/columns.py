@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from myocohort.inputs.table.numbers import number
 
 INPUTS = ("rv", "lv_endo", "lv_epi", "cine", "labels")
 CINE_EXTRAS = ("es_labels", "long_axis", "long_axis_labels")
+PATHS = (*INPUTS, *CINE_EXTRAS, "septum")
 NAMES = ("subject", "site", "group", "repeat_of", "participant", "visit")
 ALSO_COVARIATES = ("participant", "visit")
 VENDOR = tuple(f"{side}_{measure}" for side in ("rv", "lv") for measure in ("edv", "esv", "ef"))
@@ -43,12 +45,16 @@ _MISTAKEN = {
 }
 
 
+Cell: TypeAlias = str | float | tuple[float, ...] | None
+"""What a known column's cell stands for: text, a number, yes or no, a direction, or nothing."""
+
+
 @dataclass(frozen=True)
 class ColumnKind:
     """`parse` gives None for a cell that is not what `expected` describes."""
 
     expected: str
-    parse: Callable[[str], object]
+    parse: Callable[[str], Cell]
 
 
 def _between(least: float, most: float, unit: str) -> ColumnKind:
@@ -85,7 +91,6 @@ def _septum(text: str) -> tuple[float, ...] | str | None:
     return text if bare.isdigit() else None
 
 
-_PATH = ColumnKind("a path", str)
 _FLAG = ColumnKind("yes or no", lambda text: _YES_OR_NO.get(text.lower()))
 KINDS = {
     **dict.fromkeys([*NAMES, "sex"], ColumnKind("text", str)),
@@ -93,7 +98,7 @@ KINDS = {
         "series numbers but a date. A spreadsheet makes a date of 7-18, so write 7 to 18",
         lambda text: None if _DATE.fullmatch(text) else text,
     ),
-    **dict.fromkeys([*INPUTS, *CINE_EXTRAS], _PATH),
+    **dict.fromkeys([*INPUTS, *CINE_EXTRAS], ColumnKind("a path", str)),
     "age": _between(0, 130, "years"),
     "bsa": _between(0.05, 5, "square metres"),
     "units": ColumnKind("mm, cm or m", lambda text: _UNITS.get(text.lower())),

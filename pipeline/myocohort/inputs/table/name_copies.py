@@ -5,10 +5,9 @@ import re
 from myocohort.inputs.table.numbers import number
 
 NAME_COPY = "subject_copy"
-
-_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _NUMBER_OR_DATE = re.compile(
-    rf"\d[-+/:.,e\d ]*|\d+[-/. ]*{_MONTH}[-/. \d]*|{_MONTH}[-/. ]*\d[-/., \d]*", re.IGNORECASE
+    rf"\d[-+/:.,e\d ]*|\d+[-/. ]*{MONTH}[-/. \d]*|{MONTH}[-/. ]*\d[-/., \d]*", re.IGNORECASE
 )
 _KEPT = re.compile(r"[1-9]\d{0,10}")
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from myocohort.errors import InputError
-from myocohort.inputs.limits import MOST_COLUMNS, MOST_SUBJECTS, MOST_TABLE_BYTES
+from myocohort.inputs.limits import MOST_COLUMNS, MOST_SUBJECTS, MOST_TABLE_BYTES, require_within
 from myocohort.inputs.table.columns import column_name
 from myocohort.inputs.table.numbers import WorkbookNumber
 from myocohort.inputs.text_files import as_text, read_document
@@ -21,11 +21,14 @@ _MOST_TITLE_ROWS = 100
 
 @dataclass(frozen=True)
 class TableSheet:
-    """`separator` is empty for a workbook. Cells have no padding, and empty rows are left out."""
+    """`separator` is empty for a workbook. Cells have no padding. Empty rows and comments are left out."""
 
     header: list[str]
     rows: list[Row]
     separator: str
+
+    def column(self, place: int) -> list[str]:
+        return [cells[place] if place < len(cells) else "" for _, cells in self.rows]
 
 
 def read_sheet(location: str) -> TableSheet:
@@ -34,8 +37,21 @@ def read_sheet(location: str) -> TableSheet:
         raise InputError(
             f"{location} is in a format that is not read.", "Save it as .xlsx.", "unknown format"
         )
-    if not location.lower().endswith((".xlsx", ".xlsm")):
-        return _read_text(as_text(content, location), location)
+    is_workbook = location.lower().endswith((".xlsx", ".xlsm"))
+    sheet = _from_workbook(content, location) if is_workbook else _from_text(content, location)
+    if not sheet:
+        raise InputError(
+            f"{location} has no `subject` column.",
+            "Call the column of subjects' names `subject`. Columns are separated by commas, semicolons or "
+            "tabs.",
+            "no subject column",
+        )
+    require_within(len(sheet.header), MOST_COLUMNS, f"columns in {location}", "Split it.")
+    require_within(len(sheet.rows), MOST_SUBJECTS, f"subjects or more in {location}", "Split it.")
+    return sheet
+
+
+def _from_workbook(content: bytes, location: str) -> TableSheet | None:
     from myocohort.inputs.table.workbook import read_workbook
 
     found = {
@@ -49,12 +65,12 @@ def read_sheet(location: str) -> TableSheet:
             "Put all subjects on one sheet, and remove the others.",
             "several sheets",
         )
-    if not found:
-        raise _no_header(location)
-    return _within_limits(found.popitem()[1], location)
+    return next(iter(found.values()), None)
 
 
-def _read_text(text: str, location: str) -> TableSheet:
+def _from_text(content: bytes, location: str) -> TableSheet | None:
+    text = as_text(content, location)
+
     def rows(separator: str, strict: bool) -> Iterator[Row]:
         reader = csv.reader(io.StringIO(text, ""), delimiter=separator, skipinitialspace=True, strict=strict)
         number = 0
@@ -72,10 +88,7 @@ def _read_text(text: str, location: str) -> TableSheet:
     # The separator is the one that makes the widest header with a `subject` in it.
     headers = {each: _find_header(rows(each, strict=False)) for each in ",;\t|"}
     separator = max(headers, key=lambda each: len(headers[each]))
-    sheet = _sheet(rows(separator, strict=True), separator) if headers[separator] else None
-    if not sheet:
-        raise _no_header(location)
-    return _within_limits(sheet, location)
+    return _sheet(rows(separator, strict=True), separator) if headers[separator] else None
 
 
 def _find_header(rows: Iterator[Row]) -> list[str]:
@@ -92,9 +105,13 @@ def _sheet(rows: Iterable[Row], separator: str) -> TableSheet | None:
     if not header:
         return None
     filled = ((number, [_unpadded(cell) for cell in cells]) for number, cells in rows if any(cells))
-    # Tables of several sites that were pasted together repeat their header.
-    kept = ((number, cells) for number, cells in filled if any(cells) and cells != header)
+    kept = ((number, cells) for number, cells in filled if _is_of_a_subject(cells, header))
     return TableSheet(header, list(islice(kept, MOST_SUBJECTS + 1)), separator)
+
+
+def _is_of_a_subject(cells: list[str], header: list[str]) -> bool:
+    """Tables of several sites that were pasted together repeat their header. A comment has one cell."""
+    return cells != header and (any(cells[1:]) or cells[0][:1] not in ("", "#"))
 
 
 def _unpadded(cell: str) -> str:
@@ -103,23 +120,3 @@ def _unpadded(cell: str) -> str:
     cell = cell.strip().strip("\ufeff\u200b").strip()
     # An apostrophe keeps a spreadsheet from taking the text after it for a formula.
     return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
-
-
-def _within_limits(sheet: TableSheet, location: str) -> TableSheet:
-    for what, count, limit in (
-        ("columns", len(sheet.header), MOST_COLUMNS),
-        ("subjects", len(sheet.rows), MOST_SUBJECTS),
-    ):
-        if count > limit:
-            raise InputError(
-                f"{location} is past the limit of {limit:,} {what}.", "Split it.", "past a limit"
-            )
-    return sheet
-
-
-def _no_header(location: str) -> InputError:
-    return InputError(
-        f"{location} has no `subject` column.",
-        "Call the column of subjects' names `subject`. Columns are separated by commas, semicolons or tabs.",
-        "no subject column",
-    )

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+
+from pydantic import TypeAdapter
 
 from myocohort.errors import InputError
 from myocohort.inputs.problems import refuse_if_any
-from myocohort.inputs.subject import CineChoices, Subject, Timing
+from myocohort.inputs.subject import Covariate, Subject
 from myocohort.inputs.table.body_size import surface_area
 from myocohort.inputs.table.columns import (
     ALSO_COVARIATES,
@@ -17,7 +18,9 @@ from myocohort.inputs.table.columns import (
     INPUTS,
     KINDS,
     NAMES,
+    PATHS,
     VENDOR,
+    Cell,
     column_name,
     known_columns,
     meant_column,
@@ -38,7 +41,7 @@ from myocohort.location import parent, resolve
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _DASHES = ("-", "\N{EN DASH}", "\N{EM DASH}")
 _ROUNDED = re.compile(r"[1-9][.,][0-9]+E\+[0-9]{2}")
-_PATHS = (*INPUTS, *CINE_EXTRAS, "septum")
+_SUBJECT = TypeAdapter(Subject)
 
 
 @dataclass
@@ -78,7 +81,7 @@ def inspect_table(
     if copies := table.columns.pop(NAME_COPY, None):
         table.columns["subject"] = list(map(restored, table.columns["subject"], copies))
     values = {name: _known(table, name) for name in known_columns(table.columns) if name not in own}
-    values |= {name: _located(table, name, values[name]) for name in _PATHS if name in values}
+    values |= {name: _located(table, name, values[name]) for name in PATHS if name in values}
     others = [name for name in table.columns if name not in values or name in ALSO_COVARIATES]
     marks = decimal_marks(cell for name in table.columns if name not in NAMES for cell in table.columns[name])
     usual = marks or ({"."} if sheet.separator == "," else set())
@@ -101,15 +104,14 @@ def _by_column(sheet: TableSheet, location: str, own: set[str]) -> _Table:
     names = [column_name(heading) for heading in sheet.header]
     while not names[-1]:
         names.pop()
-    rows = [(at, cells) for at, cells in sheet.rows if not cells[0].startswith("#") or any(cells[1:])]
-    table = _Table(location, [at for at, _ in rows])
+    table = _Table(location, [at for at, _ in sheet.rows])
     for place, name in enumerate(names):
         if name in table.columns:
             table.fault(
                 None, f"two columns are called `{name}`.", "Remove or rename one.", "column given twice"
             )
         elif name:
-            table.columns[name] = [cells[place] if place < len(cells) else "" for _, cells in rows]
+            table.columns[name] = sheet.column(place)
         if name not in own and (meant := meant_column(name, names)):
             table.fault(
                 None,
@@ -118,7 +120,7 @@ def _by_column(sheet: TableSheet, location: str, own: set[str]) -> _Table:
                 "of the study file.",
                 "misspelt column",
             )
-    for row, (_, cells) in enumerate(rows):
+    for row, (_, cells) in enumerate(sheet.rows):
         # Empty cells may be left off the end where a cell lost further left could not go unnoticed.
         last = names[len(cells) - 1] if len(cells) < len(names) else None
         if any(cells[len(names) :]) or last not in (None, "age", "bsa", *INPUTS, *CINE_EXTRAS):
@@ -132,9 +134,9 @@ def _by_column(sheet: TableSheet, location: str, own: set[str]) -> _Table:
     return table
 
 
-def _known(table: _Table, name: str) -> list[Any]:
+def _known(table: _Table, name: str) -> list[Cell]:
     kind, subjects = KINDS[name], set(table.columns["subject"])
-    values: list[Any] = []
+    values: list[Cell] = []
     empty = _empty_cells(table.columns[name])
     for row, cell in enumerate(table.columns[name]):
         # NA can be a subject, that subject's folder, or a site.
@@ -152,10 +154,10 @@ def _known(table: _Table, name: str) -> list[Any]:
                 "Correct the cell, or leave it empty.",
                 f"wrong {name}",
             )
-    return one_spelling(name, values) if name in ("site", "group", "sex", *ALSO_COVARIATES) else values
+    return [*one_spelling(name, values)] if name in ("site", "group", "sex", *ALSO_COVARIATES) else values
 
 
-def _covariate(table: _Table, name: str, usual_marks: set[str]) -> list[Any]:
+def _covariate(table: _Table, name: str, usual_marks: set[str]) -> Sequence[Covariate]:
     cells = table.columns[name]
     values = [number(cell) for cell in cells]
     empty = _empty_cells(cells)
@@ -180,17 +182,18 @@ def _empty_cells(cells: list[str]) -> set[str]:
     return {text for text in texts if is_missing(text) and not ("+" in texts and text in _DASHES)}
 
 
-def one_spelling(column: str, values: list[str | None]) -> list[str | None]:
-    """Each value takes its commonest spelling."""
+def one_spelling(column: str, values: Sequence[Cell]) -> list[str | None]:
+    """Each value as text, in its commonest spelling."""
+    texts = [f"{each:.15g}" if isinstance(each, float) else str(each or "") for each in values]
     commonest: dict[str, str] = {}
     spelling = {
         value: commonest.setdefault(spelling_key(column, value), value)
-        for value, _ in Counter(filter(None, values)).most_common()
+        for value, _ in Counter(filter(None, texts)).most_common()
     }
-    return [spelling[value] if value else None for value in values]
+    return [spelling[value] if value else None for value in texts]
 
 
-def _check_names(table: _Table, values: dict[str, list[Any]]) -> None:
+def _check_names(table: _Table, values: dict[str, list[Cell]]) -> None:
     first: dict[str, int] = {}
     for row, name in enumerate(table.columns["subject"]):
         earlier = first.setdefault(unicodedata.normalize("NFC", name), row)
@@ -213,20 +216,22 @@ def _check_names(table: _Table, values: dict[str, list[Any]]) -> None:
                 "duplicate subject",
             )
     repeats = values.get("repeat_of", [])
-    for row, name in enumerate(repeats):
-        original = first.get(unicodedata.normalize("NFC", name or ""))
-        if name and (original is None or repeats[original]):
+    for row, cell in enumerate(repeats):
+        if not isinstance(cell, str):
+            continue
+        original = first.get(unicodedata.normalize("NFC", cell))
+        if original is None or repeats[original]:
             table.fault(
                 row,
-                f"repeat_of is {name[:60]!r}, which is not another row's first reading.",
+                f"repeat_of is {cell[:60]!r}, which is not another row's first reading.",
                 "Name the subject's first reading, and leave that row's repeat_of empty.",
                 "wrong repeat_of",
             )
-        elif name and original is not None:
+        else:
             repeats[row] = values["subject"][original]
 
 
-def _located(table: _Table, name: str, values: list[Any]) -> list[Any]:
+def _located(table: _Table, name: str, values: list[Cell]) -> list[Cell]:
     """Paths, as typed on Windows too, become locations."""
     located = list(values)
     for row, value in enumerate(values):
@@ -239,25 +244,24 @@ def _located(table: _Table, name: str, values: list[Any]) -> list[Any]:
     return located
 
 
-def _subject(cells: dict[str, Any], covariates: dict[str, Any]) -> Subject:
-    plain = ("site", "group", "age", "sex", "units", "repeat_of", "participant", "visit", *_PATHS)
-    choices = ("cavity_label", "wall_label", "rv_label", "apex_slice", "cine_series", "accept_tracking")
-    rv_timing, lv_timing = (
-        Timing(*(cells.get(f"{side}_{name}") for name in ("ed_frame", "es_frame", "frame_ms")))
-        for side in ("rv", "lv")
-    )
-    fields: dict[str, Any] = {name: cells.get(name) for name in plain}
-    bsa, remarks = (cells["bsa"], ()) if cells.get("bsa") else surface_area(covariates)
-    return Subject(
-        cells["subject"],
-        **fields,
-        rv_timing=rv_timing,
-        lv_timing=lv_timing,
-        cine_choices=CineChoices(*map(cells.get, choices)),
-        bsa=bsa,
-        remarks=remarks,
-        exclude=bool(cells.get("exclude")),
-        accept=bool(cells.get("accept")),
-        vendor={name: value for name in VENDOR if (value := cells.get(f"vendor_{name}"))},
-        covariates=covariates,
+def _subject(cells: Mapping[str, Cell], covariates: Mapping[str, Covariate]) -> Subject:
+    """A filled cell goes to the field of its column's name, whose type it is checked against."""
+    filled = {name: cell for name, cell in cells.items() if cell is not None}
+
+    def starting(prefix: str) -> dict[str, Cell]:
+        return {name.removeprefix(prefix): cell for name, cell in filled.items() if name.startswith(prefix)}
+
+    bsa, remarks = (filled["bsa"], ()) if "bsa" in filled else surface_area(covariates)
+    return _SUBJECT.validate_python(
+        {
+            **filled,
+            "name": filled.get("subject", ""),
+            "rv_timing": starting("rv_"),
+            "lv_timing": starting("lv_"),
+            "cine_choices": filled | starting("cine_"),
+            "vendor": {name: filled[f"vendor_{name}"] for name in VENDOR if f"vendor_{name}" in filled},
+            "bsa": bsa,
+            "remarks": remarks,
+            "covariates": covariates,
+        }
     )

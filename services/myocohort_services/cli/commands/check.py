@@ -1,7 +1,7 @@
 """`myocohort check`."""
 
 from collections import defaultdict
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +15,9 @@ from myocohort_services.cli.terminal import (
     progress_bars,
     say,
 )
+
+if TYPE_CHECKING:
+    from myocohort_services.checking import CheckFindings
 
 PANEL = "Studies"
 
@@ -42,7 +45,7 @@ def check(
         raise typer.Exit(WRONG_INPUT if findings["refused"] else SUBJECTS_SET_ASIDE)
 
 
-def _show(findings: dict[str, Any]) -> None:
+def _show(findings: "CheckFindings") -> None:
     by_cause = defaultdict(list)
     for entry in findings["refused"] + findings["set_aside"]:
         by_cause[entry["cause"]].append(entry)

@@ -38,7 +38,7 @@ def predict(
     from myocohort.analyses.catalogue import leading_to
     from myocohort.analyses.lv.cohort import FITS
     from myocohort.analyses.study_file import open_study
-    from myocohort.inputs.table import read_subjects
+    from myocohort.inputs.table.subjects import read_subjects
     from myocohort_services.backends.interface import Choice
     from myocohort_services.running import scratch_run
 

@@ -24,6 +24,7 @@ def _trap(text: str) -> typer.models.OptionInfo:
 
 
 def simulate(
+    context: typer.Context,
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A new or empty folder.", show_default=False)],
     subjects: Annotated[int, typer.Option(help="How many subjects.")] = Design.subjects,
     sites: Annotated[int, typer.Option(help="How many centres.")] = Design.sites,
@@ -62,33 +63,9 @@ def simulate(
     from myocohort.outputs.new_files import local_folder
     from myocohort.simulate.files import write_cohort
 
-    design = Design(
-        subjects=subjects,
-        sites=sites,
-        seed=seed,
-        rv=rv,
-        lv=lv,
-        epicardium=epicardium,
-        cine=cine,
-        frames=frames,
-        coarse=coarse,
-        second_vendor=second_vendor,
-        noise_mm=noise_mm,
-        vendor_volumes=vendor_volumes,
-        repeats=repeats,
-        follow_up=follow_up,
-        outcome=outcome,
-        age_effect=age_effect,
-        group_effect=group_effect,
-        lv_group_effect=lv_group_effect,
-        patient_overload=patient_overload,
-        site_bias=site_bias,
-        site_age_gap=site_age_gap,
-        group_age_gap=group_age_gap,
-        group_imbalance=group_imbalance,
-    )
+    choices = {name: value for name, value in context.params.items() if name not in ("folder", "as_json")}
     with progress_bars() as progress:
-        study = write_cohort(local_folder(folder), design, progress)
+        study = write_cohort(local_folder(folder), Design(**choices), progress)
     if as_json:
         print_json({"study": str(study), "subjects": subjects, "sites": min(sites, subjects)})
     else:
