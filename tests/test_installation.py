@@ -17,7 +17,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PINNED = ("--constraint", ROOT / "requirements.txt")
 # What rests on libraries that a study of simulated meshes does not call.
 TABLES = ("inputs/test_table.py", "test_location.py")
-IMAGES = ("inputs/images/test_volumes.py", "inputs/images/test_dicom.py")
+IMAGES = ("inputs/images/test_formats.py", "inputs/images/test_dicom.py")
 
 pytestmark = [pytest.mark.system, pytest.mark.timeout(1800)]
 

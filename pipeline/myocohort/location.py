@@ -129,6 +129,17 @@ def size_of(location: str) -> int:
     return Path(location).stat().st_size
 
 
+def is_file(location: str) -> bool:
+    """Its folder is not listed: on S3, one malformed key there would prevent that."""
+    if not is_remote(location):
+        return os.path.isfile(location)  # noqa: PTH113
+    try:
+        size_of(location)
+    except FileNotFoundError:
+        return False
+    return True
+
+
 def read_bytes(location: str) -> bytes:
     """The whole file; FileNotFoundError where there is none."""
     return read_tagged(location)[0]

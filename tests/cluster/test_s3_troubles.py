@@ -1,6 +1,5 @@
 """S3 as other servers speak it, on its bad days, and behind a private certificate."""
 
-import subprocess
 import time
 from collections import Counter
 from contextlib import ExitStack
@@ -17,8 +16,8 @@ from myocohort.store import root
 from myocohort.store.claim import claim, is_claimed
 from myocohort.store.layout import zarr_store
 from tests.cluster.gateway import HANG_UP, LOSE_ANSWER, STALL, STALL_IN_BODY, gateway
-from tests.cluster.servers import LOOPBACK, S3_ENVIRONMENT, S3_TLS_PORT
-from tests.cluster.studies import study_in, upload
+from tests.cluster.servers import LOOPBACK, S3_TLS_PORT
+from tests.cluster.studies import put_malformed_key, study_in, upload
 
 pytestmark = [pytest.mark.cluster, pytest.mark.usefixtures("s3")]
 
@@ -118,18 +117,7 @@ def test_a_key_that_cannot_be_listed_costs_only_its_own_subject(table, folder, t
         meshes = row.rpartition(",")[2].rpartition("/")[0]
         upload(table.parent / meshes, f"{folder}/{meshes}")
     location.write_bytes(f"{folder}/subjects.csv", "\n".join(rows).encode())
-    # What macOS puts in a folder with an icon. Our own client would not send it.
-    keys = ":".join(S3_ENVIRONMENT[name] for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"))
-    address = f"{folder}/{meshes}/Icon%0D".replace("s3:/", S3_ENVIRONMENT["AWS_ENDPOINT_URL"])
-    signed = [
-        "--aws-sigv4",
-        "aws:amz:us-east-1:s3",
-        "-u",
-        keys,
-        "-H",
-        "x-amz-content-sha256: UNSIGNED-PAYLOAD",
-    ]
-    subprocess.run(["curl", "--fail", "--silent", *signed, "-X", "PUT", "-d", "x", address], check=True)
+    put_malformed_key(f"{folder}/{meshes}")
 
     summary = myocohort_services.run(study_in(tmp_path, f"{folder}/subjects.csv"), backend="serial")
     assert [(each["subject"], each["cause"]) for each in summary["set_aside"]] == [

@@ -59,7 +59,7 @@ def require_own_store(study: Study, record: RunRecord | None) -> None:
     else:
         home, file, table = study.folder, "study.toml", _path(record, "subjects")
     file, table = location.resolve(home, file), location.resolve(home, table)
-    if _is_same_file(table, _owner(study)) or not _is_there(table):
+    if _is_same_file(table, _owner(study)) or not location.is_file(table):
         return
     if "store" in study.settings.model_fields_set and _is_same_file(file, study.file):
         return
@@ -140,12 +140,6 @@ def _digest(column: str, cells: list[str]) -> str:
 
 def _is_same_file(one: str, other: str) -> bool:
     return one == other or (Path(one).is_file() and Path(other).is_file() and Path(one).samefile(other))
-
-
-def _is_there(file: str) -> bool:
-    if not location.is_remote(file):
-        return os.path.isfile(file)  # noqa: PTH113
-    return any(entry.location == file for entry in location.list_folder(location.parent(file)))
 
 
 def _anothers(study: Study, table: str) -> InputError:

@@ -18,7 +18,7 @@ from myocohort.simulate.truth import rv_patch
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.conduct import conduct
 from tests.analyses.rv.studies import run, stored, write_study
-from tests.outputs.test_placing import command
+from tests.outputs.test_destination import command
 from tests.strain import hearts
 from tests.strain.hearts import remeshed
 

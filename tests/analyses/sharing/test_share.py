@@ -49,6 +49,10 @@ def test_sharing_again_gives_the_same_file_and_replaces_none(sites, first_site):
     assert again.read_bytes() == sites.files[0].read_bytes()
     assert said["withheld_columns"] == ["patient"]
     assert "personal data" in said["description"]
+    own = sites.table[sites.table["site"] == "site-1"]
+    rows, people = len(own), own["participant"].nunique()
+    assert said["subjects"] == rows > people == said["participants"]
+    assert f"{people} participants, in {rows} rows" in said["description"]
     command("share", first_site, first_site.with_name("subjects.csv"), status=2)
     assert first_site.with_name("subjects.csv").read_text().startswith("subject,")
 

@@ -15,7 +15,7 @@ _PARTS: dict[Part, tuple[str, str]] = {
     ),
     "motion": ("left ventricle", "volumes, wall thickness, and the motion and strain of 17 segments"),
     "cine": ("cine MRI", "the volumes inside its contours, and how well it was tracked"),
-    "quality": ("subject", "the figures from which quality flags are raised"),
+    "quality": ("row", "the figures from which quality flags are raised"),
 }
 
 
@@ -30,10 +30,23 @@ def shared_cells(manifest: Manifest) -> dict[str, list[float | str]]:
     return columns
 
 
+def people_in(manifest: Manifest) -> int:
+    """A person's visits and repeated readings are rows of their own."""
+    rows = (row for row in manifest.subjects if not row.repeat_of)
+    return len({(row.participant, None if row.participant else row.name) for row in rows})
+
+
+def _how_many(manifest: Manifest) -> str:
+    rows, people = len(manifest.subjects), people_in(manifest)
+    if people == rows:
+        return words.counted(rows, "subject")
+    return f"{words.counted(people, 'participant')}, in {rows:,} rows: one for each visit or reading"
+
+
 def describe(written: WrittenShare) -> Iterator[str]:
     """Line by line."""
     manifest, rows = written.manifest, written.manifest.subjects
-    yield f"{written.file} holds the results of {words.counted(len(rows), 'subject')}."
+    yield f"{written.file} holds the results of {_how_many(manifest)}."
     if all(row.name == row.code for row in rows):
         yield f"Names are replaced by random codes. Keep their key, {written.key}, and never send it."
     else:
@@ -49,9 +62,9 @@ def describe(written: WrittenShare) -> Iterator[str]:
     if any(row.participant or row.repeat_of for row in rows):
         yield "- which rows are of the same person;"
     if count := sum(bool(row.set_aside) for row in rows):
-        yield f"- for {words.counted(count, 'subject')} not analysed in full: the kind of fault;"
+        yield f"- for {words.counted(count, 'row')} not analysed in full: the kind of fault;"
     if count := sum(row.exclude for row in rows):
-        yield f"- for {words.counted(count, 'excluded subject')}: the site and the visit, and no result;"
+        yield f"- for {words.counted(count, 'excluded row')}: the site and the visit, and no result;"
     yield "- these columns of your table:"
     for name, cells in shared_cells(manifest).items():
         texts = sorted({each for each in cells if isinstance(each, str)})

@@ -46,7 +46,7 @@ def share_study(study: Study, analyses: Sequence[Presentation], file: str, keep_
         raise InputError("This study pools the results of other sites.", remedy, "share of a pool")
     if not location.is_remote(file):
         require_new([Path(file)])
-    elif any(entry.location == file for entry in location.list_folder(location.parent(file))):
+    elif location.is_file(file):
         raise InputError(f"{file} exists already, and nothing was written.", "Name another.", "file exists")
     table, columns, earlier = study.subjects, shared_columns(study), read_key(key_file(study.file))
     key = earlier.extended((each.name for each in table), filter(None, (each.participant for each in table)))

@@ -10,7 +10,7 @@ import SimpleITK as sitk
 from numpy.typing import NDArray
 
 from myocohort.errors import InputError, about
-from myocohort.inputs.images.files import DATA_FILE, ImageFiles, data_file
+from myocohort.inputs.images.files import DATA_FILE, SEVERAL, ImageFiles, data_file, no_image
 from myocohort.inputs.images.image import LPS_TO_RAS, Image, check_grid, damaged, frame_duration, require_real
 from myocohort.inputs.images.limits import MOST_FILE_BYTES, count_frames
 from myocohort.inputs.images.nifti import read_nifti
@@ -26,6 +26,8 @@ _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 def read_volume(source: ImageFiles) -> Image:
     """Frames are a fourth axis, or the components of each voxel, as in 3D Slicer's sequences."""
     with about(source.location):
+        if source.form == SEVERAL:
+            raise no_image(dicom=False)
         if source.form not in _READERS:
             return read_nifti(source.files[0].read(), source.files[1].read() if source.files[1:] else None)
         with scratch_folder() as folder:

@@ -40,7 +40,7 @@ def keys_in(folder: str) -> list[str]:
 
 def read_key(file: str) -> ShareKey:
     """Empty, if there is no such file."""
-    if file not in keys_in(location.parent(file)):
+    if not location.is_file(file):
         return ShareKey()
     try:
         return ShareKey.model_validate_json(read_document(file, MOST_TABLE_BYTES))

@@ -46,7 +46,7 @@ class Place:
         is_usual = study.settings.store == Settings.model_fields["store"].default
         table = [study.settings.subjects] if study.settings.subjects and is_usual else []
         owners = [fingerprint(each) for each in (name, *table)]
-        there = {entry.name.casefold(): entry for entry in location.list_folder(study.folder)}
+        there = {entry.name.casefold(): entry for entry in _taken(study.folder, name)}
         for candidate in itertools.islice(_names(name), len(there) + 2):
             entry = there.get(candidate.casefold())
             if entry and (seal := _seal_of(entry)) and seal[0] in owners:
@@ -65,6 +65,16 @@ def _names(study_file: str) -> Iterator[str]:
     stem = PurePosixPath(study_file).stem
     yield from ("report.html", f"report-{stem}.html")
     yield from (f"report-{stem}-{number}.html" for number in itertools.count(2))
+
+
+def _taken(folder: str, study_file: str) -> list[location.Entry]:
+    """One malformed key keeps a folder on S3 from being listed, so there the names are tried in turn."""
+    if not location.is_remote(folder):
+        return location.list_folder(folder)
+    files = (location.resolve(folder, name) for name in _names(study_file))
+    # The study's own name may hold its report after `report.html` has been deleted.
+    there = [*filter(location.is_file, [next(files)]), *itertools.takewhile(location.is_file, files)]
+    return [location.Entry(file, False, location.size_of(file)) for file in there]
 
 
 def _seal_of(entry: location.Entry) -> tuple[str, str] | None:

@@ -20,7 +20,7 @@ def share(
     """Write a site's results as one file for another study's `pool`, and say what it holds."""
     from myocohort import location
     from myocohort.analyses.catalogue import ANALYSES
-    from myocohort.analyses.sharing.description import describe, shared_cells
+    from myocohort.analyses.sharing.description import describe, people_in, shared_cells
     from myocohort.analyses.sharing.writing import share_study
     from myocohort.analyses.study_file import open_study
 
@@ -34,6 +34,7 @@ def share(
             "file": written.file,
             "key": written.key,
             "subjects": len(written.manifest.subjects),
+            "participants": people_in(written.manifest),
             "columns": list(shared_cells(written.manifest)),
             "withheld_columns": written.withheld,
             "description": description,
