@@ -1,4 +1,7 @@
-"""Files that are on a disk or on S3. A location is an absolute path or an `s3://bucket/key` address."""
+"""Files that are on a disk or on S3. A location is an absolute path or an `s3://bucket/key` address.
+
+obstore's `LocalStore` cannot serve for disks: it lists no folder that holds macOS's `Icon\\r`.
+"""
 
 import os
 import posixpath

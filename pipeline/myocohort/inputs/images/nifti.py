@@ -1,4 +1,7 @@
-"""NIfTI-1 and NIfTI-2, through nibabel, placed in the patient as ITK and its viewers place them."""
+"""NIfTI-1 and NIfTI-2, through nibabel, placed in the patient as ITK and its viewers place them.
+
+ITK itself refuses NIfTI-2, and axes that are a hair from square.
+"""
 
 import gzip
 import io

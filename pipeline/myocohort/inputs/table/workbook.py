@@ -1,4 +1,4 @@
-"""The cells of an xlsx workbook, as their author sees them."""
+"""The cells of an xlsx workbook, as their author sees them. pandas would read 7 where they see 007."""
 
 import io
 import re
