@@ -9,7 +9,7 @@ import pytest
 from myocohort.analyses.sharing.columns import revealing_cells, shared_columns
 from myocohort.analyses.sharing.rows import shared_rows
 from myocohort.errors import InputError
-from myocohort.inputs.share.key import ShareKey
+from myocohort.inputs.share.key import ShareKey, read_key
 from myocohort.inputs.subject import Subject
 from myocohort.store.groups import open_group
 from myocohort_services import run
@@ -41,6 +41,12 @@ def test_no_share_holds_a_coordinate(sites):
         motion["axes"],
     ):
         assert own.values.ravel()[:2].tobytes() not in content
+
+
+def test_a_link_to_a_lost_key_is_not_taken_for_a_first_share(tmp_path):
+    (link := tmp_path / "study.share-key.json").symlink_to(tmp_path / "unmounted")
+    with pytest.raises(InputError, match="There is no file"):
+        read_key(str(link))
 
 
 def test_sharing_again_gives_the_same_file_and_replaces_none(sites, first_site):

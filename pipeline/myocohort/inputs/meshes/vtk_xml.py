@@ -100,19 +100,12 @@ class _Encoding:
 
 
 def _from_lz4(block: bytes, size: int) -> bytes:
-    import pyarrow
+    from numcodecs import lz4
 
-    def unpacked(room: int) -> bytes | None:
-        try:
-            return pyarrow.Codec("lz4_raw").decompress(block, room, asbytes=True)
-        except OSError:
-            return None
-
-    # pyarrow pads a block that is too short with whatever is in memory. A whole one needs all its room.
-    data = unpacked(size)
-    if data is None or unpacked(max(size - 1, 0)) is not None:
-        raise damaged("a compressed block is not as long as announced")
-    return data
+    try:
+        return lz4.decompress(size.to_bytes(4, "little") + block)
+    except RuntimeError:
+        raise damaged("a compressed block is not as long as announced") from None
 
 
 def _take(source: memoryview, raw: bool, size: int) -> tuple[bytes, memoryview]:

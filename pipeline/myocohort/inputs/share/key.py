@@ -39,8 +39,8 @@ def keys_in(folder: str) -> list[str]:
 
 
 def read_key(file: str) -> ShareKey:
-    """Empty, if there is no such file."""
-    if not location.is_file(file):
+    """Empty, if there is no such file. A link to a drive that is not mounted must not give new codes."""
+    if not (location.is_file(file) or Path(file).is_symlink()):
         return ShareKey()
     try:
         return ShareKey.model_validate_json(read_document(file, MOST_TABLE_BYTES))
