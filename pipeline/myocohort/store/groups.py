@@ -1,9 +1,11 @@
 """The groups of a store, one to a stage: opening one, and the record of whether it is finished and whole."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import xarray as xr
+from xarray.backends import ZarrStore
 
 from myocohort import location
 from myocohort.errors import InputError
@@ -28,10 +30,20 @@ def open_group(store: str, name: str, **options: Any) -> xr.Dataset:
 
 def open_unchecked(store: str, name: str, **options: Any) -> xr.Dataset:
     """For a caller that is writing the group, or has itself found it current. `options` are xarray's."""
+    recorded = attributes(store, name)
+    listing = _listing if recorded.get("complete") else _listing.__wrapped__
     with location.reaching(store):
-        return xr.open_zarr(
-            zarr_store(store, read_only=True), name, consolidated=False, decode_timedelta=False, **options
-        )
+        arrays = listing(store, name, fingerprint(recorded))
+        return xr.open_dataset(arrays, engine="store", decode_timedelta=False, **{"chunks": {}} | options)
+
+
+@lru_cache(maxsize=64)
+def _listing(store: str, name: str, state: str) -> ZarrStore:
+    """Finding a group's arrays takes most of the time of opening it, and they stay so while it is finished.
+
+    `state` is a digest of its attributes, which name what it was made from and the files that it has.
+    """
+    return ZarrStore.open_group(zarr_store(store, read_only=True), group=name, mode="r", consolidated=False)
 
 
 def attributes(store: str, name: str) -> dict[str, Any]:
