@@ -34,7 +34,9 @@ def open_unchecked(store: str, name: str, **options: Any) -> xr.Dataset:
     listing = _listing if recorded.get("complete") else _listing.__wrapped__
     with location.reaching(store):
         arrays = listing(store, name, fingerprint(recorded))
-        return xr.open_dataset(arrays, engine="store", decode_timedelta=False, **{"chunks": {}} | options)
+        group = xr.open_dataset(arrays, engine="store", decode_timedelta=False, **{"chunks": {}} | options)
+    # zarr lists the arrays in the order in which their files happen to arrive.
+    return group[sorted(group.variables, key=str)]
 
 
 @lru_cache(maxsize=64)
