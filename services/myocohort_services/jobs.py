@@ -69,12 +69,8 @@ class _Client(JobSubmissionClient):
     """Ray's client, which would wait for ever, follow redirections and prefer a password in ~/.netrc."""
 
     def _do_request(self, *arguments: Any, **options: Any) -> Any:
-        safe: dict[str, Any] = {
-            "timeout": (10, _SECONDS_TO_ANSWER),
-            "allow_redirects": False,
-            "auth": lambda request: request,
-        }
-        return super()._do_request(*arguments, **options | safe)
+        options.update(timeout=(10, _SECONDS_TO_ANSWER), allow_redirects=False, auth=lambda request: request)
+        return super()._do_request(*arguments, **options)
 
 
 class Cluster:

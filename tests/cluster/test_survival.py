@@ -133,7 +133,7 @@ def _lose_the_cluster(study, backend, part):
     with started("run", study, "--backend", backend) as run:
         wait_for(lambda: results(study), run)
         children = descendants(run)
-        next(each for each in descendants(run, part) if "keeper" not in str(each.cmdline())).kill()
+        next(each for each in descendants(run, part) if "supervisor" not in str(each.cmdline())).kill()
         _, err = run.communicate()
     assert run.returncode == 1
     assert err.splitlines()[-1].endswith("run again to resume."), err

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
+from myocohort.arrays import Arrays, Values
 from myocohort.stages.engine import Engine, Task
 from myocohort.store.writing import GroupWriter, missing_value, numpy_dtype
 
-RowFunction: TypeAlias = Callable[..., Mapping[str, ArrayLike]]
+RowFunction: TypeAlias = Callable[..., Values]
 
 _TASK_BYTES = 96 * 2**20
 _MOST_SUBJECTS = 256
@@ -58,7 +58,7 @@ def _write_chunk(
     arguments: Sequence[tuple[Any, ...] | None],
     shapes: Mapping[str, tuple[int, ...]],
     large: Collection[str],
-) -> dict[str, NDArray[Any]]:
+) -> Arrays:
     """Store these subjects' `large` variables, and give back the others."""
     block = {
         name: np.full(

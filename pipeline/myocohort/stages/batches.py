@@ -31,13 +31,9 @@ def for_each(
 
 def gather(engine: Engine, label: str, results: Sequence[Result], *names: str) -> list[list[Any]]:
     """For each of `names`, its value in each result, as Python's own numbers, text and lists."""
-    rows = for_each(engine, label, _read, results, names)
-    return [[row[name] for row in rows] for name in names]
+    rows = for_each(engine, label, Result.load, results, *names)
+    return [[row[name].tolist() for row in rows] for name in names]
 
 
 def _apply(function: Callable[..., Value], batch: Sequence[Any], arguments: Sequence[object]) -> list[Value]:
     return [function(item, *arguments) for item in batch]
-
-
-def _read(result: Result, names: Sequence[str]) -> dict[str, Any]:
-    return {name: value.tolist() for name, value in result.load(*names).items()}

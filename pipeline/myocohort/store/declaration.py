@@ -1,13 +1,13 @@
 """How stored variables are declared. Creation, validation and the reference page all follow from it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
+
+from myocohort.arrays import Values
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Group:
     def _by_name(self) -> dict[str, Variable]:
         return {variable.name: variable for variable in self.variables}
 
-    def of_one(self, values: Mapping[str, ArrayLike]) -> xr.Dataset:
+    def of_one(self, values: Values) -> xr.Dataset:
         """One subject's values, labelled as they are declared. A name that is not is a KeyError."""
         return xr.Dataset(
             {

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypedDict
 
 import xarray as xr
 from xarray.backends import ZarrStore
@@ -12,8 +12,21 @@ from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
 from myocohort.store import root
 from myocohort.store.layout import CHUNK, damaged, is_sound, read_json, write_json, zarr_store
+from myocohort.store.runs import Omissions
 
 _ARRAY_FILE = re.compile(r"[^/]+/(zarr\.json|c(/\d+)*)")
+
+
+class GroupRecord(TypedDict, total=False):
+    """What a run notes among a group's attributes. `inputs` are digests, and `fingerprint` is theirs."""
+
+    complete: bool
+    attempt: str | None
+    inputs: dict[str, str]
+    fingerprint: str
+    findings: Omissions
+    inventory: str
+    etags: str
 
 
 def open_group(store: str, name: str, **options: Any) -> xr.Dataset:
@@ -31,10 +44,11 @@ def open_group(store: str, name: str, **options: Any) -> xr.Dataset:
 def open_unchecked(store: str, name: str, **options: Any) -> xr.Dataset:
     """For a caller that is writing the group, or has itself found it current. `options` are xarray's."""
     recorded = attributes(store, name)
+    options.setdefault("chunks", {})
     listing = _listing if recorded.get("complete") else _listing.__wrapped__
     with location.reaching(store):
         arrays = listing(store, name, fingerprint(recorded))
-        group = xr.open_dataset(arrays, engine="store", decode_timedelta=False, **{"chunks": {}} | options)
+        group = xr.open_dataset(arrays, engine="store", decode_timedelta=False, **options)
     # zarr lists the arrays in the order in which their files happen to arrive.
     return group[sorted(group.variables, key=str)]
 
@@ -48,7 +62,7 @@ def _listing(store: str, name: str, state: str) -> ZarrStore:
     return ZarrStore.open_group(zarr_store(store, read_only=True), group=name, mode="r", consolidated=False)
 
 
-def attributes(store: str, name: str) -> dict[str, Any]:
+def attributes(store: str, name: str) -> GroupRecord:
     """A group's attributes; none where there is no such group."""
     return (read_json(f"{store}/{name}/zarr.json") or {}).get("attributes", {})
 
@@ -93,7 +107,7 @@ def require_intact(store: str, name: str) -> None:
 def annotate(store: str, name: str, **changes: object) -> None:
     """Change some of a group's attributes, in one step."""
     root.drop_index(store)
-    metadata = {"zarr_format": 3, "node_type": "group", "attributes": attributes(store, name) | changes}
+    metadata = {"zarr_format": 3, "node_type": "group", "attributes": {**attributes(store, name), **changes}}
     write_json(f"{store}/{name}/zarr.json", metadata)
 
 

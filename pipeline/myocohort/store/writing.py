@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 import zarr
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from zarr.codecs import BloscCodec, Crc32cCodec
 
 from myocohort import location
+from myocohort.arrays import Arrays, Values
 from myocohort.errors import RunError
 from myocohort.store import root
 from myocohort.store.declaration import Group, Variable
@@ -40,7 +41,7 @@ class GroupWriter:
         annotate(store, group.name, title=group.meaning, complete=False, attempt=attempt)
         return cls(store, group, attempt)
 
-    def write(self, values: xr.Dataset | Mapping[str, ArrayLike]) -> None:
+    def write(self, values: xr.Dataset | Values) -> None:
         """Store whole variables and coordinates. Plain arrays are in the declared order of dimensions."""
         self._check_attempt()
         if isinstance(values, xr.Dataset):
@@ -62,7 +63,7 @@ class GroupWriter:
             shape = tuple(sizes[dim] for dim in dims)
             self._create(self.group[name], dims, shape, subjects_per_chunk)
 
-    def write_rows(self, start: int, values: Mapping[str, NDArray[Any]]) -> None:
+    def write_rows(self, start: int, values: Arrays) -> None:
         """Store consecutive subjects, from row `start`. Two writers of one chunk would lose each other's
         rows without any error, so only whole chunks are accepted."""
         self._check_attempt()

@@ -24,4 +24,7 @@ def start(choice: Choice, settings: TasksSettings) -> Iterator[Backend]:
             yield DaskBackend(stack.enter_context(connected(choice.address)), settings)
         else:
             this_machine = Machine(choice.local_workers(), available_memory())
-            yield DaskBackend(stack.enter_context(connected(**announced())), settings, this_machine)
+            facts = announced()
+            yield DaskBackend(
+                stack.enter_context(connected(facts.pop("address"), facts)), settings, this_machine
+            )

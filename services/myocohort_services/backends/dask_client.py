@@ -114,17 +114,16 @@ class DaskBackend(RemoteBackend):
 
 
 @contextmanager
-def connected(address: str, security: Mapping[str, Any] | None = None) -> Iterator[Client]:
-    """Without `security`, Dask's own configuration names the certificates."""
+def connected(address: str, certificates: Mapping[str, str] | None = None) -> Iterator[Client]:
+    """Without `certificates`, Dask's own configuration names them."""
     with ExitStack() as undo:
         # Whatever matters is raised; Dask's logs would repeat it with a traceback.
         for log in map(logging.getLogger, ("distributed", "distributed.client")):
             undo.callback(log.setLevel, log.level)
             log.setLevel(logging.CRITICAL)
         try:
-            client = Client(
-                address, security=Security(**security or {}), timeout=SECONDS_TO_ANSWER, set_as_default=False
-            )
+            security = Security(require_encryption=True if certificates else None, **certificates or {})
+            client = Client(address, security=security, timeout=SECONDS_TO_ANSWER, set_as_default=False)
         except (OSError, RuntimeError, ValueError, TypeError) as error:
             raise RunError(f"The Dask scheduler at {address} cannot be joined: {error}") from None
         try:

@@ -146,11 +146,13 @@ def test_an_uncertainty_that_is_mostly_floor_stays_in_the_store_alone(finished, 
     assert stored["uncertainty"][:, :13].notnull().all()
     (finding,) = said(finished.store, "uncertainty")
     controls = results.table["counted"] & (results.table["group"] == "control")
-    zones = (
-        stored["regional_direct_sd"].sel(comparison="long_axis_vs_both")[controls.values, 3:].mean("subject")
+    regions = (
+        stored["regional_direct_sd"].sel(comparison="long_axis_vs_both")[controls.values].mean("subject")
     )
+    zones, whole = regions[3:], regions.sel(region="global")
     worst = str(zones.region.values[zones.values.argmax()]).replace("_", " ")
-    assert f"most in the {worst} ({100 * zones.max():.1f} points)" in finding
+    assert f"{100 * whole:.1f} percentage points" in finding
+    assert f"direct SD of RV strain is highest in the {worst} ({zones.max() / whole:.1f} times" in finding
     assert "identical maps" in explanation(results)
     figures = [each.name for each in ANALYSIS.section(results).blocks if isinstance(each, Figure)]
     assert figures == ["direct-sd-definitions", "direct-sd-components"]

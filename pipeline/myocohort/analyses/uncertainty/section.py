@@ -32,22 +32,16 @@ def findings(results: Results) -> list[Text]:
     what = "uncertainty" if shown else "direct_sd"
     means, direct = (_mean(group, f"regional_{name}", main, members) for name in (what, "direct_sd"))
     at = len(WHOLES) + int(means[len(WHOLES) :].argmax())
-    zone, most = words.region(group.labels("region")[at]), words.number(means[at], 2)
+    zone, maps = words.region(group.labels("region")[at]), _maps_of(group, main)
     who = "" if len(_groups(results)) == 1 else f" in {members.name}"
     if is_of_definitions(group, main):
-        text = f"RV {words.spaced(_maps_of(group, main)[0][0])} strain depends on how it is defined"
+        text = f"RV {words.spaced(maps[0][0])} strain depends on how it is defined: {len(maps)} definitions"
     else:
-        text = f"The RV's maps of {_described(group, main)} disagree"
-    text += f": by {words.number(direct[0])} points on average{who} (the direct SD)"
-    if shown:
-        text += (
-            f". The uncertainty that this leaves is highest in the {zone}: {most} points, against "
-            f"{words.number(means[0], 2)} overall."
-        )
-    else:
-        text += f", and most in the {zone} ({words.number(means[at])} points)."
-    name = "uncertainty" if shown else "direct SD"
-    brief = f"The {name} of RV strain is highest in the {zone} ({most} points)."
+        text = f"The RV's maps of {_described(group, main)}"
+    text += f" differ at one place by an SD of {words.number(direct[0])} percentage points, on average{who}. "
+    name, ratio = "uncertainty" if shown else "direct SD", words.number(means[at] / (means[0] or np.nan))
+    brief = f"The {name} of RV strain is highest in the {zone} ({ratio} times the ventricle's mean)."
+    text += brief
     finding = Text(text, picture=partial(_where, results, what, main), brief=brief)
     return [finding, *(_cautions(results) if above_floor(group.dataset) else ())]
 

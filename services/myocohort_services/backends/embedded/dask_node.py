@@ -42,11 +42,8 @@ def main(scratch: str, workers: str) -> None:
             scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
         )
         facts["address"] = cluster.scheduler_address
-        facts["security"] = {
-            "require_encryption": True,
-            "tls_ca_file": security.tls_ca_file,
-            "tls_client_cert": security.tls_client_cert,
-            "tls_client_key": security.tls_client_key,
+        facts |= {
+            name: getattr(security, name) for name in ("tls_ca_file", "tls_client_cert", "tls_client_key")
         }
     signal.pause()
 
