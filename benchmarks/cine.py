@@ -6,8 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from benchmarks.timing import Ratio, peak_bytes, seconds
-from myocohort.analyses.cine.prepare import prepared_arrays
-from myocohort.analyses.cine.track import track_arrays
+from myocohort.analyses.cine.route import CineRoute
 from myocohort.geometry.cycle import Stated
 from myocohort.inputs.images.cine import combine
 from myocohort.inputs.images.image import Image
@@ -47,7 +46,7 @@ def measure() -> Iterator[Ratio]:
     first, *others = (as_itk(frame, cine.stack.grid.spacing) for frame in cine.stack.cine)
 
     def ours():
-        return track_arrays(prepared_arrays(cine, Stated()))
+        return CineRoute.of(cine, Stated()).tracked
 
     yield Ratio(
         f"Tracking a simulated cine of {' x '.join(map(str, cine.stack.cine.shape[::-1]))} voxels, "

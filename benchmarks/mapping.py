@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 from benchmarks.timing import Ratio, peak_bytes, seconds
 from myocohort.analyses.study_file import load_study
 from myocohort.inputs.frame_files import find_frames
@@ -13,9 +11,9 @@ from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort.strain.mapping.carrying import carried_strain
-from myocohort.strain.mapping.template import Template, map_wall
-from myocohort.strain.ventricle import analyse, wall_strain
+from myocohort.strain.mapping.template import map_wall
 from myocohort.strain.wall import open_valves
+from tests.strain.hearts import analyse, wall_strain
 
 
 def measure() -> Iterator[Ratio]:
@@ -32,15 +30,14 @@ def _one_mapping(files: str, template_files: str) -> Ratio:
         analyse(each.points, each.triangles)
         for each in map(read_sequence, map(find_frames, (files, template_files)))
     )
-    template = Template(other.wall, other.zones, other.prepared.points[other.prepared.ed_frame])
-    shape, triangles = found.prepared.points[found.prepared.ed_frame].astype(np.float64), found.wall.triangles
+    template, wall, shape = other.placed.template, found.placed.template.wall, found.rest.points
 
     def read_and_compute():
-        wall_strain(found.wall, read_sequence(find_frames(files)).points, found.prepared.ed_frame)
+        wall_strain(wall, read_sequence(find_frames(files)).points, found.ends[0])
 
     def mapping():
-        mapped = map_wall(template, open_valves(triangles), shape, triangles)
-        mapped.on_template(found.prepared.points)
+        mapped = map_wall(template, open_valves(wall.triangles), shape, wall.triangles)
+        mapped.on_template(found.points)
         carried_strain(template, mapped, shape, found.strain)
 
     return Ratio(

@@ -28,7 +28,7 @@ def measure() -> list[Ratio]:
         return prepared, fit_ventricle(prepared, settings.alpha, settings.beta)
 
     def in_numpy():
-        users = ("flow", "fit", "summary", "meshes.ventricle")
+        users = ("flow", "fit", "summary")
         with ExitStack() as swapped:
             for module in users:
                 swapped.enter_context(patch(f"myocohort.motion.{module}.flow", plain_flow))

@@ -16,10 +16,10 @@ from myocohort.inputs.subject import Subject
 from myocohort.simulate.cohort import simulate_subject
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
-from myocohort.strain.ventricle import analyse, wall_strain
 from myocohort.strain.wall import RightWall
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.conduct import conduct
+from tests.strain.hearts import analyse, wall_strain
 
 DESIGN = Design(subjects=1000, lv=False, frames=30)
 
@@ -27,7 +27,7 @@ DESIGN = Design(subjects=1000, lv=False, frames=30)
 def measure() -> Iterator[Ratio]:
     subject = simulate_subject(DESIGN, 0)
     points = subject.tracked("rv")
-    wall = analyse(points, subject.surface("rv").triangles).wall
+    wall = analyse(points, subject.surface("rv").triangles).placed.template.wall
 
     def geodesic():
         PyGeodesicAlgorithmExact(points[subject.ed_frame], wall.triangles).geodesicDistances([wall.apex])

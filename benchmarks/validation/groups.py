@@ -20,7 +20,7 @@ from myocohort.statistics.contrast import Contrast, estimate
 from myocohort.statistics.permutation import map_maxima, overall_maxima, p_values, shuffle_keys
 from myocohort.strain.measures import MEASURES, field_numbers
 from myocohort.strain.regions import region_weights
-from myocohort.strain.ventricle import analyse, wall_strain
+from tests.strain.hearts import analyse, wall_strain
 
 POOL, SHUFFLES, REGIONS = 900, 199, 11
 COMPARED = [MEASURES.index(name) for name in ("longitudinal", "circumferential", "area")]
@@ -43,9 +43,11 @@ def pool(group_effect: float = 0) -> Pool:
     for subject in simulate_cohort(design):
         points = subject.tracked("rv")[[subject.ed_frame, subject.es_frame]]
         first = first or analyse(points, subject.surface("rv").triangles)
-        strain = wall_strain(first.wall, points, 0)
+        strain = wall_strain(first.placed.template.wall, points, 0)
         at_points = strain.fields[field_numbers(len(strain.fields))[COMPARED], :, 1]
-        weights = region_weights(first.zones.point_zone, first.zones.septal, strain.point_area)
+        weights = region_weights(
+            first.placed.template.zones.point_zone, first.placed.template.zones.septal, strain.point_area
+        )
         values = np.concatenate([at_points @ weights.T, at_points], axis=-1)
         rows.append((values, int(subject.site.name[-1]) - 1, subject.age, subject.group == "patient"))
     return Pool(*map(np.array, zip(*rows, strict=True)))

@@ -13,8 +13,6 @@ from matplotlib.figure import Figure
 
 from benchmarks.validation.groups import COMPARED, REGIONS, compare
 from benchmarks.validation.public_data import SHARED
-from myocohort.analyses.rv.single import on_template
-from myocohort.geometry.cycle import Stated
 from myocohort.geometry.procrustes import mean_shape
 from myocohort.simulate.cohort import simulate_cohort, simulate_subject
 from myocohort.simulate.design import Design
@@ -24,11 +22,9 @@ from myocohort.strain.mapping.correspondence import correspond
 from myocohort.strain.mapping.form import Form
 from myocohort.strain.mapping.template import Template, carrier, map_wall
 from myocohort.strain.measures import field_numbers
-from myocohort.strain.preparation import prepare
-from myocohort.strain.ventricle import wall_strain
 from myocohort.strain.wall import open_valves
 from tests.strain import hearts
-from tests.strain.hearts import mesh_of, remeshed, template_of
+from tests.strain.hearts import mesh_of, on_template, remeshed, template_of, wall_strain
 
 
 def _form(template: Template) -> Form:
@@ -93,9 +89,7 @@ def triangulations(count: int = 10):
     zones = np.eye(len(template.zones.names))[template.zones.point_zone]
     for index in range(count):
         both = [remeshed(points, index) for points in (900, 380)]
-        maps = [
-            on_template(prepare(*each, Stated()), template, None, None).strain_es[COMPARED] for each in both
-        ]
+        maps = [on_template(*each, template).strain_es[COMPARED] for each in both]
         pairs = zip(*(each.values.reshape(-1, len(template.shape)) for each in maps), strict=True)
         fine, coarse = (template_of(*each) for each in both)
         ours, theirs = (correspond(_form(each), _form(template)).back.carry(zones) for each in (fine, coarse))

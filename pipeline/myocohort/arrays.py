@@ -23,3 +23,8 @@ Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 """The same as they are read back."""
 
 Json: TypeAlias = Mapping[str, "Json"] | Sequence["Json"] | str | float | None
+
+
+def as_arrays(values: Values) -> Arrays:
+    """The values as they would be read back, without the way through a store."""
+    return {name: np.asarray(value) for name, value in values.items()}

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import myocohort
 from myocohort.errors import InputError
 from myocohort.geometry.cleaning import clean_surface
-from myocohort.geometry.cycle import Stated, end_frames
+from myocohort.geometry.cycle import Stated
 from myocohort.geometry.plausibility import require_possible
 from myocohort.simulate.cohort import simulate_subject
 from myocohort.simulate.design import Design
@@ -22,9 +22,8 @@ from tests.strain.hearts import tomtec
 
 def cause(side, points, triangles, **stated):
     surface, given = clean_surface(points, triangles), Stated(**stated)
-    ends = end_frames(surface.volume, given.ed_frame, given.es_frame)
     try:
-        require_possible(side, points[:, surface.file_point], surface, ends, given)
+        require_possible(side, points[:, surface.file_point], surface, given)
     except InputError as error:
         return error.cause
     return None

@@ -148,9 +148,8 @@ def test_what_the_data_cannot_give_is_missing_with_its_reason():
 def test_the_real_patient(shared):
     inner, outer, other = ((each.points, each.triangles) for each in hearts.patient(shared))
     whole, without_septum = myocohort.lv_motion(inner, outer, rv=other), myocohort.lv_motion(inner, outer)
-    for name, value in {"edv": 179.0, "ef": 59.8, "mapse": 17.7, "gls": -23.2}.items():
+    for name, value in {"edv": 179.0, "ef": 59.8, "mapse": 17.7, "gls": -23.2, "gcs": -26.1}.items():
         assert [whole[f"lv_{name}"], without_septum[f"lv_{name}"]] == pytest.approx([value] * 2, abs=0.05)
-    assert whole.lv_gcs == pytest.approx(-26.6, abs=0.6)
     assert np.isfinite([whole.lv_mass, whole.lv_wall_thickness]).all()
     assert np.isnan([without_septum.lv_mass, without_septum.lv_wall_thickness]).all()
     heart = myocohort.rv_strain(*other)

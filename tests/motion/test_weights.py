@@ -75,6 +75,6 @@ def test_gradients_hold_on_the_wall_on_the_axis_at_the_foci_and_on_the_seam():
 
 
 def test_a_wall_that_lacks_a_segment_is_refused():
-    points = WALL.points[WALL.points[:, 2] > -30]
+    kept = WALL.points[:, 2] > -30
     with pytest.raises(InputError, match="apical cap"):
-        Wall.of(hearts.FRAME, points, solid=False)
+        Wall.of(hearts.FRAME, WALL.points[kept], WALL.measure[kept], WALL.normals[kept], solid=False)

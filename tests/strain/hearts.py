@@ -1,10 +1,15 @@
 """Right ventricles to test with, and the ways in which exports of one heart differ."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from myocohort.analyses.rv.route import OnTemplate, RightRoute
+from myocohort.analyses.rv.stored_template import rv_labels
+from myocohort.analyses.rv.variables import RV
+from myocohort.geometry.cycle import Stated
 from myocohort.geometry.locating import Locator
 from myocohort.inputs.frame_files import find_frames
 from myocohort.inputs.mesh_sequence import read_sequence
@@ -13,9 +18,11 @@ from myocohort.simulate.cohort import simulate_subject
 from myocohort.simulate.design import Design
 from myocohort.simulate.heart import Heart
 from myocohort.simulate.surfaces import right_ventricle_mesh
-from myocohort.strain.mapping.template import Template
+from myocohort.strain.directions import longitudinal_directions
+from myocohort.strain.mapping.template import map_wall
 from myocohort.strain.regions import region_members, regional_strain
-from myocohort.strain.ventricle import analyse
+from myocohort.strain.rest import Rest
+from myocohort.strain.ventricle import Landmarks, strain_along
 
 TURN = Rotation.from_rotvec([0.4, -1.1, 2.0]).as_matrix()
 
@@ -84,11 +91,34 @@ def write_frames(folder, points, triangles):
     return folder
 
 
+def analyse(points, triangles, stated=None, landmarks=None):
+    """The route, taken as far as the strain."""
+    route = RightRoute.of(points, triangles, stated or Stated(), landmarks)
+    assert route.strain.fields.size
+    return route
+
+
+def wall_strain(wall, points, ed_frame):
+    """On a wall whose landmarks are known."""
+    rest = Rest.of(wall, points[ed_frame])
+    return strain_along(rest, points, longitudinal_directions(rest))
+
+
+def on_template(points, triangles, template):
+    """The variables of a ventricle that alone has its mesh."""
+    prepared = RightRoute.of(points, triangles, Stated()).prepared
+    opened = Landmarks().opened(prepared)
+    mapped = map_wall(template, opened, prepared["ed_points"][opened.kept], prepared["triangles"])
+    route = RightRoute(prepared, OnTemplate(template, mapped, mapped.wall.kept))
+    return RV.of_one(rv_labels(template, len(points)) | route.variables(None, template.shape))
+
+
 def regional(analysed):
     """(measure, definition, region, frame)."""
+    zones = analysed.placed.template.zones
     return regional_strain(
         analysed.strain.fields,
-        region_members(analysed.zones.point_zone, analysed.zones.septal),
+        region_members(zones.point_zone, zones.septal),
         analysed.strain.point_area,
     )
 
@@ -118,9 +148,9 @@ def buckled(count):
 
 
 def template_of(points, triangles):
-    found = analyse(points, triangles)
-    shape = found.prepared.points[found.prepared.ed_frame, found.wall.kept]
-    return Template(found.wall, found.zones, shape.astype(float))
+    """In the ventricle's own axes."""
+    route = RightRoute.of(points, triangles, Stated())
+    return replace(route.placed.template, shape=route.rest.points.astype(float))
 
 
 def nearest_places(template, points):

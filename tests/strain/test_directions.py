@@ -10,8 +10,8 @@ from myocohort.strain import potentials
 from myocohort.strain.directions import circumferential_directions, longitudinal_directions, tangent_field
 from myocohort.strain.measures import field_numbers
 from myocohort.strain.rest import Rest
-from myocohort.strain.ventricle import wall_strain
 from myocohort.strain.wall import RightWall
+from tests.strain.hearts import wall_strain
 
 RADIUS, HEIGHT = 30, 80
 

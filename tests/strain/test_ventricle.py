@@ -13,13 +13,13 @@ from myocohort.geometry.cycle import Stated
 from myocohort.geometry.measures import triangle_areas
 from myocohort.strain.measures import MEASURES, field_numbers
 from myocohort.strain.plain import triangle_strain
-from myocohort.strain.ventricle import Landmarks, analyse
+from myocohort.strain.ventricle import Landmarks
 from tests.strain import hearts
-from tests.strain.hearts import TURN, closed, regional, renumbered, rewound, simulated
+from tests.strain.hearts import TURN, analyse, closed, regional, renumbered, rewound, simulated
 
 POINTS, TRIANGLES = simulated()
 PLAIN = analyse(POINTS, TRIANGLES)
-RIMS = PLAIN.wall.tricuspid_rim, PLAIN.wall.pulmonary_rim
+RIMS = PLAIN.placed.template.wall.tricuspid_rim, PLAIN.placed.template.wall.pulmonary_rim
 
 
 def fields(analysis):
@@ -51,15 +51,15 @@ def test_longitudinal_plus_circumferential_is_the_same_under_every_definition():
 
 
 def test_every_measure_is_that_of_the_plain_formulae():
-    triangles, strain = PLAIN.wall.triangles, PLAIN.strain
-    rest, moved = POINTS[[PLAIN.prepared.ed_frame, PLAIN.prepared.es_frame]]
+    triangles, strain = PLAIN.placed.template.wall.triangles, PLAIN.strain
+    rest, moved = POINTS[list(PLAIN.ends)]
     directions = strain.longitudinal_direction, strain.circumferential_direction
     expected, areas = triangle_strain(rest, moved, triangles, *directions), triangle_areas(rest, triangles)
     weights = (triangles == np.arange(len(rest))[:, None, None]).any(axis=-1) * areas
     for index, (name, found) in enumerate(fields(PLAIN).items()):
         at_points = expected[name] @ weights.T / weights.sum(axis=1)
-        np.testing.assert_allclose(found[..., PLAIN.prepared.es_frame], at_points, atol=1e-6, err_msg=name)
-        whole = regional(PLAIN)[index, :, 0, PLAIN.prepared.es_frame]
+        np.testing.assert_allclose(found[..., PLAIN.ends[1]], at_points, atol=1e-6, err_msg=name)
+        whole = regional(PLAIN)[index, :, 0, PLAIN.ends[1]]
         np.testing.assert_allclose(whole, expected[name] @ areas / areas.sum(), atol=1e-6)
 
 
@@ -70,7 +70,7 @@ def test_numbering_winding_pose_unit_and_first_frame_change_nothing(seed, unit, 
     points, triangles, new = renumbered(POINTS, TRIANGLES, random)
     points = unit * (np.roll(points, first, axis=0) @ Rotation.random(rng=random).as_matrix() + 200)
     found = analyse(points, rewound(triangles, random), Stated(accept=unit < 0.1))
-    assert found.wall.apex == new[PLAIN.wall.apex]
+    assert found.placed.template.wall.apex == new[PLAIN.placed.template.wall.apex]
     np.testing.assert_allclose(
         np.roll(found.strain.fields[:, new], -first, -1), PLAIN.strain.fields, atol=1e-5
     )
@@ -78,9 +78,9 @@ def test_numbering_winding_pose_unit_and_first_frame_change_nothing(seed, unit, 
 
 
 def test_end_diastole_and_end_systole_alone_give_the_same_strain():
-    ends = [PLAIN.prepared.es_frame, PLAIN.prepared.ed_frame]
+    ends = [PLAIN.ends[1], PLAIN.ends[0]]
     found = analyse(POINTS[ends], TRIANGLES)
-    assert (found.prepared.ed_frame, found.prepared.es_frame) == (1, 0)
+    assert found.ends == (1, 0)
     np.testing.assert_allclose(regional(found), regional(PLAIN)[..., ends], atol=1e-6)
 
 
@@ -89,15 +89,17 @@ def test_a_closed_surface_is_opened_at_the_given_valves():
     centre = POINTS.shape[1]
     found = analyse(points, triangles, landmarks=Landmarks(tricuspid=[centre], pulmonary=[centre + 1]))
     np.testing.assert_allclose(found.strain.fields, PLAIN.strain.fields, atol=1e-6)
-    assert found.prepared.volume == pytest.approx(PLAIN.prepared.volume)
+    assert found.prepared["volume"] == pytest.approx(PLAIN.prepared["volume"])
 
     rings = analyse(points, triangles, landmarks=Landmarks(None, *(rim.tolist() for rim in RIMS)))
-    assert not np.isin(rings.wall.kept, [*RIMS[0], *RIMS[1], centre, centre + 1]).any()
+    assert not np.isin(rings.placed.template.wall.kept, [*RIMS[0], *RIMS[1], centre, centre + 1]).any()
 
 
 def test_given_landmarks_overrule_those_that_would_be_found():
-    other = int(np.linalg.norm(POINTS[0] - POINTS[0, PLAIN.wall.apex], axis=1).argsort()[1])
-    wall = analyse(POINTS, TRIANGLES, landmarks=Landmarks(other, [RIMS[1][2]], [RIMS[0][0]])).wall
+    other = int(np.linalg.norm(POINTS[0] - POINTS[0, PLAIN.placed.template.wall.apex], axis=1).argsort()[1])
+    wall = analyse(
+        POINTS, TRIANGLES, landmarks=Landmarks(other, [RIMS[1][2]], [RIMS[0][0]])
+    ).placed.template.wall
     assert (wall.apex, set(wall.tricuspid_rim)) == (other, set(RIMS[1]))
 
 
@@ -113,7 +115,7 @@ def collapsed():
         ("too few frames", (POINTS[:1], TRIANGLES)),
         ("no such frame", (POINTS, TRIANGLES, Stated(5))),
         ("no such frame", (POINTS, TRIANGLES, Stated(2, 2))),
-        ("swapped frames", (POINTS, TRIANGLES, Stated(PLAIN.prepared.es_frame, PLAIN.prepared.ed_frame))),
+        ("swapped frames", (POINTS, TRIANGLES, Stated(PLAIN.ends[1], PLAIN.ends[0]))),
         ("inside-out frame", (POINTS * np.array([1, 1, 1, -1, 1])[:, None, None], TRIANGLES)),
         ("collapsed triangle", (collapsed(), TRIANGLES, Stated(0, accept=True))),
         ("no landmarks", closed(POINTS, TRIANGLES, RIMS)),
@@ -131,12 +133,15 @@ def test_refusals(cause, arguments):
 
 def test_tomtecs_surface_gives_its_stated_figures(shared):
     found = analyse(*hearts.tomtec(shared))
-    wall, stated = found.wall, json.loads((shared / "data/tomtec-template/landmarks.json").read_text())
+    wall, stated = (
+        found.placed.template.wall,
+        json.loads((shared / "data/tomtec-template/landmarks.json").read_text()),
+    )
     assert [len(each) for each in (wall.kept, wall.triangles)] == [822, 1587]
     assert [len(each) for each in (wall.tricuspid_rim, wall.pulmonary_rim)] == [30, 27]
     assert sorted({*range(938)} - {*wall.kept}) == stated["valve_points"]
     assert wall.kept[wall.apex] == stated["apex"]
-    assert found.prepared.volume == pytest.approx([51.1, 23.8], abs=0.05)
+    assert found.prepared["volume"] == pytest.approx([51.1, 23.8], abs=0.05)
     assert regional(found)[0, :, 0, 1] == pytest.approx([-0.13951, -0.14508, -0.14589], abs=1e-5)
     assert regional(found)[MEASURES.index("area"), 0, 0, 1] == pytest.approx(-0.35200, abs=1e-5)
 
@@ -145,9 +150,9 @@ def test_tomtecs_surface_is_known_however_it_is_numbered_and_wound(shared):
     random = np.random.default_rng(0)
     points, triangles, new = renumbered(*hearts.tomtec(shared), random)
     plain, found = analyse(*hearts.tomtec(shared)), analyse(points, rewound(triangles, random))
-    assert np.array_equal(found.prepared.surface.file_point, new)
+    assert np.array_equal(found.prepared["file_point"], new)
     assert np.array_equal(found.strain.fields, plain.strain.fields)
-    assert found.zones.source == "tomtec"
+    assert found.placed.template.zones.source == "tomtec"
 
 
 def test_another_surface_with_tomtecs_counts_is_not_taken_for_it(shared):

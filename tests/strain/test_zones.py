@@ -10,13 +10,13 @@ from myocohort.simulate.surfaces import reference_surface
 from myocohort.strain.labels import labelled_zones
 from myocohort.strain.measures import MEASURES
 from myocohort.strain.regions import PHASES, ZONES, by_phase, peaks, region_weights
-from myocohort.strain.ventricle import analyse
 from myocohort.strain.zones import construct_zones
 from tests.strain import hearts
+from tests.strain.hearts import analyse
 
 
 def agreement(analysis, truth):
-    found = analysis.zones.septal[analysis.zones.point_zone]
+    found = analysis.placed.template.zones.septal[analysis.placed.template.zones.point_zone]
     return np.average(found == truth, weights=analysis.strain.point_area)
 
 
@@ -31,10 +31,15 @@ def test_the_zones_lie_where_their_names_say(heart, mirror):
     points = heart.place(surface.points, np.array([0, 0.3]))
     found = analyse(mirror * points @ hearts.TURN, surface.triangles)
     assert agreement(found, is_septal(surface.points)) > 0.85
-    assert found.zones.septal[found.zones.point_zone][is_septal(surface.points)].mean() > 0.95
+    assert (
+        found.placed.template.zones.septal[found.placed.template.zones.point_zone][
+            is_septal(surface.points)
+        ].mean()
+        > 0.95
+    )
 
     # In the simulator's axes, y is anterior and z points to the base.
-    zone = found.zones.point_zone
+    zone = found.placed.template.zones.point_zone
     at = {name: points[0, zone == index].mean(axis=0) for index, name in enumerate(ZONES)}
     assert at["anterior_wall"][1] > at["lateral_wall"][1] > at["inferior_wall"][1]
     assert at["membranous_septum"][2] > at["inlet_septum"][2] > at["trabecular_septum"][2]
@@ -46,16 +51,16 @@ def test_the_zones_lie_where_their_names_say(heart, mirror):
 def test_the_septum_is_the_real_patients_own(shared):
     points, triangles = hearts.patient(shared)
     found = analyse(points[[0, 9]], triangles)
-    septum = found.prepared.surface.point_of[triangles[:1408]]
+    septum = found.prepared["point_of"][triangles[:1408]]
     assert agreement(found, np.isin(np.arange(1876), septum)) > 0.88
 
 
 def test_tomtecs_map_is_the_construction_on_its_template_whatever_the_hearts_shape(shared):
     points, triangles = hearts.tomtec(shared)
     found = analyse(points, triangles)
-    zone, wall = found.zones.point_zone, found.wall
+    zone, wall = found.placed.template.zones.point_zone, found.placed.template.wall
     assert np.array_equal(zone, construct_zones(points[0, wall.kept], wall).point_zone)
-    assert np.array_equal(zone, analyse(points * [1, 1.5, 0.7], triangles).zones.point_zone)
+    assert np.array_equal(zone, analyse(points * [1, 1.5, 0.7], triangles).placed.template.zones.point_zone)
     for index in range(len(ZONES)):
         assert len(set(pieces(wall.triangles[(zone[wall.triangles] == index).any(axis=1)]))) == 1
 

@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 from myocohort.arrays import FloatArray, Points
 from myocohort.errors import InputError
 from myocohort.geometry.cleaning import Surface
-from myocohort.geometry.cycle import FEWEST_FRAMES, Stated, is_partial
+from myocohort.geometry.cycle import FEWEST_FRAMES, Stated, end_frames, is_partial
 from myocohort.geometry.measures import MM3_PER_ML, point_areas, rim_length
 
 ACCEPT = "If it is right as it is, put yes in the column `accept`, or give --accept."
@@ -32,25 +32,29 @@ def born(age: float | None, bsa: float | None) -> bool:
     return (age or 0) >= 1 or (bsa or 0) >= 0.15
 
 
-def require_possible(
-    side: Literal["rv", "lv"], points: Points, surface: Surface, ends: tuple[int, int], stated: Stated
-) -> None:
-    """`points` is (frame, point, 3), of the clean `surface`, and `ends` are end-diastole and end-systole."""
+def require_possible(side: Literal["rv", "lv"], points: Points, surface: Surface, stated: Stated) -> None:
+    """`points` is (frame, point, 3), of the clean `surface`."""
     if stated.accept:
         return
     volume = surface.volume / MM3_PER_ML
-    require_possible_size(volume.max(), stated)
+    _require_size(volume.max(), stated)
     _require_chamber(side, points[volume.argmax()], surface)
-    require_end_frames(volume, *ends)
-    require_end_systole_shown(volume, stated)
-    _require_end_diastole_shown(volume, points, stated)
+    require_phases(volume, points, stated)
     require_possible_duration(len(volume), stated)
 
 
-def require_possible_size(volume: float, stated: Stated) -> None:
+def require_phases(volume: FloatArray, points: Points, stated: Stated) -> None:
+    """Tracked `points` (frame, point, 3) and their volumes must show both end-diastole and end-systole."""
+    if not stated.accept:
+        _require_end_frames(volume, *end_frames(volume, stated.ed_frame, stated.es_frame))
+        require_end_systole_shown(volume, stated)
+        _require_end_diastole_shown(volume, points, stated)
+
+
+def _require_size(volume: float, stated: Stated) -> None:
     """`volume` is the end-diastolic one, in ml."""
     smallest = _SMALLEST_BORN if stated.born else _SMALLEST_UNBORN
-    if not (stated.accept or smallest <= volume <= _LARGEST):
+    if not smallest <= volume <= _LARGEST:
         whose = "nobody of that age or body size" if _SMALLEST_UNBORN <= volume < smallest else "no heart"
         raise InputError(
             f"The ventricle holds {volume:,.6g} ml, which {whose} does.",
@@ -83,7 +87,7 @@ def require_in_step(outer: FloatArray, ends: tuple[int, int], stated: Stated) ->
         )
 
 
-def require_end_frames(volume: FloatArray, ed_frame: int, es_frame: int) -> None:
+def _require_end_frames(volume: FloatArray, ed_frame: int, es_frame: int) -> None:
     """Each must be near its extreme of the volumes (frame,), and the ventricle must contract between them."""
     for name, frame, extreme, word in (
         ("End-diastole", ed_frame, volume.argmax(), "largest"),

@@ -1,4 +1,4 @@
-"""One ventricle from arrays. A study's stages go through the same steps, with the cohort's between them."""
+"""One ventricle from arrays: its arguments are checked, it takes a study's route, and is labelled."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,18 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from myocohort.analyses.lv.cohort import motion_labels
+from myocohort.analyses.lv.route import LeftRoute
 from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.measures.sources import with_measures
-from myocohort.analyses.rv.single import on_its_own
+from myocohort.analyses.rv.meshes import mesh_name
+from myocohort.analyses.rv.route import RightRoute
+from myocohort.analyses.rv.stored_template import rv_labels, template_variables
+from myocohort.analyses.rv.variables import RV
 from myocohort.errors import InputError
 from myocohort.library.arguments import direction_of, stated_by, surface_arrays
-from myocohort.motion.meshes.ventricle import Septum, Tracked, fit_ventricle, prepare
-from myocohort.strain.ventricle import Landmarks, analyse
+from myocohort.motion.meshes.ventricle import Septum, Tracked
+from myocohort.strain.ventricle import Landmarks
 
 Mesh = tuple[ArrayLike, ArrayLike]
 
@@ -62,10 +66,16 @@ def rv_strain(
     if bool(len(tricuspid)) != bool(len(pulmonary)):
         raise InputError("Only one valve is given.", "Give both the tricuspid and the pulmonary, or neither.")
     stated = stated_by(ed_frame, es_frame, frame_ms, bsa, accept)
-    found = analyse(
-        *surface_arrays(points, triangles), stated, Landmarks(apex, list(tricuspid), list(pulmonary))
-    )
-    return with_measures(on_its_own(found, frame_ms, bsa), "rv", bsa)
+    landmarks = Landmarks(apex, list(tricuspid), list(pulmonary))
+    route = RightRoute.of(*surface_arrays(points, triangles), stated, landmarks)
+    template = route.placed.template
+    values = {
+        **template_variables(template),
+        **rv_labels(template, len(route.points)),
+        **route.variables(bsa, template.shape),
+        "mesh_name": mesh_name(route.prepared["triangles"]),
+    }
+    return with_measures(RV.of_one(values), "rv", bsa)
 
 
 def lv_motion(
@@ -106,16 +116,16 @@ def lv_motion(
     >>> ejection_fraction = float(myocohort.lv_motion(left, rv=right).lv_ef)
     """
     inner, outer = _tracked("endo", endo), None if epi is None else _tracked("epi", epi)
-    prepared = prepare(
-        inner, outer, _septum(rv, septum), stated_by(ed_frame, es_frame, frame_ms, bsa, accept)
-    )
-    settings = MotionSettings()
-    fitted = MOTION.of_one(
-        motion_labels(len(inner.points)) | fit_ventricle(prepared, settings.alpha, settings.beta)
-    )
+    stated = stated_by(ed_frame, es_frame, frame_ms, bsa, accept)
+    route = LeftRoute.of(inner, outer, _septum(rv, septum), stated)
+    fitted = MOTION.of_one({**motion_labels(len(inner.points)), **route.variables(MotionSettings())})
     for face, name in enumerate(("endo", "epi")[: 2 if outer else 1]):
         meaning = f"Which points of `{name}` were fitted, as part of the left ventricle's wall"
-        fitted[f"{name}_on_wall"] = (f"{name}_point", prepared[f"on_wall_{face}"], {"long_name": meaning})
+        fitted[f"{name}_on_wall"] = (
+            f"{name}_point",
+            route.prepared[f"on_wall_{face}"],
+            {"long_name": meaning},
+        )
     return with_measures(fitted, "motion", bsa)
 
 

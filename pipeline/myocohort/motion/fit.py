@@ -11,6 +11,16 @@ from myocohort.motion.wall import Wall
 _REFINEMENTS = 2
 
 
+def fit_cycle(wall: Wall, tracks: Points, alpha: float, beta: float) -> FloatArray:
+    """`fit_tracks`, for tracks whose first frame is the wall itself, at end-diastole."""
+    return np.insert(fit_tracks(wall, tracks[1:], alpha, beta), 0, 0, axis=0)
+
+
+def fit_error(wall: Wall, matrices: FloatArray, ends: Points, areas: FloatArray) -> FloatArray:
+    """By how much one frame's `matrices` fail to carry `ends[0]` to `ends[1]`: RMS by area, in mm."""
+    return rms_distance(flow(wall.weights, matrices, ends[0]), ends[1], areas / areas.sum())
+
+
 def fit_tracks(wall: Wall, tracks: Points, alpha: float, beta: float) -> FloatArray:
     """The matrices, (frame, 17, 3, 4), for `tracks` (frame, point, 3) in anatomical coordinates.
 

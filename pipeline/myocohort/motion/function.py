@@ -7,21 +7,13 @@ from myocohort.arrays import FloatArray, Points, Triangles
 from myocohort.geometry.measures import area_vectors, point_areas, rim_centre, rim_length, unit
 from myocohort.geometry.topology import find_rims
 from myocohort.motion.frame import AnatomicalFrame
-from myocohort.motion.segments import APICAL, BASAL, membership
-
-FUNCTION = (
-    "endocardial_longitudinal_strain",
-    "global_endocardial_longitudinal_strain_curve",
-    "global_endocardial_circumferential_strain_curve",
-    "mitral_excursion",
-    "twist",
-)
+from myocohort.motion.segments import APICAL, BASAL, means_by_share, membership
 
 
 def endocardial_function(
     frame: AnatomicalFrame, tracks: Points, triangles: Triangles, ed: int, es: int
 ) -> dict[str, FloatArray | float]:
-    """The variables of `FUNCTION`, for a surface that is open at the mitral valve.
+    """Variables of the group `motion`, for a surface that is open at the mitral valve.
 
     `tracks` is (frame, point, 3), in mm in world coordinates. Strain is engineering strain, a fraction, as a
     mean by area at end-diastole. The excursion is in mm, and twist in degrees.
@@ -34,20 +26,19 @@ def endocardial_function(
     around[~around.any(axis=1)] = (0, 1, 0)
     along, across = _strains(tracks, triangles, ed, np.stack([np.cross(around, unit(vectors)), around], 1))
     shares = membership(rest[triangles].mean(axis=1), frame.length).T * areas
-    totals = shares.sum(axis=1, keepdims=True)
 
     mitral = max(find_rims(triangles), key=lambda rim: rim_length(rest, rim))
     lengths = np.linalg.norm(
         rim_centre(tracks[[ed, es]], mitral) - tracks[[ed, es], rest[:, 2].argmin()], axis=1
     )
-    values = (
-        shares @ along / np.where(totals > 0, totals, np.nan),
-        areas @ along / areas.sum(),
-        areas @ across / areas.sum(),
-        lengths[0] - lengths[1],
-        _twist(rest, tracks[es], point_areas(rest, triangles)[:, None] * membership(rest, frame.length)),
-    )
-    return dict(zip(FUNCTION, values, strict=True))
+    of_points = point_areas(rest, triangles)[:, None] * membership(rest, frame.length)
+    return {
+        "endocardial_longitudinal_strain": means_by_share(shares, along),
+        "global_endocardial_longitudinal_strain_curve": means_by_share(areas, along),
+        "global_endocardial_circumferential_strain_curve": means_by_share(areas, across),
+        "mitral_excursion": lengths[0] - lengths[1],
+        "twist": _twist(rest, tracks[es], of_points),
+    }
 
 
 def _strains(tracks: Points, triangles: Triangles, ed: int, directions: FloatArray) -> FloatArray:

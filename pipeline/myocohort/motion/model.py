@@ -1,16 +1,18 @@
 """A subject's stored anatomy, ready to be moved by any matrices: its own, or those of an age."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from myocohort.arrays import FloatArray, Points
+from myocohort.arrays import Arrays, FloatArray, Points
 from myocohort.motion.flow import flow
 from myocohort.motion.frame import AnatomicalFrame
 from myocohort.motion.segments import REGIONS
 from myocohort.motion.weights import Spheroid, Weights
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 AFFINE_NAMES = tuple(row + column for row in "xyz" for column in "xyzt")
 """M row by row: "xy" is d v_x / d y, and "xt" the translation along x, in millimetres."""
@@ -32,7 +34,7 @@ class Anatomy:
     weights: Weights
 
     @classmethod
-    def of(cls, stored: Mapping[Any, Any]) -> "Anatomy":
+    def of(cls, stored: "Arrays | xr.Dataset") -> "Anatomy":
         """From what `summarise` gives, or from one subject of the store's `motion` group."""
         origin, axes, spheroid, means, precisions = (
             np.asarray(stored[name])

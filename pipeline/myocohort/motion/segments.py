@@ -38,6 +38,12 @@ def segment_numbers(points: Points, length: float) -> IntArray:
     return membership(points, length).argmax(axis=1) + 1
 
 
+def means_by_share(shares: FloatArray, values: FloatArray) -> FloatArray:
+    """Of `values` (point, frame), by `shares` (..., point). NaN where a segment has no points."""
+    totals = shares.sum(axis=-1, keepdims=True)
+    return shares @ values / np.where(totals > 0, totals, np.nan)
+
+
 def _sectors(azimuth: FloatArray, count: int) -> FloatArray:
     """A ring starts at the anterior wall, +y, and goes on through the septum, +x."""
     centres = np.pi / 2 - 2 * np.pi * np.arange(count) / count

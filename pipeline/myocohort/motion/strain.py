@@ -3,7 +3,7 @@
 import numpy as np
 
 from myocohort.arrays import BoolArray, FloatArray
-from myocohort.motion.segments import membership
+from myocohort.motion.segments import means_by_share, membership
 from myocohort.motion.wall import Wall
 
 DIRECTIONS = ("longitudinal", "circumferential", "radial")
@@ -32,11 +32,6 @@ def segmental_strain(wall: Wall, jacobians: FloatArray, thick: BoolArray) -> dic
         squared = np.einsum("fpi,fpi->pf", stretched, stretched)
         counted = shares * thick[:, None] if name == "radial" else shares
         for kind, strain in (("strain", (squared - 1) / 2), ("engineering_strain", np.sqrt(squared) - 1)):
-            strains[f"{name}_{kind}"] = _means(counted, strain)
-            strains[f"global_{name}_{kind}_curve"] = _means(counted.sum(axis=0), strain)
+            strains[f"{name}_{kind}"] = means_by_share(counted, strain)
+            strains[f"global_{name}_{kind}_curve"] = means_by_share(counted.sum(axis=0), strain)
     return strains
-
-
-def _means(shares: FloatArray, values: FloatArray) -> FloatArray:
-    totals = shares.sum(axis=-1, keepdims=True)
-    return shares @ values / np.where(totals > 0, totals, np.nan)

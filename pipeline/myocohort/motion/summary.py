@@ -1,11 +1,10 @@
 """Everything that is reported of one subject, from its matrices: the same for meshes and for images."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from myocohort.arrays import BoolArray, FloatArray, Points, Triangles
+from myocohort.arrays import Arrays, BoolArray, FloatArray, Points, Triangles, Values, as_arrays
 from myocohort.errors import InputError
 from myocohort.geometry.curves import peak_phases
 from myocohort.geometry.cycle import Stated, end_frames, is_partial
@@ -13,7 +12,6 @@ from myocohort.geometry.tracking import drift, rms_distance
 from myocohort.motion import timing
 from myocohort.motion.flow import determinants, flow, flow_with_jacobian
 from myocohort.motion.model import to_tensor
-from myocohort.motion.segments import REGIONS
 from myocohort.motion.strain import segmental_strain
 from myocohort.motion.wall import Wall
 
@@ -39,21 +37,19 @@ def summarise(
     cavity: Cavity,
     stated: Stated,
     *,
-    tracks: Points | None = None,
-    volumes: FloatArray | None = None,
-    thick: BoolArray | None = None,
-) -> dict[str, Any]:
+    tracks: Points,
+    volumes: FloatArray,
+    thick: BoolArray,
+) -> Arrays:
     """A subject's variables, as the group `motion` has them, but for those of its route.
 
     `matrices` (frame, 17, 3, 4) start at the `stated` end-diastole and go on round the cycle. So do `tracks`,
-    the wall's measured positions in anatomical coordinates, and the measured `volumes`, where there are any.
-    In the result, frames are in the order acquired. `thick` tells in which segments a solid wall has both its
-    faces.
+    the wall's measured positions in anatomical coordinates, and the measured `volumes`. In the result, frames
+    are in the order acquired. `thick` tells in which segments the wall has both its faces.
     """
     carried, jacobians = flow_with_jacobian(wall.weights, matrices, wall.points, _STEPS)
     swelling = determinants(jacobians)
     model_volumes = cavity_volumes(wall, matrices, cavity)
-    volumes = model_volumes if volumes is None else volumes
     frames = len(matrices)
     ed_frame, es_frame = end_frames(
         np.roll(volumes, stated.ed_frame or 0), stated.ed_frame or 0, stated.es_frame
@@ -67,14 +63,14 @@ def summarise(
             "erratic motion",
         )
 
-    acquired = np.roll(carried if tracks is None else tracks, ed_frame, axis=0)
+    acquired = np.roll(tracks, ed_frame, axis=0)
     partial = is_partial(acquired, wall.measure)
     peak = frames * float(peak_phases(model_volumes)) if stated.es_frame is None and not partial else systole
     # In a part of a cycle, nobody knows how much time lies between the last frame and the first.
     # Nor is the time known between just two frames: they were picked from a cycle, not acquired in a row.
     timed = stated.frame_ms and frames > 2 and not (partial and ed_frame + systole >= frames)
     tensor = to_tensor(matrices)
-    strains = segmental_strain(wall, jacobians, np.full(REGIONS, wall.solid) if thick is None else thick)
+    strains = segmental_strain(wall, jacobians, thick)
     by_frame = {
         "frame_polyaffine": tensor,
         "volume": volumes,
@@ -82,7 +78,7 @@ def summarise(
         "displacement": rms_distance(carried, wall.points, wall.measure),
         **strains,
     }
-    return {
+    values: Values = {
         "origin": wall.frame.origin,
         "axes": wall.frame.axes,
         "length": wall.frame.length,
@@ -104,12 +100,13 @@ def summarise(
         "model_ejection_fraction": 1 - model_volumes[systole] / model_volumes[0],
         "least_jacobian": swelling.min(),
         "wall_volume_change": swelling[systole] @ wall.measure - 1 if wall.solid else np.nan,
-        **{name: np.roll(values, ed_frame, axis=-1) for name, values in by_frame.items()},
+        **{name: np.roll(each, ed_frame, axis=-1) for name, each in by_frame.items()},
         **{
-            name.removesuffix("_curve") if name.startswith("global") else f"{name}_es": values[..., systole]
-            for name, values in strains.items()
+            name.removesuffix("_curve") if name.startswith("global") else f"{name}_es": each[..., systole]
+            for name, each in strains.items()
         },
     }
+    return as_arrays(values)
 
 
 def cavity_volumes(wall: Wall, matrices: FloatArray, cavity: Cavity) -> FloatArray:

@@ -9,7 +9,6 @@ from myocohort.geometry.measures import MM3_PER_ML, capped_volume, point_areas, 
 from myocohort.motion.frame import AnatomicalFrame
 from myocohort.motion.segments import REGIONS, membership
 
-THICKNESS = ("wall_thickness", "wall_thickening", "wall_volume")
 # The cosine between the endocardium's normal and the way to the outer face, where that lies over it.
 _OVERHEAD = 0.8
 _MOSTLY = 0.5
@@ -18,7 +17,7 @@ _MOSTLY = 0.5
 def wall_geometry(
     frame: AnatomicalFrame, points: Points, triangles: Triangles, face: IntArray, *, whole: bool = False
 ) -> dict[str, FloatArray | float]:
-    """The variables of `THICKNESS`: (region,) in mm at end-diastole, a fraction, and ml at end-diastole.
+    """The wall's thickness (region,) in mm and volume in ml, at end-diastole, and its relative thickening.
 
     `points` is (2, point, 3), at end-diastole and end-systole. The endocardium, `face` 0, comes first and is
     wound outward. Thickness is the distance from it to the outer faces, found anew in each frame, so that
@@ -27,7 +26,7 @@ def wall_geometry(
     """
     inner, outer = (triangles[(face[triangles[:, 0]] == 0) == wanted] for wanted in (True, False))
     if not len(outer):
-        return dict(zip(THICKNESS, (np.full(REGIONS, np.nan), np.nan, np.nan), strict=True))
+        return {"wall_thickness": np.full(REGIONS, np.nan), "wall_thickening": np.nan, "wall_volume": np.nan}
     inside = points[:, face == 0]
     across = np.array([closest_points(*each, outer) for each in zip(inside, points, strict=True)]) - inside
     normals = np.array([point_normals(each, inner) for each in inside])
@@ -45,4 +44,4 @@ def wall_geometry(
         nearby = before[covered][KDTree(inside[0, covered]).query(inside[0])[1]]
         shell = np.where(covered[:, None], across[0], nearby[:, None] * normals[0])
         volume = float(capped_volume(inside[0] + shell, inner) - capped_volume(inside[0], inner)) / MM3_PER_ML
-    return dict(zip(THICKNESS, (thickness, thickening, volume), strict=True))
+    return {"wall_thickness": thickness, "wall_thickening": thickening, "wall_volume": volume}

@@ -26,18 +26,11 @@ class Wall:
 
     @classmethod
     def of(
-        cls,
-        frame: AnatomicalFrame,
-        points: Points,
-        measure: FloatArray | None = None,
-        normals: FloatArray | None = None,
-        *,
-        solid: bool,
+        cls, frame: AnatomicalFrame, points: Points, measure: FloatArray, normals: FloatArray, *, solid: bool
     ) -> "Wall":
-        """From world coordinates. By default points count alike, and normals are those of the spheroids."""
-        local = frame.to_local(points)
-        measure = np.ones(len(points)) if measure is None else measure
-        weights = Weights.of(local, measure, frame.length)
-        across = weights.spheroid.semi_axes(local)[1] if normals is None else normals @ frame.axes.T
+        """From world coordinates. Neither `measure` nor `normals` need be scaled."""
+        local, across = frame.to_local(points), normals @ frame.axes.T
         unit = across / np.linalg.norm(across, axis=1, keepdims=True)
-        return cls(frame, weights, local, measure / measure.sum(), unit, solid)
+        return cls(
+            frame, Weights.of(local, measure, frame.length), local, measure / measure.sum(), unit, solid
+        )

@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from myocohort.arrays import IntArray
 
@@ -25,3 +26,9 @@ def field_numbers(fields: int) -> IntArray:
     directed = np.arange(fields - len(UNDIRECTED)).reshape(len(DIRECTED), -1)
     undirected = np.arange(directed.size, fields)[:, None]
     return np.concatenate([directed, undirected.repeat(directed.shape[1], axis=1)])
+
+
+def by_measure(fields: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
+    """A stack taken apart, without a copy. Only a directed measure keeps an axis for the definitions."""
+    directed = np.split(fields[: -len(UNDIRECTED)], len(DIRECTED))
+    return dict(zip(MEASURES, [*directed, *fields[-len(UNDIRECTED) :]], strict=True))

@@ -1,12 +1,12 @@
 """From an exported right ventricle to a clean surface with its volumes, end-diastole and end-systole."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from myocohort.arrays import FloatArray, IntArray, Points, Triangles
+from myocohort.arrays import Arrays, IntArray, Points, Triangles, as_arrays
 from myocohort.errors import InputError
+from myocohort.fingerprint import fingerprint
 from myocohort.geometry.cleaning import Surface, clean_surface
 from myocohort.geometry.cycle import Stated, end_frames
 from myocohort.geometry.measures import MM3_PER_ML
@@ -15,19 +15,12 @@ from myocohort.geometry.topology import in_standard_order
 from myocohort.strain.tomtec import tomtec_numbers
 
 
-@dataclass(frozen=True)
-class Prepared:
-    """`points` is (frame, point, 3), the frames in the order of the files, and `volume` is in ml."""
+def prepare(points: Points, triangles: Triangles, stated: Stated) -> Arrays:
+    """The clean `points` (frame, point, 3), the `volume` of each frame in ml, and the parts of a `Surface`.
 
-    points: Points
-    surface: Surface
-    volume: FloatArray
-    ed_frame: int
-    es_frame: int
-
-
-def prepare(points: Points, triangles: Triangles, stated: Stated) -> Prepared:
-    """Points keep the file's order, except that TomTec's surface always gets TomTec's numbers."""
+    Points keep the file's order, except that TomTec's surface always gets TomTec's numbers. Surfaces of one
+    `kind` are the same mesh, of the same hand, and are numbered alike in their files.
+    """
     surface = clean_surface(points, triangles)
     if (numbers := tomtec_numbers(surface.triangles)) is not None:
         surface = Surface(
@@ -38,12 +31,24 @@ def prepare(points: Points, triangles: Triangles, stated: Stated) -> Prepared:
             surface.volume,
         )
     volume = surface.volume / MM3_PER_ML
-    ends, clean = (
-        end_frames(volume, stated.ed_frame, stated.es_frame),
-        points.take(surface.file_point, axis=1),
+    ed_frame, es_frame = end_frames(volume, stated.ed_frame, stated.es_frame)
+    clean = points.take(surface.file_point, axis=1)
+    require_possible("rv", clean, surface, stated)
+    single = clean.astype(np.float32)
+    return as_arrays(
+        {
+            "points": single if np.array_equal(single, clean) else clean,
+            "ed_points": clean[ed_frame],
+            "triangles": surface.triangles,
+            "file_point": surface.file_point,
+            "point_of": surface.point_of,
+            "volume": volume,
+            "ed_frame": ed_frame,
+            "es_frame": es_frame,
+            "frame_ms": stated.frame_ms or np.nan,
+            "kind": [surface.topology, str(surface.handedness), fingerprint(surface.point_of)],
+        }
     )
-    require_possible("rv", clean, surface, ends, stated)
-    return Prepared(clean, surface, volume, *ends)
 
 
 def clean_numbers(file_numbers: Sequence[int], point_of: IntArray, what: str) -> IntArray:

@@ -6,9 +6,8 @@ Bernardino for rvmep (github.com/gbernardino/rvmep, MIT licence). Its zones were
 """
 
 import json
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 
@@ -17,10 +16,7 @@ from myocohort.geometry.numbering import connectivity_digest, connectivity_ranks
 from myocohort.strain.regions import Zones
 from myocohort.strain.wall import Valves
 
-
-@cache
-def _facts() -> dict[str, Any]:
-    return json.loads(files("myocohort.strain").joinpath("tomtec.json").read_bytes())
+_FACTS = json.loads(files("myocohort.strain").joinpath("tomtec.json").read_bytes())
 
 
 def tomtec_numbers(triangles: Triangles) -> IntArray | None:
@@ -28,22 +24,22 @@ def tomtec_numbers(triangles: Triangles) -> IntArray | None:
 
     Neither the winding, the order of the triangles nor the numbering of the points matters.
     """
-    if (triangles.max() + 1, len(triangles)) != (_facts()["points"], _facts()["triangles"]):
+    if (triangles.max() + 1, len(triangles)) != (_FACTS["points"], _FACTS["triangles"]):
         return None
     return _recognise(triangles.tobytes())
 
 
 def valves() -> Valves:
-    return np.array(_facts()["tricuspid"]), np.array(_facts()["pulmonary"])
+    return np.array(_FACTS["tricuspid"]), np.array(_FACTS["pulmonary"])
 
 
 def zones() -> Zones:
     """The zones of the points that are left once the valves are cut out."""
-    return Zones.standard(np.array([int(digit) for digit in _facts()["zones"]]), "tomtec")
+    return Zones.standard(np.array([int(digit) for digit in _FACTS["zones"]]), "tomtec")
 
 
 @lru_cache(maxsize=4)
 def _recognise(content: bytes) -> IntArray | None:
     triangles = np.frombuffer(content, np.int64).reshape(-1, 3)
-    numbers = np.array(_facts()["point_of_rank"])[connectivity_ranks(triangles)]
-    return numbers if connectivity_digest(numbers[triangles]) == _facts()["digest"] else None
+    numbers = np.array(_FACTS["point_of_rank"])[connectivity_ranks(triangles)]
+    return numbers if connectivity_digest(numbers[triangles]) == _FACTS["digest"] else None

@@ -1,14 +1,12 @@
 """One subject's meshes fitted without a study, and the model's own tracking of them."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from myocohort import lv_motion
 from myocohort.analyses.lv.prepare import MeshInputs, read_surfaces
-from myocohort.analyses.lv.single import report
 from myocohort.analyses.tracked_meshes import with_header
 from myocohort.arrays import BoolArray
 from myocohort.inputs.mesh_sequence import MILLIMETRES_IN, MeshSequence
@@ -16,13 +14,15 @@ from myocohort.motion.model import Anatomy, from_tensor
 from myocohort.motion.segments import segment_numbers
 from myocohort.outputs.new_files import local_folder, require_new
 from myocohort.outputs.series import series_paths, write_series
-from myocohort_services.cli.measures import measures_json
+from myocohort_services.cli.measures import end_files
 
 _SURFACES = ("endo", "epi")
 
 
-def fit_one(inputs: MeshInputs, bsa: float | None, out: str | None) -> dict[str, Any]:
-    """What `myocohort motion` reports of meshes. The tracking is written into `out`."""
+def fit_one(
+    inputs: MeshInputs, bsa: float | None, out: str | None
+) -> tuple[xr.Dataset, dict[str, str], list[str]]:
+    """The ventricle, its `end_files`, and the tracking's files that were written into `out`."""
     inner, outer, right = read_surfaces(inputs)
     assert inner is not None
     series = (
@@ -45,8 +45,7 @@ def fit_one(inputs: MeshInputs, bsa: float | None, out: str | None) -> dict[str,
     )
     for name, paths, surface in zip(_SURFACES, series, filter(None, (inner, outer)), strict=False):
         _write_tracking(paths, surface, heart, heart[f"{name}_on_wall"].values)
-    ends = {f"{end}_file": inner.locations[int(heart[f"{end}_frame"])] for end in ("ed", "es")}
-    return report(heart) | measures_json(heart) | ends | {"written": [str(paths[0]) for paths in series]}
+    return heart, end_files(heart, inner.locations), [str(paths[0]) for paths in series]
 
 
 def _write_tracking(paths: list[Path], surface: MeshSequence, fitted: xr.Dataset, on_wall: BoolArray) -> None:

@@ -2,35 +2,22 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from myocohort import location
 from myocohort.analyses.cine.pictures import png_bytes
-from myocohort.analyses.cine.single import FailedTrackingError
-from myocohort.analyses.lv.single import report
+from myocohort.analyses.cine.route import FailedTrackingError
 from myocohort.errors import InputError
 from myocohort.inputs.images.formats import write_volume
 from myocohort.inputs.images.image import Image
 from myocohort.motion.cine.grid import Grid
 from myocohort.outputs.new_files import local_folder, require_new
-from myocohort_services.cli.measures import measures_json
-
-_QUALITY = (
-    "mismatch_before",
-    "mismatch_after",
-    "wall_volume_change",
-    "least_jacobian",
-    "drift",
-    "slice_shift",
-)
-_COUNTS = ("cavity_label", "wall_label", "rv_label", "labelled_frames", "long_axes", "long_axes_used")
 
 
-def track_one(track: Callable[[], xr.Dataset], name: str, out: str | None) -> dict[str, Any]:
-    """What `myocohort motion` reports of a cine. A failed tracking leaves only its picture in `out`."""
+def track_one(track: Callable[[], xr.Dataset], name: str, out: str | None) -> tuple[xr.Dataset, list[str]]:
+    """The ventricle, and the files written into `out`. A failed tracking leaves only its picture there."""
     written = [local_folder(out) / file for file in ("labels.nii.gz", "contours.png")] if out else []
     require_new(written)
     try:
@@ -46,13 +33,7 @@ def track_one(track: Callable[[], xr.Dataset], name: str, out: str | None) -> di
     if written:
         location.write_bytes(str(written[1]), png_bytes(heart["cine_picture"].values))
         _write_labels(heart, written[0])
-    return {
-        **report(heart),
-        **measures_json(heart),
-        **{each: heart[f"cine_{each}"].item() for each in (*_COUNTS, "orientation_lost", "failed_checks")},
-        "quality": {each: float(heart[f"cine_{each}"]) for each in _QUALITY},
-        "written": [str(path) for path in written],
-    }
+    return heart, list(map(str, written))
 
 
 def _write_labels(heart: xr.Dataset, path: Path) -> None:

@@ -6,14 +6,13 @@ import xarray as xr
 
 import myocohort_services
 from myocohort.errors import InputError
-from myocohort.strain.ventricle import analyse
 from tests.analyses.rv.studies import run, stored, write_study
 from tests.strain import hearts
-from tests.strain.hearts import TURN, closed, renumbered, simulated, untidy
+from tests.strain.hearts import TURN, analyse, closed, renumbered, simulated, untidy
 
 POINTS, TRIANGLES = simulated()
 ALONE = analyse(POINTS, TRIANGLES)
-RIMS = ALONE.wall.tricuspid_rim, ALONE.wall.pulmonary_rim
+RIMS = ALONE.placed.template.wall.tricuspid_rim, ALONE.placed.template.wall.pulmonary_rim
 COUNT = POINTS.shape[1]
 
 
@@ -91,7 +90,7 @@ def test_a_heart_that_shrinks_evenly_has_the_strain_and_volumes_of_that(mixed):
     assert one.ejection_fraction == pytest.approx(1 - 0.8**3)
     assert one.stroke_volume_index.isnull()
     plain = mixed[-1].sel(subject="plain")
-    assert plain.end_diastolic_volume_index == pytest.approx(ALONE.prepared.volume.max() / 2)
+    assert plain.end_diastolic_volume_index == pytest.approx(ALONE.prepared["volume"].max() / 2)
 
 
 def test_only_whole_cycles_are_put_on_the_common_clock(tmp_path):
@@ -135,7 +134,7 @@ def test_a_new_subject_a_bsa_or_zones_recompute_nobody_else(tmp_path):
 
     # The files have three unused points in front, so their numbers are not the store's.
     cohort = {name: untidy(*simulated(i), np.random.default_rng(i)) for i, name in enumerate("ab")}
-    apex = f"[strain]\napex = {ALONE.wall.apex + 3}\n"
+    apex = f"[strain]\napex = {ALONE.placed.template.wall.apex + 3}\n"
     assert to_do(cohort, apex) == [2, 2, 1]
     cohort["c"] = cohort["a"][0] * 1.2, cohort["a"][1]
     zones = f"[strain.zones]\nroof = {list(range(3, 103))}\nSeptal = {list(range(103, COUNT + 3))}"
@@ -143,7 +142,7 @@ def test_a_new_subject_a_bsa_or_zones_recompute_nobody_else(tmp_path):
     assert to_do(cohort, apex + zones, bsa=[1.5, 2, 2], age=[20, 30, 40]) == [0, 0, 0]
 
     rv = stored(tmp_path / "study.toml")
-    assert (rv.apex, rv.zone_source) == (ALONE.wall.apex, "user")
+    assert (rv.apex, rv.zone_source) == (ALONE.placed.template.wall.apex, "user")
     roof = rv.strain_es[..., :100].weighted(rv.point_area[:, :100]).mean("point")
     for region in ("roof", "free_wall"):
         np.testing.assert_allclose(rv.regional_strain_es.sel(region=region), roof, atol=1e-6)

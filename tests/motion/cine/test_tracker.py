@@ -89,7 +89,7 @@ def test_slices_are_put_back_in_line():
         ) @ HEART.rotation
         return np.abs(np.diff(local[:, :2], 2, axis=0)).mean()
 
-    assert roughness(stack.slices.centres()) < 0.1 * roughness(stack.grid.centres())
+    assert roughness(stack.centres()) < 0.1 * roughness(stack.grid.centres())
 
 
 def test_a_known_translation_is_recovered(stack):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from myocohort import lv_motion
 from myocohort.geometry.cycle import is_partial
 from myocohort.geometry.measures import triangle_areas, triangle_normals, unit
 from myocohort.motion.flow import determinants, flow_with_jacobian
@@ -11,6 +12,8 @@ from myocohort.motion.model import Anatomy, from_tensor
 from myocohort.motion.segments import segment_numbers
 from tests.motion import hearts
 from tests.motion.hearts import DEFAULTS
+
+ALONG = ("longitudinal", "circumferential")
 
 
 @pytest.fixture(scope="module")
@@ -60,19 +63,40 @@ def test_the_septum_and_the_left_part_of_the_epicardium(surfaces):
     assert by_right["thick"].all()
 
 
+def stretches(rest, moved, triangles, axis):
+    """Of each triangle, along the ventricle and around it."""
+    before, after = (points[triangles[:, 1:]] - points[triangles[:, :1]] for points in (rest, moved))
+    around = unit(np.cross(triangle_normals(rest, triangles), axis))
+    directions = np.array([np.cross(around, triangle_normals(rest, triangles)), around])
+    return np.linalg.norm(directions[:, :, None] @ np.linalg.pinv(before) @ after, axis=(2, 3))
+
+
 def test_strain_agrees_with_the_mesh_s_own(surfaces):
     (rest, moved), triangles = surfaces[0].points, surfaces[0].triangles
     fit = hearts.fitted(surfaces[0], septum=None)
     frame, areas = Anatomy.of(fit).frame, triangle_areas(rest, triangles)
     segment = segment_numbers(frame.to_local(rest[triangles].mean(axis=1)), frame.length) - 1
-    before, after = (points[triangles[:, 1:]] - points[triangles[:, :1]] for points in (rest, moved))
-    around = unit(np.cross(triangle_normals(rest, triangles), frame.axes[2]))
-    along = np.cross(around, triangle_normals(rest, triangles))
-    for name, direction in (("longitudinal", along), ("circumferential", around)):
-        strain = (np.sum((direction[:, None] @ np.linalg.pinv(before) @ after) ** 2, axis=(1, 2)) - 1) / 2
+    for name, stretch in zip(ALONG, stretches(rest, moved, triangles, frame.axes[2]), strict=True):
+        strain = (stretch**2 - 1) / 2
         by_segment = np.bincount(segment, areas * strain) / np.bincount(segment, areas)
         assert fit[f"global_{name}_strain"] == pytest.approx(np.average(strain, weights=areas), abs=0.01)
         assert np.abs(fit[f"{name}_strain_es"] - by_segment).mean() < 0.015
+
+
+def test_the_clinical_strain_is_the_triangles_own_and_the_models_differs_by_its_misfit(shared):
+    points, triangles = hearts.patient(shared)[0].points[[24, 9]], hearts.patient(shared)[0].triangles
+    heart = lv_motion((points, triangles))
+    by_model = Anatomy.of(heart).carry(from_tensor(heart["frame_polyaffine"])[1], points[0])
+    areas, axis = triangle_areas(points[0], triangles), heart["axes"].values[2]
+    tracked, modelled = (
+        100 * np.average(stretches(points[0], moved, triangles, axis) - 1, axis=1, weights=areas)
+        for moved in (points[1], by_model)
+    )
+    of_model = [100 * float(heart[f"global_{along}_engineering_strain"]) for along in ALONG]
+    assert tracked == pytest.approx([-23.2, -26.1], abs=0.05)
+    assert [heart.lv_gls, heart.lv_gcs] == pytest.approx(tracked, abs=1e-3)
+    assert of_model == pytest.approx([-23.8, -26.6], abs=0.05)
+    assert of_model == pytest.approx(modelled, abs=0.05)
 
 
 def test_noise_moves_the_parameters_far_less_than_hearts_differ(surfaces):

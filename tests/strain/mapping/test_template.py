@@ -6,9 +6,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from myocohort.analyses.rv.single import on_template
 from myocohort.errors import InputError
-from myocohort.geometry.cycle import Stated
 from myocohort.geometry.measures import point_areas
 from myocohort.simulate.anatomy import is_septal
 from myocohort.simulate.cohort import simulate_subject
@@ -16,9 +14,8 @@ from myocohort.simulate.design import Design
 from myocohort.strain.mapping.correspondence import correspond
 from myocohort.strain.mapping.form import Form
 from myocohort.strain.mapping.template import carrier
-from myocohort.strain.preparation import prepare
 from tests.strain import hearts
-from tests.strain.hearts import TURN, mesh_of, remeshed, template_of
+from tests.strain.hearts import TURN, mesh_of, on_template, remeshed, template_of
 
 
 def form(template):
@@ -31,7 +28,7 @@ def mean_by_area(template, values):
 
 def test_one_heart_under_two_triangulations_has_the_same_maps_and_zones():
     template = template_of(*remeshed(822, 2))
-    fine, coarse = (on_template(prepare(*remeshed(n, 1), Stated()), template, None, None) for n in (900, 380))
+    fine, coarse = (on_template(*remeshed(n, 1), template) for n in (900, 380))
     for measure in ("longitudinal", "circumferential", "area"):
         for maps in zip(
             *(each.strain_es.sel(measure=measure).values for each in (fine, coarse)), strict=True

@@ -1,17 +1,18 @@
 """The quality and the picture of every tracking, of those that were set aside too."""
 
 import operator
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from myocohort.analyses.cine.contoured import labelled_systole, labelled_volumes
 from myocohort.analyses.cine.settings import CineSettings
 from myocohort.analyses.cine.variables import CINE, PER_SUBJECT
+from myocohort.arrays import Arrays, Values
 from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
-from myocohort.geometry.plausibility import require_end_systole_shown
+from myocohort.geometry.plausibility import OFF_THE_EXTREME, require_end_systole_shown
 from myocohort.motion.cine.checks import Limits, failed_checks
 from myocohort.stages.assembly import assemble
 from myocohort.stages.batches import gather
@@ -43,10 +44,9 @@ def plan(run: Run) -> Work | None:
             "picture_row": PICTURE_SHAPE[0],
             "picture_column": PICTURE_SHAPE[1],
         }
-        calls: dict[str, tuple[Any, ...]] = {name: (Result.load, each) for name, each in pooled.items()}
-        calls |= {
-            name: (_row, each, limits, systoles[name], name in passed) for name, each in tracked.items()
-        }
+        calls: dict[str, tuple[Callable[[], Values]]] = {name: (each.load,) for name, each in pooled.items()}
+        for name, each in tracked.items():
+            calls[name] = (partial(_row, each, limits, systoles[name], name in passed),)
         assemble(engine, writer, operator.call, list(map(calls.get, subjects)), [*_NAMES, "kept"], sizes)
         writer.write({"subject": subjects, "frame": np.arange(frames), "palette": PALETTE})
 
@@ -58,29 +58,28 @@ def plan(run: Run) -> Work | None:
     )
 
 
-def cine_row(tracked: Mapping[str, Any], limits: Limits, es_frame: int | None) -> dict[str, Any]:
+def cine_row(tracked: Arrays, limits: Limits, es_frame: int | None, kept: bool) -> Values:
     """One subject's variables. `es_frame` is that which the user states."""
     failures = failed_checks(tracked, limits)
     volumes = labelled_volumes(tracked, labelled_systole(tracked, es_frame, trusted=not failures))
-    return {name: tracked[name] for name in _NAMES if name in tracked} | volumes | {"failed_checks": failures}
+    if not (kept or _only_the_tracking_failed(tracked, limits, es_frame)):
+        volumes = dict.fromkeys(volumes, np.nan)
+    stored = {name: tracked[name] for name in _NAMES if name in tracked}
+    return {**stored, **volumes, "failed_checks": failures}
 
 
-def _row(tracked: Result, limits: Limits, es_frame: int | None, kept: bool) -> dict[str, Any]:
-    found = tracked.load(*_NAMES, "tracked_volume")
-    row = cine_row(found, limits, es_frame) | {"kept": kept}
-    if not (kept or _only_the_tracking_failed(found, limits, es_frame)):
-        row |= dict.fromkeys(labelled_volumes(found, None), np.nan)
-    return row
+def _row(tracked: Result, limits: Limits, es_frame: int | None, kept: bool) -> Values:
+    return {**cine_row(tracked.load(*_NAMES, "tracked_volume"), limits, es_frame, kept), "kept": kept}
 
 
-def _only_the_tracking_failed(tracked: Mapping[str, Any], limits: Limits, es_frame: int | None) -> bool:
+def _only_the_tracking_failed(tracked: Arrays, limits: Limits, es_frame: int | None) -> bool:
     """Then the labels' volumes still hold. Those of the wrong phase, or of a part of a cycle, do not."""
     if np.isfinite(labelled := tracked["lv_labelled_volume"]).all():
         try:
             require_end_systole_shown(labelled, Stated(es_frame=es_frame))
         except InputError:
             return False
-    return bool(failed_checks(tracked, limits)) and not tracked["overfilling"] > limits.overfilling
+    return bool(failed_checks(tracked, limits)) and not tracked["overfilling"] > OFF_THE_EXTREME
 
 
 STAGE = CohortStage(CINE, "motion", _NEEDS, plan)

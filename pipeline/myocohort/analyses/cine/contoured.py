@@ -1,14 +1,13 @@
 """The volumes of the user's own labels, which outlive a failed tracking."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
+
+from myocohort.arrays import Arrays
 
 _NEARLY_EMPTIED = 0.8
 
 
-def labelled_systole(tracked: Mapping[str, Any], stated: int | None, trusted: bool) -> int | None:
+def labelled_systole(tracked: Arrays, stated: int | None, trusted: bool) -> int | None:
     """The labelled frame that is end-systole, if one is.
 
     That is the emptiest, unless the tracking finds that the contraction goes on well beyond it. A tracking
@@ -26,7 +25,7 @@ def labelled_systole(tracked: Mapping[str, Any], stated: int | None, trusted: bo
     return frame if full - labelled[frame] >= _NEARLY_EMPTIED * (full - volumes.min()) else None
 
 
-def labelled_volumes(tracked: Mapping[str, Any], systole: int | None) -> dict[str, float]:
+def labelled_volumes(tracked: Arrays, systole: int | None) -> dict[str, float]:
     """Of both ventricles in the left one's end frames, in millilitres, as the group `cine` has them."""
     return {
         f"{side}_end_{phase}_volume": np.nan if frame is None else tracked[f"{side}_labelled_volume"][frame]

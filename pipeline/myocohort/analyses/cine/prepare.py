@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from myocohort.analyses.cine.settings import CineSettings
+from myocohort.arrays import Values
 from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
-from myocohort.geometry.plausibility import require_possible_duration
 from myocohort.inputs.subject import CineChoices, Subject
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, SubjectStage
 
 if TYPE_CHECKING:
-    from myocohort.inputs.images.cine import Cine
     from myocohort.inputs.images.exam import ImageInputs
 
 METHOD = 3
@@ -26,23 +25,10 @@ def choices_of(subject: Subject, settings: CineSettings) -> CineChoices:
     return CineChoices(**{each.name: getattr(settings, each.name) for each in fields(CineChoices)} | stated)
 
 
-def prepared_arrays(cine: "Cine", stated: Stated) -> dict[str, Any]:
-    from myocohort.motion.cine.screening import require_one_ventricle
+def read_and_prepare(inputs: "ImageInputs", stated: Stated) -> Values:
+    from myocohort.analyses.cine.route import CineRoute
 
-    require_possible_duration(len(cine.stack.cine), stated)
-    if not stated.accept:
-        require_one_ventricle(cine.stack)
-    # Refuses a ventricle that lacks a segment, while `check` can still say so.
-    cine.stack.myocardium(cine.septum)
-    return replace(cine.stack, frame_ms=cine.frame_ms).arrays() | {
-        "septum": cine.septum,
-        "septum_source": cine.septum_source,
-        **{f"{role}_label": number for role, number in asdict(cine.roles).items()},
-    }
-
-
-def read_and_prepare(inputs: "ImageInputs", stated: Stated) -> dict[str, Any]:
-    return prepared_arrays(inputs.read(), stated)
+    return CineRoute.of(inputs.read(), stated).prepared
 
 
 def plan(run: Run) -> Callable[[Subject], Job | None]:

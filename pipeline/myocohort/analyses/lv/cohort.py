@@ -1,10 +1,9 @@
 """The cohort's motion: every subject's fit, from meshes or images, on one time axis."""
 
-from typing import Any
-
 import numpy as np
 
 from myocohort.analyses.lv.variables import MOTION, PER_SUBJECT
+from myocohort.arrays import Values
 from myocohort.motion.model import AFFINE_NAMES
 from myocohort.motion.segments import REGIONS, SEGMENT_NAMES
 from myocohort.motion.timing import PHASES, align
@@ -21,7 +20,7 @@ FITS = ("lv_fit", "cine_track", "motion_pooled")
 _NAMES = [variable.name for variable in PER_SUBJECT]
 
 
-def motion_labels(frames: int) -> dict[str, Any]:
+def motion_labels(frames: int) -> Values:
     return {
         "affine": AFFINE_NAMES,
         "region": np.arange(1, REGIONS + 1),
@@ -51,7 +50,7 @@ def plan(run: Run) -> Work | None:
         timed = [peak for name, peak in zip(results, peaks, strict=True) if name in modelled and peak > 0]
         target = float(np.mean(timed)) if timed else np.nan
         labels = motion_labels(max(frames))
-        sizes = {dim: len(values) for dim, values in labels.items()}
+        sizes = {dim: np.size(values) for dim, values in labels.items()}
         sizes |= dict.fromkeys(("xyz", "axis", "other_axis", "spheroid_term"), 3)
         rows = [(results[name], target) if name in results else None for name in subjects]
         assemble(engine, writer, _row, rows, _NAMES, sizes)
@@ -72,7 +71,7 @@ def plan(run: Run) -> Work | None:
     )
 
 
-def _row(result: Result, target: float) -> dict[str, Any]:
+def _row(result: Result, target: float) -> Values:
     values = result.load()
     return {**values, "polyaffine": align(values["unaligned_polyaffine"], values["peak_phase"], target)}
 

@@ -1,9 +1,9 @@
 """Fitting the polyaffine model to each subject's meshes."""
 
 from collections.abc import Callable
-from typing import Any
 
 from myocohort.analyses.lv.settings import MotionSettings
+from myocohort.arrays import Values
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, SubjectStage
@@ -12,12 +12,11 @@ from myocohort.store.objects import Result
 METHOD = 2
 
 
-def fit_prepared(prepared: Result, settings: MotionSettings) -> dict[str, Any]:
+def fit_prepared(prepared: Result, settings: MotionSettings) -> Values:
     """A subject's variables, from its `lv_prepare` object."""
-    from myocohort.motion.meshes.ventricle import FITTED_FROM, fit_ventricle
+    from myocohort.analyses.lv.route import LeftRoute
 
-    fitted = fit_ventricle(prepared.load(*FITTED_FROM), settings.alpha, settings.beta)
-    return fitted | {"surface_key": prepared.key}
+    return {**LeftRoute(prepared.load()).variables(settings), "surface_key": prepared.key}
 
 
 def plan(run: Run) -> Callable[[Subject], Job | None]:

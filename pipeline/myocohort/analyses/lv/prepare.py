@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from myocohort.analyses.tracked_meshes import (
     require_endocardium,
@@ -10,6 +10,7 @@ from myocohort.analyses.tracked_meshes import (
     stated_of,
     with_header,
 )
+from myocohort.arrays import Values
 from myocohort.errors import InputError, about
 from myocohort.geometry.cycle import Stated
 from myocohort.inputs.file_digests import InputFile
@@ -47,17 +48,18 @@ def read_surfaces(inputs: MeshInputs) -> list[MeshSequence | None]:
     return [_of(name, read_sequence, files, inputs.units) if files else None for name, files in named.items()]
 
 
-def read_and_prepare(inputs: MeshInputs) -> dict[str, Any]:
-    from myocohort.motion.meshes.ventricle import Tracked, prepare
+def read_and_prepare(inputs: MeshInputs) -> Values:
+    from myocohort.analyses.lv.route import LeftRoute
+    from myocohort.motion.meshes.ventricle import Tracked
 
     inner, outer, right = read_surfaces(inputs)
     assert inner is not None
-    return prepare(
+    return LeftRoute.of(
         Tracked(inner.points, inner.triangles),
         Tracked(outer.points, outer.triangles) if outer else None,
         Tracked(right.points, right.triangles) if right else inputs.septum,
         with_header(inputs.stated, inner),
-    )
+    ).prepared
 
 
 def _job(subject: Subject) -> Job | None:

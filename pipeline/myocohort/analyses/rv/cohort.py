@@ -1,20 +1,21 @@
 """The group `rv`: every subject's strain and volumes in the table's order, and the cohort's means."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
 
 from myocohort.analyses.rv.variables import RV, SUMMARISED
-from myocohort.arrays import BoolArray, FloatArray, Points
+from myocohort.arrays import BoolArray, FloatArray, Points, Values
 from myocohort.stages.assembly import assemble
 from myocohort.stages.batches import for_each
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
 from myocohort.store.groups import open_unchecked
+from myocohort.store.objects import Result
 from myocohort.store.writing import GroupWriter
 
 if TYPE_CHECKING:
@@ -64,7 +65,6 @@ def _compute(run: Run, engine: Engine, writer: GroupWriter) -> Findings:
     from myocohort.analyses.rv.mean_shape import cohort_mean
     from myocohort.analyses.rv.meshes import INDIVIDUAL
     from myocohort.analyses.rv.pooled_rows import carriage, pooled_mean_shape, pooled_row, reconcile
-    from myocohort.analyses.rv.rows import count_frames, row
     from myocohort.analyses.rv.stored_template import read_template, rv_labels, template_variables
 
     subjects = run.study.subjects
@@ -76,7 +76,7 @@ def _compute(run: Run, engine: Engine, writer: GroupWriter) -> Findings:
         share: carriage(share, template) for share in run.study.pool if pooled and share.manifest.template
     }
     counted_from = [*(prepared[name] for name in measured), *pooled.values()]
-    frames = for_each(engine, "Counting frames", count_frames, counted_from)
+    frames = for_each(engine, "Counting frames", _count_frames, counted_from)
     modelled = {each.name for each in run.modelled("rv_strain")}
     in_mean = np.array([each.counted and (each.name in measured or each.name in pooled) for each in subjects])
     lost = {name for name in measured if not joined[name].has_maps}
@@ -84,16 +84,14 @@ def _compute(run: Run, engine: Engine, writer: GroupWriter) -> Findings:
     if "rv_mapping" in run.results and (counted := sorted(modelled - lost)):
         mean_shape = cohort_mean(engine, [joined[name].shape_on_template for name in counted], mean_shape)
     mean_shape = pooled_mean_shape(mean_shape, len(modelled - lost), ways)
-    common: dict[str, Any] = (
-        template_variables(template)
-        | rv_labels(template, max(frames))
-        | {
-            "subject": [each.name for each in subjects],
-            "in_mean": in_mean,
-            "mean_shape": mean_shape,
-        }
-        | (_directions(template, mean_shape) if np.isfinite(mean_shape).all() else {})
-    )
+    common = {
+        **template_variables(template),
+        **rv_labels(template, max(frames)),
+        **(_directions(template, mean_shape) if np.isfinite(mean_shape).all() else {}),
+        "subject": [each.name for each in subjects],
+        "in_mean": in_mean,
+        "mean_shape": mean_shape,
+    }
     shared = {each.mapping.key for each in joined.values() if each.mapping and each.source != INDIVIDUAL}
     if shared:
         common["shared_mapping"] = sorted(shared)
@@ -113,16 +111,20 @@ def _compute(run: Run, engine: Engine, writer: GroupWriter) -> Findings:
         for name, value in common.items()
         for dim, size in zip(RV[name].dims, np.shape(value), strict=True)
     }
-    calls: dict[str, tuple[Any, ...]] = {}
+    calls: dict[str, tuple[Callable[[], Values]]] = {}
     for each in subjects:
         if each.name in measured:
-            calls[each.name] = (row, joined[each.name], measured[each.name], mean_shape, each.bsa)
+            calls[each.name] = (partial(joined[each.name].row, measured[each.name], mean_shape, each.bsa),)
         elif each.pooled and each.name in pooled:
-            calls[each.name] = (pooled_row, pooled[each.name], ways[each.pooled.share])
+            calls[each.name] = (partial(pooled_row, pooled[each.name], ways[each.pooled.share]),)
     assemble(engine, writer, operator.call, [calls.get(each.name) for each in subjects], names, sizes)
     writer.write(_means_and_sds(engine, writer, in_mean))
     left_out = [_without_maps(sorted(lost))] if lost else []
     return Findings(left_out=left_out + (reconcile(writer, subjects, ways) if pooled else []))
+
+
+def _count_frames(prepared: Result) -> int:
+    return len(prepared.load("volume")["volume"])
 
 
 def _without_maps(names: Sequence[str]) -> LeftOut:

@@ -1,13 +1,14 @@
 """Each subject's longitudinal directions, which fix its strain, with the landmarks of its mesh.
 
-They take most of the time. The strain at every point and frame follows from them in `rows`, more quickly
-than it could be written to an object and read back. This stage's `_METHOD` stands for both steps.
+They take most of the time. The strain at every point and frame follows from them in the stage `rv`, more
+quickly than it could be written to an object and read back. This stage's `_METHOD` stands for both steps.
 """
 
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from myocohort.arrays import Values
 from myocohort.errors import about
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Task
@@ -50,14 +51,9 @@ def plan(run: Run) -> Callable[[Subject], Job | None]:
     return job
 
 
-def find_directions(joined: "MappedSubject") -> dict[str, Any]:
-    from myocohort.strain.directions import longitudinal_directions
-    from myocohort.strain.rest import Rest
-
-    wall = joined.mapped.wall
+def find_directions(joined: "MappedSubject") -> Values:
     with about("rv"):
-        rest = Rest.of(wall, joined.surface.shape(wall.kept))
-        return {"longitudinal_direction": longitudinal_directions(rest)}
+        return {"longitudinal_direction": joined.route("ed_points").directions}
 
 
 STAGE = SubjectStage(

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 
 from myocohort.analyses.rv.mean_shape import local_mean
 from myocohort.analyses.rv.meshes import PreparedSurface
+from myocohort.analyses.rv.route import OnTemplate, RightRoute
 from myocohort.analyses.rv.stored_template import MeshMember, read_members, read_template
-from myocohort.arrays import Points
+from myocohort.arrays import FloatArray, Points, Values
 from myocohort.errors import about
 from myocohort.fingerprint import fingerprint
 from myocohort.geometry.locating import SurfacePlaces
@@ -20,7 +20,7 @@ from myocohort.store.objects import Result, Shelf
 from myocohort.strain.mapping.correspondence import Correspondence
 from myocohort.strain.mapping.template import MappedWall, Template, map_wall
 from myocohort.strain.regions import Zones
-from myocohort.strain.ventricle import Landmarks, Strain, wall_strain
+from myocohort.strain.ventricle import Landmarks
 from myocohort.strain.wall import RightWall
 
 
@@ -54,9 +54,25 @@ class MappedSubject:
         return str(found["wall_digest"]), int(found["size"])
 
     def keys(self) -> list[str]:
-        """Of its three objects, for `own_strain`."""
+        """Of its three objects, for `own_route`."""
         objects = (self.surface.prepared, self.surface.example, self.mapping)
         return [each.key if each else "" for each in objects]
+
+    def route(self, *needed: str, directions: FloatArray | None = None) -> RightRoute:
+        """Resumed from its prepared surface, of which the `needed` arrays are read, or all."""
+        mapped = self.mapped
+        placed = OnTemplate(self.template, mapped, self.surface.numbers(mapped.wall.kept))
+        return RightRoute(self.surface.prepared.load(*needed), placed, directions)
+
+    def row(self, measured: Result, mean_shape: Points, bsa: float | None) -> Values:
+        """Its variables of the group `rv`. `measured` is its object of the stage `rv_strain`."""
+        route = self.route(directions=measured.load()["longitudinal_direction"])
+        return {
+            **route.variables(bsa, mean_shape),
+            "file_units": route.prepared["file_units"],
+            "mesh_source": self.source,
+            "mesh_name": self.mesh_name,
+        }
 
     def shape_on_template(self) -> Points:
         """Where the template's points are at end-diastole."""
@@ -64,13 +80,11 @@ class MappedSubject:
         return mapped.on_template(self.surface.shape(mapped.wall.kept))
 
 
-def own_strain(store: str, keys: Sequence[str], ed_frame: int) -> tuple[MappedWall, Points, Strain]:
-    """The wall, its points in every frame and its strain, for a subject of whom the store holds no maps."""
+def own_route(store: str, keys: Sequence[str], template: Template) -> RightRoute:
+    """That of a subject of whom the store holds no maps, from its `MappedSubject.keys`."""
     prepared, example = (Result(Shelf(store, "rv_prepare"), key) for key in keys[:2])
-    mapped = _load(Result(Shelf(store, "rv_mapping"), keys[2]))
-    kept = PreparedSurface(prepared, example if example.key else None).numbers(mapped.wall.kept)
-    points = prepared.load("points")["points"].take(kept, axis=1).astype(np.float64)
-    return mapped, points, wall_strain(mapped.wall, points, ed_frame)
+    surface = PreparedSurface(prepared, example if example.key else None)
+    return MappedSubject(surface, "", "", template, Result(Shelf(store, "rv_mapping"), keys[2])).route()
 
 
 def surface_of(name: str, member: MeshMember, run: Run) -> PreparedSurface:
@@ -106,7 +120,7 @@ def map_mesh(
 ) -> tuple[MappedWall, Points]:
     """A mesh is mapped by the mean shape of its `surfaces`. That is given too, on the mapped wall."""
     surface = example.load("triangles", "point_of")
-    opened = valves.opened(surface["triangles"], surface["point_of"])
+    opened = valves.opened(surface)
     shape = local_mean([partial(each.shape, opened.kept) for each in surfaces])
     mapped = map_wall(template, opened, shape, surface["triangles"], known)
     return mapped, shape[np.searchsorted(opened.kept, mapped.wall.kept)]
@@ -118,7 +132,7 @@ def mapping_object(
     surfaces: Sequence[PreparedSurface],
     valves: Landmarks,
     known: Sequence[MappedWall] = (),
-) -> dict[str, Any]:
+) -> Values:
     with about("rv"):
         mapped = map_mesh(template, example, surfaces, valves, known)[0]
     arrays = {

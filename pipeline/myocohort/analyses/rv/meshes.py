@@ -128,7 +128,7 @@ def _traits(prepared: Result) -> _Traits:
     surface = prepared.load("triangles", "point_of", "ed_points")
     triangles = surface["triangles"]
     try:
-        opened = Landmarks().opened(triangles, surface["point_of"])
+        opened = Landmarks().opened(surface)
         shape = surface["ed_points"][opened.kept].astype(np.float64)
         side = septal_side(shape, find_landmarks(shape, opened))
     except InputError:

@@ -1,6 +1,6 @@
 """Beating right ventricles with every stored field, as time series that ParaView opens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from myocohort.analyses.rv.heart import whole_cycles, with_maps
-from myocohort.analyses.rv.mapped import own_strain
+from myocohort.analyses.rv.mapped import own_route
 from myocohort.analyses.rv.stored_template import template_in
 from myocohort.arrays import BoolArray, IntArray
 from myocohort.geometry.measures import incidence, triangle_areas, unit
@@ -16,7 +16,7 @@ from myocohort.geometry.procrustes import rigid_fit
 from myocohort.outputs.results import Results
 from myocohort.outputs.series import Fields, by_chunk, frame_times, write_fields
 from myocohort.outputs.stored import Stored
-from myocohort.strain.measures import DIRECTED, MEASURES, field_numbers
+from myocohort.strain.measures import DIRECTED, MEASURES, by_measure
 from myocohort.strain.regions import END_SYSTOLIC_PHASE, PHASES, Zones, by_phase
 from myocohort.strain.wall import RightWall
 from myocohort.uncertainty.floor import above_floor
@@ -42,11 +42,7 @@ def series(results: Results, row: int | None, folder: Path) -> None:
                 (PHASES == 0) | np.isclose(PHASES, END_SYSTOLIC_PHASE),
             )
         points = _mean_by_phase(rv, "points", rows)[..., known].transpose(2, 0, 1)
-        moving = {
-            name: values
-            for measure in MEASURES
-            for name, values in _named(rv, measure, _mean_by_phase(rv, f"{measure}_strain", rows)[..., known])
-        }
+        moving = _strain_fields(rv, lambda measure: _mean_by_phase(rv, f"{measure}_strain", rows)[..., known])
         still = _still_fields(results, rv("mean_shape"), None)
         write_fields(folder, "rv", points[0], points, rv("triangles"), still, moving, PHASES[known].tolist())
     elif row is None or not has_series(results)[row]:
@@ -55,11 +51,7 @@ def series(results: Results, row: int | None, folder: Path) -> None:
         frames = slice(int(rv("frames")[row]))
         points = rv("points", subject=row, frame=frames)
         rest = points[int(rv("ed_frame")[row])]
-        moving = {
-            name: values
-            for measure in MEASURES
-            for name, values in _named(rv, measure, rv(f"{measure}_strain", subject=row, frame=frames))
-        }
+        moving = _strain_fields(rv, lambda measure: rv(f"{measure}_strain", subject=row, frame=frames))
         still = _still_fields(results, rest, row)
         write_fields(folder, "rv", rest, points, rv("triangles"), still, moving, frame_times(rv, row))
     else:
@@ -69,18 +61,12 @@ def series(results: Results, row: int | None, folder: Path) -> None:
 def _own_series(results: Results, row: int, folder: Path) -> None:
     """A subject without maps, on its own mesh and with its own zones."""
     rv = results["rv"]
-    ed_frame = int(rv("ed_frame")[row])
-    mapped, points, strain = own_strain(results.store, rv("own_surface", subject=row).tolist(), ed_frame)
-    moving = {
-        name: values
-        for measure, numbers in zip(MEASURES, field_numbers(len(strain.fields)), strict=True)
-        for name, values in _named(rv, measure, strain.fields[numbers if measure in DIRECTED else numbers[0]])
-    }
+    route = own_route(results.store, rv("own_surface", subject=row).tolist(), template_in(rv.dataset))
+    mapped, rest, strain = route.placed.mapped, route.rest.points, route.strain
+    moving = _strain_fields(rv, by_measure(strain.fields).__getitem__)
     directions = strain.longitudinal_direction, strain.circumferential_direction
-    still = _anatomy(rv, mapped.wall, mapped.zones, points[ed_frame], directions)
-    write_fields(
-        folder, "rv", points[ed_frame], points, mapped.wall.triangles, still, moving, frame_times(rv, row)
-    )
+    still = _anatomy(rv, mapped.wall, mapped.zones, rest, directions)
+    write_fields(folder, "rv", rest, route.points, mapped.wall.triangles, still, moving, frame_times(rv, row))
 
 
 def _mean_by_phase(rv: Stored, name: str, rows: IntArray) -> NDArray[Any]:
@@ -100,12 +86,16 @@ def _mean_by_phase(rv: Stored, name: str, rows: IntArray) -> NDArray[Any]:
     return total / len(rows)
 
 
-def _named(rv: Stored, measure: str, values: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
-    if measure in DIRECTED:
-        for definition, each in zip(rv.labels("definition"), values, strict=True):
-            yield f"{measure}_strain_{definition}_percent", 100 * each
-    else:
-        yield f"{measure}_strain_percent", 100 * values
+def _strain_fields(rv: Stored, read: Callable[[str], NDArray[Any]]) -> Fields:
+    """Each measure under each of its definitions, in per cent. `read` gives a measure as it is stored."""
+    fields = {}
+    for measure in MEASURES:
+        if measure in DIRECTED:
+            for definition, each in zip(rv.labels("definition"), read(measure), strict=True):
+                fields[f"{measure}_strain_{definition}_percent"] = 100 * each
+        else:
+            fields[f"{measure}_strain_percent"] = 100 * read(measure)
+    return fields
 
 
 def _still_fields(results: Results, rest: NDArray[Any], row: int | None) -> Fields:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,7 +9,7 @@ from scipy.sparse import csr_array
 from myocohort.analyses.rv.meshes import INDIVIDUAL
 from myocohort.analyses.rv.pooled import ONE_TEMPLATE, require_same_zones, template_of
 from myocohort.analyses.rv.variables import RV
-from myocohort.arrays import FloatArray, Points
+from myocohort.arrays import FloatArray, Points, Values
 from myocohort.errors import InputError, about
 from myocohort.geometry.measures import point_areas
 from myocohort.geometry.procrustes import align, settle_mean
@@ -91,13 +90,13 @@ def _differences(
     )
 
 
-def pooled_row(result: Result, way: Carriage) -> dict[str, Any]:
-    values: dict[str, Any] = dict(result.load())
+def pooled_row(result: Result, way: Carriage) -> Values:
+    values = dict(result.load())
     maps, areas = values.pop("strain_es"), values.pop("point_area")
     if not values["has_maps"]:
         return values
     if way.values is None or way.areas is None:
-        return values | {"has_maps": False, "mapping_fault": way.fault}
+        return {**values, "has_maps": False, "mapping_fault": way.fault}
     carried = way.areas @ areas.astype(np.float64)
     return values | {
         "strain_es": (way.values @ maps.reshape(-1, len(areas)).T).T.reshape(*maps.shape[:-1], -1),

@@ -1,9 +1,6 @@
 """Reading each right ventricle, the only time that its files are read, and cleaning it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
-
-import numpy as np
 
 from myocohort.analyses.tracked_meshes import (
     require_endocardium,
@@ -11,8 +8,8 @@ from myocohort.analyses.tracked_meshes import (
     stated_of,
     with_header,
 )
+from myocohort.arrays import Values
 from myocohort.errors import about
-from myocohort.fingerprint import fingerprint
 from myocohort.geometry.cycle import Stated
 from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.frame_files import find_frames
@@ -40,28 +37,14 @@ def plan(run: Run) -> Callable[[Subject], Job | None]:
     return job
 
 
-def prepare_files(files: Sequence[InputFile], units: str | None, stated: Stated) -> dict[str, Any]:
-    from myocohort.strain.preparation import prepare
+def prepare_files(files: Sequence[InputFile], units: str | None, stated: Stated) -> Values:
+    from myocohort.analyses.rv.route import RightRoute
 
     with about("rv"):
         sequence = read_sequence(files, units)
-    stated = with_header(stated, sequence)
     with about(f"rv ({parent(files[0].location)})"):
-        prepared = prepare(sequence.points, sequence.triangles, stated)
-    surface, single = prepared.surface, prepared.points.astype(np.float32)
-    return {
-        "points": single if np.array_equal(single, prepared.points) else prepared.points,
-        "ed_points": prepared.points[prepared.ed_frame],
-        "triangles": surface.triangles,
-        "file_point": surface.file_point,
-        "point_of": surface.point_of,
-        "volume": prepared.volume,
-        "ed_frame": prepared.ed_frame,
-        "es_frame": prepared.es_frame,
-        "frame_ms": stated.frame_ms or np.nan,
-        "file_units": sequence.units,
-        "kind": [surface.topology, str(surface.handedness), fingerprint(surface.point_of)],
-    }
+        route = RightRoute.of(sequence.points, sequence.triangles, with_header(stated, sequence))
+    return {**route.prepared, "file_units": sequence.units}
 
 
 STAGE = SubjectStage("rv_prepare", "rv", (), plan, screening=True, label="Reading right ventricles")

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from myocohort.analyses.rv.meshes import SharedMesh
+from myocohort.arrays import Values
 from myocohort.store.groups import open_unchecked
 from myocohort.strain.directions import DEFINITIONS
 from myocohort.strain.mapping.template import Template
@@ -29,7 +29,7 @@ class MeshMember:
     mapped: bool
 
 
-def template_variables(template: Template) -> dict[str, Any]:
+def template_variables(template: Template) -> Values:
     """What the groups `rv_template` and `rv` both hold."""
     wall, zones = template.wall, template.zones
     return {
@@ -48,7 +48,7 @@ def template_variables(template: Template) -> dict[str, Any]:
     }
 
 
-def rv_labels(template: Template, frames: int) -> dict[str, Any]:
+def rv_labels(template: Template, frames: int) -> Values:
     """The other coordinates of the group `rv`."""
     regions = template.zones.regions
     return {"measure": MEASURES, "region": regions, "frame": np.arange(frames), "phase": PHASES}
@@ -69,9 +69,7 @@ def template_in(group: xr.Dataset) -> Template:
     return Template(wall, zones, group["mean_shape"].values)
 
 
-def membership(
-    meshes: Sequence[SharedMesh], chosen: SharedMesh | None, people: Mapping[str, str]
-) -> dict[str, Any]:
+def membership(meshes: Sequence[SharedMesh], chosen: SharedMesh | None, people: Mapping[str, str]) -> Values:
     """The variables along `member`. `chosen` is the mesh that gave the template."""
     rows = [
         (name, mesh.example, source, mesh.traits.name, name in mesh.renumbered, mesh is not chosen)

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from myocohort.analyses.rv.pooled import given_template
 from myocohort.analyses.rv.settings import StrainSettings
 from myocohort.analyses.rv.variables import RV_TEMPLATE
-from myocohort.arrays import Points
+from myocohort.arrays import Points, Values
 from myocohort.errors import InputError
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Findings, Run, SetAside, Work
@@ -67,8 +67,8 @@ def _compute(
 
     meshes = find_meshes(engine, results, voters) if results else []
     if given is not None:
-        writer.write(template_variables(given) | (membership(meshes, None, people) if meshes else {}))
-        writer.write({"uncropped_point": given.wall.kept})
+        members = membership(meshes, None, people) if meshes else {}
+        writer.write({**template_variables(given), **members, "uncropped_point": given.wall.kept})
         return Findings()
     faults: dict[str, InputError] = {}
     numbered = bool(settings.tricuspid or settings.zones) or settings.apex is not None
@@ -81,7 +81,7 @@ def _compute(
                 raise error.at(f"[strain] in the study file, on subject {mesh.example}") from None
             faults |= dict.fromkeys(mesh.members, error.at("rv"))
         else:
-            writer.write(variables | membership(meshes, mesh, people))
+            writer.write({**variables, **membership(meshes, mesh, people)})
             images = [each for each in others if each.traits.digest == mesh.traits.digest]
             faults |= {name: mirrored_heart().at("rv") for each in images for name in each.members}
             break
@@ -102,33 +102,33 @@ def _template_of(
     results: Mapping[str, Result],
     settings: StrainSettings,
     engine: Engine,
-) -> dict[str, Any]:
+) -> Values:
     from myocohort.analyses.rv.mean_shape import cohort_mean
     from myocohort.analyses.rv.stored_template import template_variables
     from myocohort.strain.labels import labelled_zones
-    from myocohort.strain.mapping.template import Template
-    from myocohort.strain.ventricle import Landmarks, standard_zones
+    from myocohort.strain.mapping.template import make_template
+    from myocohort.strain.ventricle import Landmarks
 
-    landmarks = Landmarks(settings.apex, settings.tricuspid, settings.pulmonary)
     example = results[mesh.example].load("triangles", "point_of", "file_point")
-    opened = landmarks.opened(example["triangles"], example["point_of"])
-    kept = opened.kept
-    shape = cohort_mean(engine, [partial(each.shape, kept) for each in mesh.surfaces(results)])
-    wall = landmarks.wall(shape, opened, example["point_of"])
-    if others and len(mesh.voters) < _FEWEST_IN_SHAPE:
-        lone = Template(wall, standard_zones(shape, wall, example["triangles"]), shape)
-        shape = _less_individual(lone, len(mesh.voters), others, results)
-    shape = shape @ wall.axes(shape).T
-    if settings.zones:
-        zones = labelled_zones(settings.zones, settings.septal_zones, example["point_of"], kept)
-    else:
-        zones = standard_zones(shape, wall, example["triangles"])
-    numbers = {"file_point": example["file_point"][kept], "uncropped_point": kept}
-    return template_variables(Template(wall, zones, shape)) | numbers
+    labelled = partial(labelled_zones, settings.zones, settings.septal_zones, example["point_of"])
+    averaged = partial(_less_individual, len(mesh.voters), others, results)
+    template = make_template(
+        example,
+        Landmarks(settings.apex, settings.tricuspid, settings.pulmonary),
+        lambda kept: cohort_mean(engine, [partial(each.shape, kept) for each in mesh.surfaces(results)]),
+        labelled if settings.zones else None,
+        averaged if others and len(mesh.voters) < _FEWEST_IN_SHAPE else None,
+    )
+    kept = template.wall.kept
+    return {
+        **template_variables(template),
+        "file_point": example["file_point"][kept],
+        "uncropped_point": kept,
+    }
 
 
 def _less_individual(
-    template: "Template", weight: int, others: Sequence["SharedMesh"], results: Mapping[str, Result]
+    weight: int, others: Sequence["SharedMesh"], results: Mapping[str, Result], template: "Template"
 ) -> Points:
     """The mean of a template's shape and of other meshes mapped to it, so that no one heart decides."""
     from myocohort.analyses.rv.mapped import map_mesh

@@ -1,25 +1,28 @@
 """Whether a tracking can be trusted."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+
+from myocohort.arrays import Arrays
+from myocohort.geometry.plausibility import OFF_THE_EXTREME
 
 _LEAST_EJECTION = 0.03
 
 
 @dataclass(frozen=True)
 class Limits:
-    """In SDs of the image, per cent, as a ratio of volumes, in millimetres, and as a share of the volume."""
+    """In SDs of the image, per cent, as a ratio of volumes, and in millimetres."""
 
     mismatch: float
     wall_volume_change: float
     jacobian: float
     drift: float
-    overfilling: float = 0.1
 
 
-def failed_checks(quality: Mapping[str, Any], limits: Limits) -> str:
-    """In words, from `quality.measure_quality`; empty if there are none. A figure that is NaN fails."""
+def failed_checks(quality: Arrays, limits: Limits, *, any_frame: bool = False) -> str:
+    """In words, from `quality.measure_quality`; empty if there are none. A figure that is NaN fails.
+
+    With `any_frame`, the labelled frame passes for end-diastole however much the cavity grows beyond it.
+    """
     mismatch, jacobian, drift = quality["mismatch_after"], quality["least_jacobian"], quality["drift"]
     change, overfilling = 100 * quality["wall_volume_change"], quality["overfilling"]
     checks = {
@@ -34,7 +37,7 @@ def failed_checks(quality: Mapping[str, Any], limits: Limits) -> str:
             drift <= limits.drift
         ),
         f"the cavity grows by {100 * overfilling:.0f} %, so the labels are not of end-diastole": (
-            overfilling <= limits.overfilling
+            any_frame or overfilling <= OFF_THE_EXTREME
         ),
         "the cavity hardly shrinks": quality["ejection_fraction"] >= _LEAST_EJECTION,
     }

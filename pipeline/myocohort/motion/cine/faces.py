@@ -4,15 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from myocohort.arrays import FloatArray, IntArray, Points, Triangles
+from myocohort.arrays import Arrays, FloatArray, IntArray, Points, Triangles, as_arrays
 from myocohort.geometry.measures import area_vectors, point_areas
-from myocohort.geometry.tracking import rms_distance
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.tracker import Tracking
-from myocohort.motion.fit import fit_tracks
-from myocohort.motion.flow import flow
+from myocohort.motion.fit import fit_cycle, fit_error
 from myocohort.motion.function import endocardial_function
-from myocohort.motion.segments import REGIONS
 from myocohort.motion.thickness import wall_geometry
 from myocohort.motion.wall import Wall
 
@@ -40,9 +37,7 @@ def as_mesh(stack: Stack, faces: Points) -> tuple[Points, Triangles, IntArray]:
     return points.reshape(frames, -1, 3), both, np.repeat(np.arange(count), size)
 
 
-def measured_on_faces(
-    tracking: Tracking, wall: Wall, matrices: FloatArray, es: int
-) -> dict[str, FloatArray | float]:
+def measured_on_faces(tracking: Tracking, wall: Wall, matrices: FloatArray, es: int) -> Arrays:
     """The endocardium's function, the wall's thickness where all of it is labelled, and the model's error."""
     stack, frame, ed = tracking.stack, wall.frame, tracking.stack.ed_frame
     points, triangles, face = as_mesh(stack, tracking.faces)
@@ -52,10 +47,9 @@ def measured_on_faces(
     found |= wall_geometry(
         frame, points[[ed, es]], triangles if np.isfinite(volume) else inner, face, whole=True
     )
-    start, end = frame.to_local(points[[ed, es]])
-    areas = point_areas(start, triangles)
-    error = rms_distance(flow(wall.weights, matrices[es - ed], start), end, areas / areas.sum())
-    return found | {"wall_volume": volume, "fit_error": error}
+    ends = frame.to_local(points[[ed, es]])
+    error = fit_error(wall, matrices[es - ed], ends, point_areas(ends[0], triangles))
+    return as_arrays(found | {"wall_volume": volume, "fit_error": error})
 
 
 def wall_tracks(tracking: Tracking, wall: Wall) -> Points:
@@ -71,5 +65,4 @@ def polyaffine_of(tracking: Tracking, wall: Wall) -> FloatArray:
     fewer = replace(
         wall, points=wall.points[::_EVERY], measure=measure / measure.sum(), normals=wall.normals[::_EVERY]
     )
-    fitted = fit_tracks(fewer, wall_tracks(tracking, wall)[1:, ::_EVERY], _ALPHA, _BETA)
-    return np.concatenate([np.zeros((1, REGIONS, 3, 4)), fitted])
+    return fit_cycle(fewer, wall_tracks(tracking, wall)[:, ::_EVERY], _ALPHA, _BETA)

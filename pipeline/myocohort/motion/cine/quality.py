@@ -1,24 +1,19 @@
 """The figures by which a tracking is judged."""
 
-from typing import Any
-
 import numpy as np
 
-from myocohort.arrays import FloatArray
+from myocohort.arrays import FloatArray, Values
 from myocohort.motion.cine.tracker import Evidence, Tracking
 from myocohort.motion.flow import determinants, flow_with_jacobian
 from myocohort.motion.wall import Wall
 
 
-def measure_quality(
-    tracking: Tracking, evidence: Evidence, wall: Wall, matrices: FloatArray
-) -> dict[str, Any]:
+def measure_quality(tracking: Tracking, evidence: Evidence, wall: Wall, matrices: FloatArray) -> Values:
     """The figures that the group `cine` has. `matrices` are the fitted polyaffine model's."""
     stack, volumes = tracking.stack, tracking.volumes
     swelling = determinants(flow_with_jacobian(wall.weights, matrices, wall.points, 2)[1])
     changes = swelling @ wall.measure - 1
     return {
-        "es_frame": int(volumes.argmin()),
         "mismatch_before_curve": evidence.mismatch_before,
         "mismatch_after_curve": evidence.mismatch_after,
         "mismatch_before": evidence.mismatch_before.max(),

@@ -1,6 +1,5 @@
 """A cine with its labelled ventricle, ready to be tracked."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from myocohort.arrays import BoolArray, FloatArray, Points
+from myocohort.arrays import Arrays, BoolArray, FloatArray, Points, Values
 from myocohort.geometry.measures import MM3_PER_ML
 from myocohort.motion.cine.grid import Grid
 from myocohort.motion.cine.ventricle import Ventricle
@@ -17,21 +16,6 @@ from myocohort.motion.cine.views import Contours, LongAxis
 from myocohort.motion.frame import anatomical_frame
 from myocohort.motion.summary import Cavity
 from myocohort.motion.wall import Wall
-
-
-@dataclass(frozen=True)
-class Slices:
-    """Slices on `grid`, each of which shows the heart `shifts` (slice, 2) pixels from where it belongs.
-
-    World coordinates are those of the heart with the slices put back in line.
-    """
-
-    grid: Grid
-    shifts: FloatArray
-
-    def centres(self) -> Points:
-        """Which point of the heart each voxel shows: (slice, row, column, 3)."""
-        return self.grid.centres() - (self.shifts @ self.grid.steps[1:])[:, None, None]
 
 
 @dataclass(frozen=True)
@@ -56,8 +40,16 @@ class Stack:
         return Ventricle.of(self.cavity, self.wall, self.grid.spacing)
 
     @cached_property
-    def slices(self) -> Slices:
-        return Slices(self.grid, self.ventricle.shifts(self.grid.shape[0]) / self.grid.spacing[1:])
+    def shifts(self) -> FloatArray:
+        """How many pixels, (slice, 2), each slice shows the heart from where it belongs.
+
+        World coordinates are those of the heart with the slices put back in line.
+        """
+        return self.ventricle.shifts(self.grid.shape[0]) / self.grid.spacing[1:]
+
+    def centres(self) -> Points:
+        """Which point of the heart each voxel shows: (slice, row, column, 3)."""
+        return self.grid.centres() - (self.shifts @ self.grid.steps[1:])[:, None, None]
 
     def to_world(self, points: Points) -> Points:
         """From the coordinates of `ventricle`."""
@@ -68,7 +60,7 @@ class Stack:
 
     def in_line(self, frame: int) -> FloatArray:
         """One frame, with its slices put back in line."""
-        slices = zip(self.cine[frame], self.slices.shifts, strict=True)
+        slices = zip(self.cine[frame], self.shifts, strict=True)
         return np.array(
             [ndimage.shift(each, -shift, float, order=1, mode="nearest") for each, shift in slices]
         )
@@ -109,15 +101,15 @@ class Stack:
         points, triangles = self.ventricle.cavity()
         return Cavity(self.to_world(points), triangles, self.labelled_volumes()[0][self.ed_frame])
 
-    def arrays(self) -> dict[str, Any]:
+    def arrays(self) -> Values:
         """What `of` takes."""
-        arrays = {"cavity": self.cavity, "wall": self.wall, "ed_frame": self.ed_frame}
+        arrays = {**_view_arrays(self), "cavity": self.cavity, "wall": self.wall, "ed_frame": self.ed_frame}
         for number, view in enumerate(self.long_axes):
             arrays |= {f"{name}_{number}": each for name, each in _view_arrays(view).items()}
-        return arrays | _view_arrays(self)
+        return arrays
 
     @classmethod
-    def of(cls, arrays: Mapping[str, Any]) -> "Stack":
+    def of(cls, arrays: Arrays) -> "Stack":
         """A store of 0.2.0 has neither contours nor long axes."""
         own, count = _view_of(arrays, ""), sum(name.startswith("cine_") for name in arrays)
         views = tuple(_view_of(arrays, f"_{number}") for number in range(count))
@@ -125,7 +117,7 @@ class Stack:
         return cls(own.cine, own.grid, *masks, int(arrays["ed_frame"]), own.contours, views, own.frame_ms)
 
 
-def _view_arrays(view: Stack | LongAxis) -> dict[str, Any]:
+def _view_arrays(view: Stack | LongAxis) -> Values:
     return {
         "cine": view.cine,
         "origin": view.grid.origin,
@@ -137,12 +129,12 @@ def _view_arrays(view: Stack | LongAxis) -> dict[str, Any]:
     }
 
 
-def _view_of(arrays: Mapping[str, Any], suffix: str) -> LongAxis:
+def _view_of(arrays: Arrays, suffix: str) -> LongAxis:
     cine, origin, steps, frame_ms = (
         arrays[name + suffix] for name in ("cine", "origin", "steps", "frame_ms")
     )
     contours: tuple[Contours, ...] = ()
-    if len(frames := arrays.get(f"labelled{suffix}", ())):
+    if len(frames := arrays.get(f"labelled{suffix}", np.empty(0))):
         shape = (len(frames), 2, *cine.shape[1:])
         masks = np.unpackbits(arrays[f"masks{suffix}"], count=np.prod(shape)).reshape(shape).astype(bool)
         contours = tuple(

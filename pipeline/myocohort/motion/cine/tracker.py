@@ -50,7 +50,7 @@ class Tracking:
 
     def masks(self, frame: int) -> tuple[BoolArray, BoolArray]:
         """The cavity and the wall, in the voxels of the cine as it was acquired."""
-        cavity, both = self.inside(frame, self.stack.to_local(self.stack.slices.centres()))
+        cavity, both = self.inside(frame, self.stack.to_local(self.stack.centres()))
         return cavity, both & ~cavity
 
 

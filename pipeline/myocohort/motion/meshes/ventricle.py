@@ -1,22 +1,19 @@
 """One left ventricle's tracked surfaces: prepared once, then fitted with any penalties."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from myocohort.arrays import BoolArray, FloatArray, Points, Triangles
+from myocohort.arrays import Arrays, BoolArray, FloatArray, Points, Triangles, Values, as_arrays
 from myocohort.errors import InputError, about
 from myocohort.geometry.cleaning import Surface, clean_surface
 from myocohort.geometry.cycle import Stated, end_frames
 from myocohort.geometry.measures import MM3_PER_ML
 from myocohort.geometry.plausibility import require_in_step, require_possible
-from myocohort.geometry.tracking import rms_distance
-from myocohort.motion.fit import fit_tracks
-from myocohort.motion.flow import flow
+from myocohort.motion.fit import fit_cycle, fit_error
 from myocohort.motion.frame import AnatomicalFrame
-from myocohort.motion.function import FUNCTION, endocardial_function
+from myocohort.motion.function import endocardial_function
 from myocohort.motion.meshes.landmarks import (
     AORTIC_AZIMUTH,
     find_landmarks,
@@ -26,18 +23,10 @@ from myocohort.motion.meshes.landmarks import (
 )
 from myocohort.motion.meshes.outer_wall import Opposite, OutwardSurface, bulge_azimuth, left_part, septal_part
 from myocohort.motion.meshes.patches import coarse_cavity, patch_means, patch_numbers
-from myocohort.motion.segments import REGIONS, membership
+from myocohort.motion.segments import membership
 from myocohort.motion.summary import Cavity, summarise
-from myocohort.motion.thickness import THICKNESS, wall_geometry
+from myocohort.motion.thickness import wall_geometry
 from myocohort.motion.wall import Wall
-
-_PASSED_ON = ("route", "septum_source", "aortic_azimuth", *FUNCTION, *THICKNESS)
-FITTED_FROM = (
-    *_PASSED_ON,
-    *("origin", "axes", "length", "ed_frame", "es_frame", "es_stated", "frame_ms", "volume", "thick"),
-    *("tracks", "normals", "areas", "cavity_points", "cavity_triangles", "surface_points", "surface_areas"),
-)
-"""What `fit_ventricle` uses of all that `prepare` gives."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +56,7 @@ def prepare(
     epicardium: Tracked | None = None,
     septum: Septum = None,
     stated: Stated | None = None,
-) -> dict[str, Any]:
+) -> Arrays:
     """Check the surfaces, and reduce them to plain arrays that `fit_ventricle` takes.
 
     `septum` is a direction, or a right ventricle of the same acquisition. Where that is tracked through the
@@ -84,7 +73,7 @@ def prepare(
         volumes = surface.volume / MM3_PER_ML
         ed, es = end_frames(volumes, stated.ed_frame, stated.es_frame)
         tracks = endocardium.points[:, surface.file_point]
-        require_possible("lv", tracks, surface, (ed, es), stated)
+        require_possible("lv", tracks, surface, stated)
         inner = OutwardSurface.of(tracks[ed], surface.triangles)
         marks = find_landmarks(inner.points, inner.triangles, surface.rims)
 
@@ -108,7 +97,8 @@ def prepare(
     ]
     cavity = coarse_cavity(numbers[0], inner.areas, inner.points, inner.triangles, surface.rims)
     aorta = marks.aortic_centre
-    prepared: dict[str, Any] = {
+    whole = _whole_surface(faces, ed, es)
+    values: Values = {
         "route": "wall" if epicardium else "endocardium",
         "septum_source": "right ventricle" if right else "aortic rim" if septum is None else "direction",
         "aortic_azimuth": np.nan if aorta is None else np.degrees(frame.azimuth(aorta)),
@@ -131,42 +121,42 @@ def prepare(
         "areas": np.concatenate([np.bincount(n, f.areas) for n, f in zip(numbers, faces, strict=True)]),
         "cavity_points": cavity[0],
         "cavity_triangles": cavity[1].astype(np.int32),
-        **_whole_surface(faces, ed, es),
+        **whole,
     }
+    prepared = as_arrays(values)
     wall_of(prepared)
-    prepared |= wall_geometry(
-        frame, *(prepared[f"surface_{part}"] for part in ("points", "triangles", "face"))
-    )
-    if np.isfinite(prepared["wall_volume"]) and faces[1].kept.all():
+    geometry = wall_geometry(frame, *(whole[f"surface_{part}"] for part in ("points", "triangles", "face")))
+    if np.isfinite(geometry["wall_volume"]) and faces[1].kept.all():
         # An epicardium of the left ventricle alone encloses the wall exactly.
-        prepared["wall_volume"] = faces[1].surface.volume[ed] / MM3_PER_ML - volumes[ed]
-    return prepared | endocardial_function(frame, tracks, surface.triangles, ed, es)
+        geometry["wall_volume"] = faces[1].surface.volume[ed] / MM3_PER_ML - volumes[ed]
+    return as_arrays(
+        {**prepared, **geometry, **endocardial_function(frame, tracks, surface.triangles, ed, es)}
+    )
 
 
-def wall_of(prepared: Mapping[str, Any]) -> Wall:
+def wall_of(prepared: Arrays) -> Wall:
     """Raises InputError if a part of the ventricle is missing."""
     frame = AnatomicalFrame(prepared["origin"], prepared["axes"], float(prepared["length"]))
     points = frame.to_world(prepared["tracks"][prepared["ed_frame"]])
-    return Wall.of(frame, points, prepared["areas"], prepared["normals"], solid=prepared["route"] == "wall")
+    return Wall.of(
+        frame, points, prepared["areas"], prepared["normals"], solid=str(prepared["route"]) == "wall"
+    )
 
 
-def fit_ventricle(prepared: Mapping[str, Any], alpha: float, beta: float) -> dict[str, Any]:
-    """The subject's variables, as the group `motion` has them."""
+def fit_ventricle(prepared: Arrays, alpha: float, beta: float) -> Arrays:
+    """The variables of the group `motion` that depend on the model."""
     wall, ed, es = wall_of(prepared), int(prepared["ed_frame"]), int(prepared["es_frame"])
     tracks = np.roll(prepared["tracks"], -ed, axis=0).astype(float)
     volumes = np.roll(prepared["volume"], -ed)
-    matrices = np.concatenate([np.zeros((1, REGIONS, 3, 4)), fit_tracks(wall, tracks[1:], alpha, beta)])
+    matrices = fit_cycle(wall, tracks, alpha, beta)
     cavity = Cavity(prepared["cavity_points"], prepared["cavity_triangles"], volumes[0])
     stated = Stated(
         ed, es if prepared["es_stated"] else None, np.nan_to_num(prepared["frame_ms"]).item() or None
     )
-
-    start, end = wall.frame.to_local(prepared["surface_points"])
-    areas = prepared["surface_areas"]
+    ends = wall.frame.to_local(prepared["surface_points"])
     return {
         **summarise(wall, matrices, cavity, stated, tracks=tracks, volumes=volumes, thick=prepared["thick"]),
-        **{name: prepared[name] for name in _PASSED_ON},
-        "fit_error": rms_distance(flow(wall.weights, matrices[es - ed], start), end, areas / areas.sum()),
+        "fit_error": fit_error(wall, matrices[es - ed], ends, prepared["surface_areas"]),
     }
 
 
@@ -212,7 +202,7 @@ def _thick_segments(frame: AnatomicalFrame, faces: list[_Face], ed: int) -> Bool
     return sum(outer) > 0.75 * inner
 
 
-def _whole_surface(faces: list[_Face], ed: int, es: int) -> dict[str, Any]:
+def _whole_surface(faces: list[_Face], ed: int, es: int) -> Arrays:
     triangles, before = [], 0
     for face in faces:
         whole = face.surface.triangles[face.kept[face.surface.triangles].all(axis=1)]

@@ -1,21 +1,22 @@
 """A template, and how a right ventricle of any mesh stands to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from myocohort.arrays import IntArray, Points, Triangles
+from myocohort.arrays import Arrays, IntArray, Points, Triangles
 from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
 from myocohort.geometry.locating import SurfacePlaces
 from myocohort.geometry.numbering import connectivity_digest, same_points, standard_triangles
 from myocohort.strain.mapping.correspondence import Correspondence, correspond, mirrored_heart
 from myocohort.strain.mapping.form import Form
+from myocohort.strain.preparation import clean_numbers
 from myocohort.strain.regions import Zones
-from myocohort.strain.ventricle import standard_zones
+from myocohort.strain.ventricle import Landmarks, standard_zones
 from myocohort.strain.wall import Opened, RightWall, find_landmarks
 
 
@@ -60,6 +61,28 @@ class MappedWall:
     def on_template(self, points: Points) -> Points:
         """Where the template's points are, (..., point, 3), given the wall's."""
         return points if self.correspondence is None else self.correspondence.places.carry(points, axis=-2)
+
+
+def make_template(
+    example: Arrays,
+    landmarks: Landmarks,
+    mean_shape: Callable[[IntArray], Points],
+    labelled: Callable[[IntArray], Zones] | None = None,
+    less_individual: Callable[[Template], Points] | None = None,
+) -> Template:
+    """The template of the mesh of a prepared `example`.
+
+    From the numbers of the wall's points, `mean_shape` gives their mean at end-diastole, and `labelled` the
+    zones that a user drew. `less_individual` gives another shape once the landmarks are found.
+    """
+    opened, whole = landmarks.opened(example), example["triangles"]
+    shape = mean_shape(opened.kept)
+    apex = None if landmarks.apex is None else clean_numbers([landmarks.apex], example["point_of"], "apex")[0]
+    wall = find_landmarks(shape, opened, apex)
+    if less_individual:
+        shape = less_individual(Template(wall, standard_zones(shape, wall, whole), shape))
+    shape = shape @ wall.axes(shape).T
+    return Template(wall, labelled(wall.kept) if labelled else standard_zones(shape, wall, whole), shape)
 
 
 def map_wall(

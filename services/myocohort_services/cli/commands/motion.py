@@ -9,7 +9,7 @@ import typer
 
 from myocohort.errors import InputError
 from myocohort_services.cli.subject_options import AcceptOption, BsaOption, FrameMsOption
-from myocohort_services.cli.terminal import JsonOption, print_json, print_table, say
+from myocohort_services.cli.terminal import JsonOption, print_json, say
 
 PANEL = "One subject"
 
@@ -87,6 +87,7 @@ def motion(
     """Fit the motion of one left ventricle, from tracked meshes or from cine MRI."""
     from myocohort.inputs.frame_files import frames_from_paths
     from myocohort.inputs.subject import CineChoices
+    from myocohort_services.cli.fitted_motion import motion_json, show_motion
 
     choices = CineChoices(cavity_label, wall_label, rv_label, apex_slice, series, accept_tracking or None)
     if rv and septum:
@@ -103,11 +104,8 @@ def motion(
         from myocohort_services.cli.fitted_meshes import fit_one
 
         inner, outer, right = (frames_from_paths(paths) if paths else () for paths in (endo, epi, rv))
-        summary = fit_one(
-            MeshInputs(inner, outer, right, septum, units, Stated(ed_frame, es_frame, frame_ms, accept)),
-            bsa,
-            out,
-        )
+        inputs = MeshInputs(inner, outer, right, septum, units, Stated(ed_frame, es_frame, frame_ms, accept))
+        heart, ends, written = fit_one(inputs, bsa, out)
     elif cine and labels and not (endo or epi or units):
         from myocohort import track_cine
         from myocohort_services.cli.tracked_cine import track_one
@@ -129,58 +127,15 @@ def motion(
             accept=accept,
             **asdict(choices),
         )
-        summary = track_one(track, cine, out)
+        (heart, written), ends = track_one(track, cine, out), {}
     else:
         raise InputError(
             "The ventricle must be given in one way.",
             "Give --endo with the options for meshes, or --cine and --labels with those for cine MRI.",
         )
     if as_json:
-        print_json(summary)
+        print_json({**motion_json(heart), **ends, "written": written})
     else:
-        _show(summary)
-
-
-def _show(summary: dict[str, Any]) -> None:
-    from myocohort_services.cli.measures import show_measures
-
-    part = ", not a whole cycle" if summary["partial_cycle"] and summary["frames"] > 2 else ""
-    say(f"Fitted the {summary['route']} in {summary['frames']} frames{part}.")
-    say(f"The septum was found from: {summary['septum_source']}.")
-    say(f"End-diastole: {summary['edv_ml']:.1f} ml, frame {summary['ed_frame']}")
-    say(f"End-systole:  {summary['esv_ml']:.1f} ml, frame {summary['es_frame']}")
-    show_measures(summary)
-    tracked = "tracked wall" if summary["route"] == "cine" else "meshes"
-    say(f"At end-systole the model is {summary['fit_error_mm']:.2f} mm (RMS) from the {tracked}.")
-    if summary["route"] == "cine":
-        _show_tracking(summary)
-
-    def cell(green: float, engineering: float) -> str:
-        return f"{100 * green:.1f} ({100 * engineering:.1f})" if math.isfinite(green) else "-"
-
-    columns = {}
-    for along in ("longitudinal", "circumferential", "radial"):
-        kinds = [f"{along}_strain", f"{along}_engineering_strain"]
-        columns[along] = list(map(cell, *([summary[f"global_{kind}"], *summary[kind]] for kind in kinds)))
-    names = ["global", *(f"{number} {name}" for number, name in enumerate(summary["segments"], start=1))]
-    say("The model's Green-Lagrange strain at end-systole (and engineering strain), %")
-    print_table(("Segment", *columns), zip(names, *columns.values(), strict=True))
-    for path in summary["written"]:
-        say(f"Written: {path}")
-
-
-def _show_tracking(summary: dict[str, Any]) -> None:
-    roles = (f"{role} {summary[f'{role}_label'] or 'none'}" for role in ("cavity", "wall", "rv"))
-    say(f"Labels: {', '.join(roles)}.")
-    if summary["long_axes"]:
-        say(f"Long axes: {summary['long_axes_used']} of {summary['long_axes']} fit the stack.")
-    quality = summary["quality"]
-    say(
-        f"Mismatch {quality['mismatch_before']:.2f} SD before tracking and {quality['mismatch_after']:.2f} "
-        f"after; wall volume {100 * quality['wall_volume_change']:+.0f} %; least Jacobian "
-        f"{quality['least_jacobian']:.2f}; drift {quality['drift']:.1f} mm."
-    )
-    if summary["failed_checks"]:
-        say(f"Kept although {summary['failed_checks']}.")
-    if summary["orientation_lost"]:
-        say("The header has no true orientation. If it mirrors the heart, anterior and inferior are swapped.")
+        show_motion(heart)
+        for path in written:
+            say(f"Written: {path}")

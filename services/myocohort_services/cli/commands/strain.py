@@ -1,6 +1,6 @@
 """`myocohort strain`."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -10,6 +10,8 @@ from myocohort_services.cli.terminal import JsonOption, print_json, print_table,
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from myocohort.arrays import Json
 
 PANEL = "One subject"
 
@@ -47,7 +49,7 @@ def strain(
     from myocohort.geometry.cycle import Stated
     from myocohort.inputs.frame_files import frames_from_paths
     from myocohort.inputs.mesh_sequence import read_sequence
-    from myocohort_services.cli.measures import measures_json
+    from myocohort_services.cli.measures import end_files, show_measures
 
     valves = _points(tricuspid, "--tricuspid"), _points(pulmonary, "--pulmonary")
     frames, stated = frames_from_paths(files), Stated(ed_frame, es_frame, frame_ms, accept)
@@ -66,12 +68,13 @@ def strain(
         pulmonary=valves[1],
         accept=accept,
     )
-    summary = _summary(heart) | measures_json(heart) | {"units": sequence.units}
-    summary |= {f"{end}_file": sequence.locations[int(heart[f"{end}_frame"])] for end in ("ed", "es")}
     if as_json:
-        print_json(summary)
+        print_json({**_summary(heart), "units": sequence.units, **end_files(heart, sequence.locations)})
     else:
-        _show(summary)
+        apex = _in_files(heart, "apex")
+        say(f"{len(sequence.points)} frames in {sequence.units}; the apex is point {apex}.")
+        show_measures(heart, sequence.locations)
+        _show_regions(heart)
 
 
 def _points(text: str, option: str) -> list[int]:
@@ -81,25 +84,17 @@ def _points(text: str, option: str) -> list[int]:
         raise InputError(f"{option} {text} is not a list of points.", "Write it as 12,13,40.") from None
 
 
-def _summary(heart: "xr.Dataset") -> dict[str, Any]:
+def _summary(heart: "xr.Dataset") -> dict[str, "Json"]:
     """Frames and points count as in the files. Strain is a fraction: global and at end-systole at the top
     level, and by region under `regions`."""
-    renamed = {
-        "edv_ml": "end_diastolic_volume",
-        "esv_ml": "end_systolic_volume",
-        "ef": "ejection_fraction",
-        "volume_ml": "volume",
-    }
-    plain = {name: name for name in ("frames", "ed_frame", "es_frame", "zone_source")} | renamed
+    from myocohort_services.cli.measures import heart_json
+
     return {
-        **{name: heart[stored].values.tolist() for name, stored in plain.items()},
+        **heart_json(heart, {"zone_source": "zone_source", "volume_ml": "volume"}),
         **_by_kind(heart["regional_strain_es"].sel(region="global")),
         "points": heart.sizes["point"],
         "triangles": heart.sizes["triangle"],
-        **{
-            name: heart["file_point"].values[heart[name].values].tolist()
-            for name in ("apex", "tricuspid_rim", "pulmonary_rim")
-        },
+        **{name: _in_files(heart, name) for name in ("apex", "tricuspid_rim", "pulmonary_rim")},
         "regions": {
             name: {
                 when: _by_kind(heart[f"regional_strain_{when}"].sel(region=name)) for when in ("es", "peak")
@@ -109,7 +104,7 @@ def _summary(heart: "xr.Dataset") -> dict[str, Any]:
     }
 
 
-def _by_kind(strain: "xr.DataArray") -> dict[str, Any]:
+def _by_kind(strain: "xr.DataArray") -> dict[str, "Json"]:
     from myocohort.strain.measures import DIRECTED, UNDIRECTED
 
     table = strain.to_pandas()
@@ -118,16 +113,14 @@ def _by_kind(strain: "xr.DataArray") -> dict[str, Any]:
     }
 
 
-def _show(summary: dict[str, Any]) -> None:
-    from myocohort_services.cli.measures import show_measures
+def _in_files(heart: "xr.Dataset", landmark: str) -> int | list[int]:
+    return heart["file_point"].values[heart[landmark].values].tolist()
 
-    say(f"{summary['frames']} frames in {summary['units']}; the apex is point {summary['apex']}.")
-    say(f"End-diastole: {summary['edv_ml']:.1f} ml, frame {summary['ed_frame']} ({summary['ed_file']})")
-    say(f"End-systole:  {summary['esv_ml']:.1f} ml, frame {summary['es_frame']} ({summary['es_file']})")
-    show_measures(summary)
-    definitions, rows = list(summary["longitudinal"]), []
-    for name, at in summary["regions"].items():
-        pairs = zip(*(at[when]["longitudinal_engineering"].values() for when in ("es", "peak")), strict=True)
-        rows.append((name.replace("_", " "), *(f"{100 * es:.1f} ({100 * peak:.1f})" for es, peak in pairs)))
+
+def _show_regions(heart: "xr.Dataset") -> None:
+    strain, rows = heart.sel(measure="longitudinal_engineering"), []
+    for name in heart["region"].values.tolist():
+        at_es, at_peak = (100 * strain[f"regional_strain_{when}"].sel(region=name) for when in ("es", "peak"))
+        rows.append((name.replace("_", " "), *map("{:.1f} ({:.1f})".format, at_es, at_peak)))
     say("Longitudinal engineering strain at end-systole (and at its peak), %")
-    print_table(("Region", *definitions), rows)
+    print_table(("Region", *heart["definition"].values.tolist()), rows)

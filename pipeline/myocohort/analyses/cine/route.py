@@ -1,0 +1,146 @@
+"""From one cine to its variables of the groups `cine` and `motion`, for `track_cine` and for a study.
+
+A study stores the prepared images and the tracking, so that other limits do not have it track again.
+"""
+
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from myocohort.analyses.cine.contoured import labelled_systole
+from myocohort.analyses.cine.pictures import Picture, contour_picture
+from myocohort.arrays import Arrays, Values, as_arrays
+from myocohort.errors import InputError
+from myocohort.geometry.cycle import Stated
+from myocohort.geometry.plausibility import require_phases, require_possible_duration
+from myocohort.inputs.images.limits import require_frame
+from myocohort.motion.cine.checks import Limits, failed_checks
+from myocohort.motion.cine.deformation import Pose
+from myocohort.motion.cine.faces import measured_on_faces, polyaffine_of, wall_tracks
+from myocohort.motion.cine.quality import measure_quality
+from myocohort.motion.cine.screening import require_one_ventricle
+from myocohort.motion.cine.stack import Stack
+from myocohort.motion.cine.tracker import Tracking, track
+from myocohort.motion.segments import REGIONS
+from myocohort.motion.summary import summarise
+from myocohort.motion.wall import Wall
+
+if TYPE_CHECKING:
+    from myocohort.inputs.images.cine import Cine
+
+_PASSED_ON = ("ed_frame", "septum_source", "cavity_label", "wall_label", "rv_label")
+
+
+class FailedTrackingError(InputError):
+    """A tracking that failed its checks. From `track_cine`, it has the `picture` of its contours."""
+
+    picture: Picture
+
+
+@dataclass(frozen=True)
+class CineRoute:
+    """Each step is worked out from those above it when it is first needed, unless a study hands it in."""
+
+    prepared: Arrays
+    stored_tracking: Arrays | None = None
+
+    @classmethod
+    def of(cls, cine: "Cine", stated: Stated) -> Self:
+        require_possible_duration(len(cine.stack.cine), stated)
+        if not stated.accept:
+            require_one_ventricle(cine.stack)
+        # Refuses a ventricle that lacks a segment, while `check` can still say so.
+        cine.stack.myocardium(cine.septum)
+        prepared: Values = {
+            **replace(cine.stack, frame_ms=cine.frame_ms).arrays(),
+            "septum": cine.septum,
+            "septum_source": cine.septum_source,
+            **{f"{role}_label": number for role, number in asdict(cine.roles).items()},
+        }
+        return cls(as_arrays(prepared))
+
+    @cached_property
+    def stack(self) -> Stack:
+        return Stack.of(self.prepared)
+
+    @cached_property
+    def wall(self) -> Wall:
+        return self.stack.myocardium(self.prepared["septum"])
+
+    @cached_property
+    def tracked(self) -> Arrays:
+        """The poses, the model's `matrices` from end-diastole on, and variables of the group `cine`."""
+        if self.stored_tracking is not None:
+            return self.stored_tracking
+        stack, wall = self.stack, self.wall
+        tracking, evidence = track(stack)
+        matrices = polyaffine_of(tracking, wall)
+        left, right = stack.labelled_volumes()
+        found = as_arrays(
+            {
+                **measure_quality(tracking, evidence, wall, matrices),
+                **{name: self.prepared[name] for name in _PASSED_ON},
+                **asdict(tracking.poses),
+                "matrices": matrices,
+                "tracked_volume": tracking.volumes,
+                "lv_labelled_volume": left,
+                "rv_labelled_volume": right,
+                "lv_wall_volume": stack.wall_volume(),
+                "labelled_frames": max(len(stack.contours), 1),
+                "orientation_lost": not stack.grid.is_oblique,
+                "frames": len(stack.cine),
+                "voxel_size": stack.grid.spacing,
+            }
+        )
+        if (systole := labelled_systole(found, None, trusted=True)) is None:
+            systole = int(tracking.volumes.argmin())
+        picture = contour_picture(tracking, wall.frame, evidence.planes, systole)
+        return {**found, "es_frame": np.array(systole), "picture": picture}
+
+    @cached_property
+    def tracking(self) -> Tracking:
+        return Tracking(self.stack, Pose(*(self.tracked[each.name] for each in fields(Pose))))
+
+    def variables(self, stated: Stated, limits: Limits | None) -> Arrays:
+        """Those of the group `motion`. Without `limits`, the user has overruled the tracking's checks."""
+        tracking, stack, wall, matrices = self.tracking, self.stack, self.wall, self.tracked["matrices"]
+        stated = self._judged(stated, limits)
+        summary = summarise(
+            *(wall, matrices, stack.blood(), stated),
+            tracks=wall_tracks(tracking, wall),
+            volumes=np.roll(tracking.volumes, -stack.ed_frame),
+            # An assumed shell has no radial strain.
+            thick=np.full(REGIONS, stack.wall.any()),
+        )
+        found = {**summary, **measured_on_faces(tracking, wall, matrices, int(summary["es_frame"]))}
+        if not self.tracked["long_axes_used"]:
+            assumed = [name for name in found if "longitudinal" in name or name == "mitral_excursion"]
+            found |= {name: found[name] * np.nan for name in assumed}
+        return as_arrays({**found, "route": "cine", "septum_source": self.prepared["septum_source"]})
+
+    def _judged(self, stated: Stated, limits: Limits | None) -> Stated:
+        """What is stated, completed from the images and their labels, unless the tracking is refused."""
+        if limits and (failures := failed_checks(self.tracked, limits, any_frame=stated.accept)):
+            raise FailedTrackingError(
+                f"the tracking failed: {failures}.",
+                "Look at its contours in the report. To keep it, put yes in the column `accept_tracking`.",
+                "failed tracking",
+            )
+        volumes = self.tracked["tracked_volume"]
+        stated = replace(
+            stated, ed_frame=self.stack.ed_frame, frame_ms=stated.frame_ms or self.stack.frame_ms
+        )
+        if stated.es_frame is not None:
+            require_frame("end-systole", stated.es_frame, len(volumes))
+        require_possible_duration(len(volumes), stated)
+        labelled = labelled_systole(self.tracked, stated.es_frame, trusted=limits is not None)
+        if labelled is not None and labelled != volumes.argmin():
+            return replace(stated, es_frame=labelled)
+        if limits:
+            # Whoever labels just two frames has stated that the second is end-systole.
+            pair = labelled is not None and self.tracked["labelled_frames"] <= 2
+            faces = self.tracking.faces.reshape(len(volumes), -1, 3)
+            require_phases(volumes, faces, replace(stated, es_frame=labelled) if pair else stated)
+        return stated

@@ -1,0 +1,87 @@
+"""What `myocohort motion` says of one left ventricle, by any route: in the terminal, or as JSON."""
+
+import math
+
+import xarray as xr
+
+from myocohort.arrays import Json
+from myocohort.motion.segments import SEGMENT_NAMES
+from myocohort.motion.strain import DIRECTIONS
+from myocohort_services.cli.measures import heart_json, show_measures
+from myocohort_services.cli.terminal import print_table, say
+
+_RENAMED = {
+    "model_ef": "model_ejection_fraction",
+    "volumes_ml": "volume",
+    "length_mm": "length",
+    "fit_error_mm": "fit_error",
+    "drift_mm": "drift",
+}
+_AS_STORED = (
+    *("route", "septum_source", "partial_cycle", "peak_phase", "least_jacobian", "wall_volume_change"),
+    *("origin", "axes", "frame_polyaffine"),
+)
+_OF_CINE = (
+    *("cavity_label", "wall_label", "rv_label", "labelled_frames", "long_axes", "long_axes_used"),
+    *("orientation_lost", "failed_checks"),
+)
+_QUALITY = (
+    "mismatch_before",
+    "mismatch_after",
+    "wall_volume_change",
+    "least_jacobian",
+    "drift",
+    "slice_shift",
+)
+
+
+def motion_json(heart: xr.Dataset) -> dict[str, Json]:
+    """Strain is at end-systole."""
+    names = {name: name for name in _AS_STORED} | _RENAMED
+    for strain in (f"{along}{kind}_strain" for along in DIRECTIONS for kind in ("", "_engineering")):
+        names |= {f"global_{strain}": f"global_{strain}", strain: f"{strain}_es"}
+    more: dict[str, Json] = {"segments": SEGMENT_NAMES}
+    if heart["route"] == "cine":
+        names |= {name: f"cine_{name}" for name in _OF_CINE}
+        more["quality"] = {name: float(heart[f"cine_{name}"]) for name in _QUALITY}
+    return heart_json(heart, names) | more
+
+
+def show_motion(heart: xr.Dataset) -> None:
+    route, frames = heart["route"].item(), int(heart["frames"])
+    part = ", not a whole cycle" if heart["partial_cycle"] and frames > 2 else ""
+    say(f"Fitted the {route} in {frames} frames{part}.")
+    say(f"The septum was found from: {heart['septum_source'].item()}.")
+    show_measures(heart)
+    tracked = "tracked wall" if route == "cine" else "meshes"
+    say(f"At end-systole the model is {heart['fit_error']:.2f} mm (RMS) from the {tracked}.")
+    if route == "cine":
+        _show_tracking(heart)
+
+    def cell(green: float, engineering: float) -> str:
+        return f"{100 * green:.1f} ({100 * engineering:.1f})" if math.isfinite(green) else "-"
+
+    columns = []
+    for along in DIRECTIONS:
+        kinds = (f"{along}_strain", f"{along}_engineering_strain")
+        columns.append(map(cell, *([heart[f"global_{kind}"], *heart[f"{kind}_es"].values] for kind in kinds)))
+    names = ["global", *(f"{number} {name}" for number, name in enumerate(SEGMENT_NAMES, start=1))]
+    say("The model's Green-Lagrange strain at end-systole (and engineering strain), %")
+    print_table(("Segment", *DIRECTIONS), zip(names, *columns, strict=True))
+
+
+def _show_tracking(heart: xr.Dataset) -> None:
+    found = {name: heart[f"cine_{name}"].item() for name in (*_OF_CINE, *_QUALITY)}
+    roles = (f"{role} {found[f'{role}_label'] or 'none'}" for role in ("cavity", "wall", "rv"))
+    say(f"Labels: {', '.join(roles)}.")
+    if found["long_axes"]:
+        say(f"Long axes: {found['long_axes_used']} of {found['long_axes']} fit the stack.")
+    say(
+        f"Mismatch {found['mismatch_before']:.2f} SD before tracking and {found['mismatch_after']:.2f} "
+        f"after; wall volume {100 * found['wall_volume_change']:+.0f} %; least Jacobian "
+        f"{found['least_jacobian']:.2f}; drift {found['drift']:.1f} mm."
+    )
+    if found["failed_checks"]:
+        say(f"Kept although {found['failed_checks']}.")
+    if found["orientation_lost"]:
+        say("The header has no true orientation. If it mirrors the heart, anterior and inferior are swapped.")
