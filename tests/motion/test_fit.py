@@ -26,7 +26,7 @@ def test_v_is_the_mean_squared_divergence():
         for axis, step in enumerate(1e-4 * np.eye(3))
     )
     expected = SOLID.measure @ (divergence * SOLID.frame.length / 2) ** 2
-    assert cost(SOLID, incompressibility(SOLID), matrices) == pytest.approx(expected)
+    assert cost(SOLID, incompressibility(SOLID, SOLID.points), matrices) == pytest.approx(expected)
 
 
 def test_r_is_the_disagreement_between_overlapping_segments():
@@ -34,22 +34,24 @@ def test_r_is_the_disagreement_between_overlapping_segments():
     each = np.einsum("rij,pj->pri", matrices[..., :3], SOLID.points) + matrices[..., 3]
     apart = np.sum((each[:, :, None] - each[:, None]) ** 2, axis=-1)
     expected = np.einsum("p,pi,pj,pij", SOLID.measure, weights, weights, apart) / 2
-    assert cost(SOLID, penalty(SOLID, 0, 1), matrices) == pytest.approx(expected)
+    assert cost(SOLID, penalty(SOLID, 0, 1, SOLID.points), matrices) == pytest.approx(expected)
 
 
 def test_an_endocardium_is_free_to_shrink():
-    np.testing.assert_array_equal(penalty(SURFACE, 100, 0.1), penalty(SURFACE, 0, 0.1))
+    np.testing.assert_array_equal(
+        penalty(SURFACE, 100, 0.1, SURFACE.points), penalty(SURFACE, 0, 0.1, SURFACE.points)
+    )
 
 
 def test_the_projection_minimises_misfit_plus_penalty():
-    random, penalties = np.random.default_rng(3), penalty(SOLID, 0.05, 0.05)
+    random, penalties = np.random.default_rng(3), penalty(SOLID, 0.05, 0.05, SOLID.points)
     given = random.normal(size=SOLID.points.shape)
 
     def total(matrices):
         misfit = np.sum((velocity(SOLID.weights, matrices, SOLID.points) - given) ** 2, axis=1)
         return SOLID.measure @ misfit + cost(SOLID, penalties, matrices)
 
-    project = Projection(SOLID, penalties)
+    project = Projection(SOLID, penalties, SOLID.points)
     best, start = project(given), hearts.smooth_matrices(4)
     for step in random.normal(0, 1e-3, (5, 17, 3, 4)):
         assert total(best + step) == pytest.approx(total(best - step), rel=1e-10)

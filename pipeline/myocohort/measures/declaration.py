@@ -21,6 +21,10 @@ class Need:
     met: Formula
     reason: str
 
+    @classmethod
+    def known(cls, variable: str, reason: str) -> "Need":
+        return cls(lambda hearts: hearts[variable].notnull(), reason)
+
 
 @dataclass(frozen=True)
 class Measure:

@@ -16,7 +16,7 @@ _WHOLE_WALL = (
     "It takes the outer face of the whole wall: a wall label, or an epicardium and, if that wraps both "
     "ventricles, the right ventricle as `septum`."
 )
-_WALL_VOLUME = Need(lambda hearts: hearts["wall_volume"].notnull(), _WHOLE_WALL)
+_WALL_VOLUME = Need.known("wall_volume", _WHOLE_WALL)
 
 
 def _at_end_systole(curve: str) -> Formula:
@@ -92,7 +92,7 @@ DECLARED = (
         lambda hearts: 100 * hearts["wall_thickening"],
         meaning="The relative change of thickness between the wall's faces, in the segments that have both",
         plausible=(0, 150),
-        needs=[Need(lambda hearts: hearts["wall_thickening"].notnull(), "It takes the wall's outer face.")],
+        needs=[Need.known("wall_thickening", "It takes the wall's outer face.")],
     ),
     Measure(
         "lv_mapse",

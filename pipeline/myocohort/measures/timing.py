@@ -1,6 +1,7 @@
 """Strain rates, time to peak and dispersion, which both ventricles take from their strain curves."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -14,7 +15,7 @@ _FEWEST_FRAMES = 12
 _ENOUGH_FRAMES = Need(
     lambda hearts: hearts["frames"] >= _FEWEST_FRAMES, f"It takes {_FEWEST_FRAMES} frames or more."
 )
-_TIMED = Need(lambda hearts: hearts["frame_ms"].notnull(), "The duration of a frame is not given.")
+_TIMED = Need.known("frame_ms", "The duration of a frame is not given.")
 
 
 def timing_measures(
@@ -22,21 +23,15 @@ def timing_measures(
 ) -> Iterator[Measure]:
     """From the global and the regional curves of longitudinal strain, of those who have a `whole` cycle."""
     needs = [*needs, _ENOUGH_FRAMES, Need(whole, "The frames cover only a part of a cycle."), _TIMED]
-    for name, label, read, plausible, when in (
-        ("systolic", "systolic", lambda curves: peak_slopes(curves)[0], (-4, 0), "fall in systole"),
-        (
-            "diastolic",
-            "early diastolic",
-            lambda curves: peak_slopes(curves)[1],
-            (0, 5),
-            "rise in early diastole",
-        ),
+    for name, label, which, plausible, when in (
+        ("systolic", "systolic", 0, (-4, 0), "fall in systole"),
+        ("diastolic", "early diastolic", 1, (0, 5), "rise in early diastole"),
     ):
         yield Measure(
             f"{side}_{name}_strain_rate",
             f"{side.upper()} {label} strain rate",
             "1/s",
-            _per_second(curve, read),
+            partial(_rate, curve, which),
             meaning=f"The steepest {when} of global longitudinal strain",
             plausible=plausible,
             needs=needs,
@@ -68,8 +63,11 @@ def _cycle_ms(hearts: xr.Dataset) -> xr.DataArray:
     return hearts["frames"] * hearts["frame_ms"]
 
 
-def _per_second(curve: Formula, read: Callable[[FloatArray], FloatArray]) -> Formula:
-    return lambda hearts: 1000 * _over_cycles(hearts, curve(hearts), read) / _cycle_ms(hearts)
+def _rate(curve: Formula, which: int, hearts: xr.Dataset) -> xr.DataArray:
+    """One of the two `peak_slopes`, per second."""
+    return (
+        1000 * _over_cycles(hearts, curve(hearts), lambda each: peak_slopes(each)[which]) / _cycle_ms(hearts)
+    )
 
 
 def _spread(curves: FloatArray) -> FloatArray:

@@ -1,28 +1,18 @@
 """Volumes and ejection fraction, which both ventricles have alike."""
 
 from collections.abc import Iterator
-
-import xarray as xr
+from operator import itemgetter
 
 from myocohort.measures.declaration import ROUTES, Formula, Measure, Need
 
-BODY_SIZE = Need(lambda hearts: hearts["bsa"].notnull(), "The body surface area is not given.")
-_DIASTOLE = Need(
-    lambda hearts: hearts["end_diastolic_volume"].notnull(), "It has no contour at end-diastole."
-)
-_SYSTOLE = Need(lambda hearts: hearts["end_systolic_volume"].notnull(), "It has no contour at end-systole.")
+BODY_SIZE = Need.known("bsa", "The body surface area is not given.")
+_DIASTOLE = Need.known("end_diastolic_volume", "It has no contour at end-diastole.")
+_SYSTOLE = Need.known("end_systolic_volume", "It has no contour at end-systole.")
+_full, _empty = itemgetter("end_diastolic_volume"), itemgetter("end_systolic_volume")
 
 
 def indexed(formula: Formula) -> Formula:
     return lambda hearts: formula(hearts) / hearts["bsa"]
-
-
-def _full(hearts: xr.Dataset) -> xr.DataArray:
-    return hearts["end_diastolic_volume"]
-
-
-def _empty(hearts: xr.Dataset) -> xr.DataArray:
-    return hearts["end_systolic_volume"]
 
 
 def volume_measures(side: str) -> Iterator[Measure]:

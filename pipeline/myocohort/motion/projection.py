@@ -31,12 +31,8 @@ def to_coefficients(wall: Wall, matrices: FloatArray) -> FloatArray:
     return (matrices * _units(wall)).swapaxes(-1, -2).reshape(*matrices.shape[:-3], _TERMS, 3)
 
 
-def incompressibility(wall: Wall, points: Points | None = None) -> FloatArray:
-    """V, (204, 204): the mean over the wall of (scale div v)^2, the gradients of the weights included.
-
-    The wall's points are where `points` has them, or else at end-diastole.
-    """
-    points = wall.points if points is None else points
+def incompressibility(wall: Wall, points: Points) -> FloatArray:
+    """V, (204, 204): the mean of (scale div v)^2 at `points`, the gradients of the weights included."""
     slopes = wall.weights.gradients(points) * _units(wall)[0]
     terms = _extended(wall, points)[:, None, :, None] * slopes[:, :, None]
     terms[:, :, [0, 1, 2], [0, 1, 2]] += wall.weights.values(points)[:, :, None]
@@ -48,7 +44,7 @@ def similarity(gram: FloatArray) -> FloatArray:
     return block_diag(*gram.reshape(REGIONS, 4, REGIONS, 4).sum(axis=2)) - gram
 
 
-def penalty(wall: Wall, alpha: float, beta: float, points: Points | None = None) -> FloatArray:
+def penalty(wall: Wall, alpha: float, beta: float, points: Points) -> FloatArray:
     """alpha V + beta R, (204, 204), with V taken at `points`.
 
     An endocardium encloses blood and must be free to shrink: it has no V. Nor do its points show how the
@@ -63,11 +59,11 @@ def penalty(wall: Wall, alpha: float, beta: float, points: Points | None = None)
 
 
 class Projection:
-    """The penalised fit to velocities that are known at `points`: by default, the wall's own."""
+    """The penalised fit to velocities that are known at `points` of the wall."""
 
-    def __init__(self, wall: Wall, penalty: FloatArray, points: Points | None = None) -> None:
+    def __init__(self, wall: Wall, penalty: FloatArray, points: Points) -> None:
         self._wall, self._penalty = wall, penalty
-        self._basis = basis(wall, wall.points if points is None else points)
+        self._basis = basis(wall, points)
         system, gram = penalty.copy(), _mean_square(self._basis, wall.measure)
         for axis in range(3):
             system[axis::3, axis::3] += gram

@@ -28,11 +28,11 @@ from myocohort.simulate.truth import volumes
 from tests.inputs.images.scans import ED_FRAME, ES_FRAME, HEART, PHASES, scan
 
 
-def failures_of(stack):
+def failures_of(stack, **options):
     tracking, evidence = track(stack)
     wall = stack.myocardium(HEART.septum)
     quality = measure_quality(tracking, evidence, wall, polyaffine_of(tracking, wall))
-    return failed_checks(quality, CineSettings().limits)
+    return failed_checks(quality, CineSettings().limits, **options)
 
 
 @pytest.fixture(scope="module")
@@ -211,3 +211,4 @@ def test_labels_of_end_systole_fail():
     made = render_heart(HEART, np.linspace(3 / 8, 0.999, 6), Scanner(2), np.random.default_rng(0))
     cine = combine(Image(made.cine, made.grid), Image(made.labels[None], made.grid), CineChoices())
     assert "labels are not of end-diastole" in failures_of(cine.stack)
+    assert "labels are not of end-diastole" not in failures_of(cine.stack, any_frame=True)

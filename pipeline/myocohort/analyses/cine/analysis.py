@@ -1,7 +1,7 @@
 """Tracking in cine MRI."""
 
 from myocohort.analyses.analysis import Analysis
-from myocohort.analyses.cine import cohort, judge, prepare, track
+from myocohort.analyses.cine import cohort, stages
 from myocohort.analyses.cine.export import pictures, subject_columns
 from myocohort.analyses.cine.section import findings, methods, section
 from myocohort.analyses.cine.settings import CineSettings
@@ -12,7 +12,7 @@ ANALYSIS = Analysis(
     title="cine MRI",
     settings={"cine": CineSettings},
     groups=[CINE],
-    stages=[prepare.STAGE, track.STAGE, judge.STAGE, cohort.STAGE],
+    stages=[stages.READ, stages.TRACK, stages.JUDGE, cohort.STAGE],
     findings=findings,
     role="check",
     section=section,

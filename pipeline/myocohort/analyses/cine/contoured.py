@@ -14,10 +14,8 @@ def labelled_systole(tracked: Arrays, stated: int | None, trusted: bool) -> int 
     that is not `trusted` cannot overrule a pair of labels.
     """
     labelled, volumes = tracked["lv_labelled_volume"], tracked["tracked_volume"]
-    frame, full = (
-        int(np.nanargmin(labelled)) if stated is None else stated,
-        labelled[int(tracked["ed_frame"])],
-    )
+    frame = int(np.nanargmin(labelled)) if stated is None else stated
+    full = labelled[int(tracked["ed_frame"])]
     if not (frame < len(labelled) and labelled[frame] < full):
         return None
     if np.isfinite(labelled).sum() == 2 and (stated is not None or not trusted):

@@ -115,7 +115,7 @@ def contour_picture(
 
 
 def _long_axis(view: Plane, frame: int, points: Points) -> Picture:
-    image = view.image(round(view.frames[frame]) % len(view.view.cine))
+    image = view.image(view.showing(frame))
     dark, bright = np.percentile(image, [1, 99])
     values = ndimage.map_coordinates(image - dark, np.moveaxis(view.pixel(points), -1, 0), order=1)
     return _greys(values / max(bright - dark, 1e-30))

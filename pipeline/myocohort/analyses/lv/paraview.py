@@ -1,14 +1,15 @@
 """Beating left ventricles, as time series that ParaView opens."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from myocohort.analyses.lv.beating import stored_ventricle, typical_subject
-from myocohort.arrays import BoolArray, IntArray
+from myocohort.analyses.lv.beating import StoredVentricle, stored_ventricle, typical_subject
+from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.motion.strain import DIRECTIONS
 from myocohort.outputs.results import Results
-from myocohort.outputs.series import by_chunk, frame_times, write_fields
+from myocohort.outputs.series import Fields, by_chunk, frame_times, write_fields
 from myocohort.outputs.words import ROUTES
 
 _LV_STRAINS = [f"{direction}_{kind}" for direction in DIRECTIONS for kind in ("strain", "engineering_strain")]
@@ -27,52 +28,31 @@ def series(results: Results, row: int | None, folder: Path) -> None:
             if has_series(results)[rows].any():
                 _write_lv_mean(results, rows, folder, f"lv_{route}")
     elif has_series(results)[row]:
-        ventricle, frames = (
-            stored_ventricle(results.store, results.names(np.array([row]))[0]),
-            slice(int(motion("frames")[row])),
-        )
-        points, segment = (
-            ventricle.beating(motion("frame_polyaffine", subject=row, frame=frames)),
-            ventricle.segment,
-        )
-        moving = {
-            f"{name}_percent": 100 * motion(name, subject=row, frame=frames)[segment - 1]
-            for name in _LV_STRAINS
-        }
-        still = {"segment": segment, "face": ventricle.face}
-        write_fields(
-            folder,
-            "lv",
-            ventricle.points,
-            points,
-            ventricle.triangles,
-            still,
-            moving,
-            frame_times(motion, row),
-        )
+        ventricle = stored_ventricle(results.store, results.names(np.array([row]))[0])
+        own = partial(motion, subject=row, frame=slice(int(motion("frames")[row])))
+        strains = {f"{name}_percent": own(name) for name in _LV_STRAINS}
+        _write(folder, "lv", ventricle, own("frame_polyaffine"), strains, frame_times(motion, row))
 
 
 def _write_lv_mean(results: Results, rows: IntArray, folder: Path, stem: str) -> None:
     """Left ventricles share no mesh, so the mean motion moves that of a typical subject."""
     motion = results["motion"]
-    ventricle = stored_ventricle(
-        results.store, typical_subject(motion.dataset, results.names(rows[~results.pooled[rows]]))
-    )
-    mean = sum(
-        motion("polyaffine", subject=part).sum(axis=0) for part in by_chunk(motion, "polyaffine", rows)
-    ) / len(rows)
-    segment = ventricle.segment
-    still = {"segment": segment, "face": ventricle.face}
-    for name in _LV_STRAINS:
-        by_segment = np.ma.masked_invalid(motion(f"{name}_es")[rows]).mean(axis=0).filled(np.nan)
-        still[f"{name}_es_percent"] = 100 * by_segment[segment - 1]
-    write_fields(
-        folder,
-        stem,
-        ventricle.points,
-        ventricle.beating(np.asarray(mean)),
-        ventricle.triangles,
-        still,
-        {},
-        motion.labels("time"),
-    )
+    typical = typical_subject(motion.dataset, results.names(rows[~results.pooled[rows]]))
+    sums = (motion("polyaffine", subject=part).sum(axis=0) for part in by_chunk(motion, "polyaffine", rows))
+    strains = {
+        f"{name}_es_percent": np.ma.masked_invalid(motion(f"{name}_es")[rows]).mean(axis=0).filled(np.nan)
+        for name in _LV_STRAINS
+    }
+    mean = np.asarray(sum(sums) / len(rows))
+    _write(folder, stem, stored_ventricle(results.store, typical), mean, strains, motion.labels("time"))
+
+
+def _write(
+    folder: Path, stem: str, heart: StoredVentricle, motion: FloatArray, strains: Fields, times: list[float]
+) -> None:
+    """`motion` is (affine, region, time). `strains` are (region, time), or (region,) if they do not move."""
+    segment = heart.segment
+    fields = {"segment": segment, "face": heart.face}
+    fields |= {name: 100 * values[segment - 1] for name, values in strains.items()}
+    still, moving = ({name: each for name, each in fields.items() if each.ndim == ndim} for ndim in (1, 2))
+    write_fields(folder, stem, heart.points, heart.beating(motion), heart.triangles, still, moving, times)

@@ -103,16 +103,12 @@ def _bulls_eyes(motion: Stored, groups: list[Members]) -> list[Figure]:
                 " Radial strain needs both faces of the wall: each mean is of the subjects that have them "
                 "there, and grey is of nobody."
             )
-        scale, columns = (
-            Scale.centred(label, [each.values for each in panels]),
-            len(groups) * (1 + (len(groups) < 3)),
-        )
+        if not panels:
+            return []
+        scale = Scale.centred(label, [each.values for each in panels])
+        columns = min(len(groups) * (2 if len(groups) < 3 else 1), len(panels))
         title = f"Left-ventricular {title} at end-systole"
-        return (
-            [Figure(f"lv-{name}-strain", title, caption, panels, min(columns, len(panels)), scale)]
-            if panels
-            else []
-        )
+        return [Figure(f"lv-{name}-strain", title, caption, panels, columns, scale)]
 
     found = []
     for name, kind in _KINDS.items():

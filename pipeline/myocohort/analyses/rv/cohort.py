@@ -1,15 +1,20 @@
 """The group `rv`: every subject's strain and volumes in the table's order, and the cohort's means."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
 
+from myocohort.analyses.rv.mapped import mapped_subjects
+from myocohort.analyses.rv.mean_shape import cohort_mean
+from myocohort.analyses.rv.meshes import INDIVIDUAL
+from myocohort.analyses.rv.pooled_rows import carriage, pooled_mean_shape, pooled_row, reconcile
+from myocohort.analyses.rv.stored_template import read_template, rv_labels, template_variables
 from myocohort.analyses.rv.variables import RV, SUMMARISED
 from myocohort.arrays import BoolArray, FloatArray, Points, Values
+from myocohort.outputs import words
 from myocohort.stages.assembly import assemble
 from myocohort.stages.batches import for_each
 from myocohort.stages.engine import Engine
@@ -17,9 +22,9 @@ from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
 from myocohort.store.groups import open_unchecked
 from myocohort.store.objects import Result
 from myocohort.store.writing import GroupWriter
-
-if TYPE_CHECKING:
-    from myocohort.strain.mapping.template import Template
+from myocohort.strain.directions import circumferential_directions, longitudinal_directions
+from myocohort.strain.mapping.template import Template
+from myocohort.strain.rest import Rest
 
 _METHOD = 3
 _BYTES_PER_SUM = 12 * 2**20
@@ -47,10 +52,7 @@ def plan(run: Run) -> Work | LeftOut | None:
     return Work(inputs, partial(_compute, run))
 
 
-def _directions(template: "Template", mean_shape: Points) -> dict[str, FloatArray]:
-    from myocohort.strain.directions import circumferential_directions, longitudinal_directions
-    from myocohort.strain.rest import Rest
-
+def _directions(template: Template, mean_shape: Points) -> dict[str, FloatArray]:
     # Laid on a coarser rim, a triangle of the template can have no area at all.
     mean = Rest.of(template.wall, mean_shape + _OF_TEMPLATE * (template.shape - mean_shape))
     longitudinal = longitudinal_directions(mean)
@@ -61,21 +63,13 @@ def _directions(template: "Template", mean_shape: Points) -> dict[str, FloatArra
 
 
 def _compute(run: Run, engine: Engine, writer: GroupWriter) -> Findings:
-    from myocohort.analyses.rv.mapped import mapped_subjects
-    from myocohort.analyses.rv.mean_shape import cohort_mean
-    from myocohort.analyses.rv.meshes import INDIVIDUAL
-    from myocohort.analyses.rv.pooled_rows import carriage, pooled_mean_shape, pooled_row, reconcile
-    from myocohort.analyses.rv.stored_template import read_template, rv_labels, template_variables
-
     subjects = run.study.subjects
-    prepared, measured, pooled = (
-        run.results.get(f"rv_{name}", {}) for name in ("prepare", "strain", "pooled")
-    )
+    measured, pooled = run.results.get("rv_strain", {}), run.results.get("rv_pooled", {})
     template, joined = read_template(run.study.store), mapped_subjects(run) if measured else {}
     ways = {
         share: carriage(share, template) for share in run.study.pool if pooled and share.manifest.template
     }
-    counted_from = [*(prepared[name] for name in measured), *pooled.values()]
+    counted_from = [*(joined[name].surface.prepared for name in measured), *pooled.values()]
     frames = for_each(engine, "Counting frames", _count_frames, counted_from)
     modelled = {each.name for each in run.modelled("rv_strain")}
     in_mean = np.array([each.counted and (each.name in measured or each.name in pooled) for each in subjects])
@@ -127,12 +121,12 @@ def _count_frames(prepared: Result) -> int:
     return len(prepared.load("volume")["volume"])
 
 
-def _without_maps(names: Sequence[str]) -> LeftOut:
-    listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+def _without_maps(names: list[str]) -> LeftOut:
     return LeftOut(
         "rv",
-        f"These right ventricles could not be mapped to the cohort's template: {listed}. They have volumes "
-        "and global strain, and regional strain in zones of their own, but no maps and no uncertainty.",
+        f"These right ventricles could not be mapped to the cohort's template: {words.some_of(names, 5)}. "
+        "They have volumes and global strain, and regional strain in zones of their own, but no maps and no "
+        "uncertainty.",
     )
 
 

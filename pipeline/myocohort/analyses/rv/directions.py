@@ -5,18 +5,16 @@ quickly than it could be written to an object and read back. This stage's `_METH
 """
 
 from collections.abc import Callable
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, partial
 
+from myocohort.analyses.rv.mapped import MappedSubject, mapped_subjects
 from myocohort.arrays import Values
 from myocohort.errors import about
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, SubjectStage
 from myocohort.store.objects import Result
-
-if TYPE_CHECKING:
-    from myocohort.analyses.rv.mapped import MappedSubject
+from myocohort.strain.directions import DEFINITIONS
 
 _METHOD = 1
 
@@ -24,18 +22,11 @@ _METHOD = 1
 def plan(run: Run) -> Callable[[Subject], Job | None]:
     prepared = run.results.get("rv_prepare", {})
     walls: dict[Result | None, tuple[str, int]] = {}
-
-    @cache
-    def everyone() -> dict[str, "MappedSubject"]:
-        from myocohort.analyses.rv.mapped import mapped_subjects
-
-        return mapped_subjects(run)
+    everyone = cache(partial(mapped_subjects, run))
 
     def job(subject: Subject) -> Job | None:
         if subject.name not in prepared:
             return None
-        from myocohort.strain.directions import DEFINITIONS
-
         joined = everyone()[subject.name]
         if joined.mapping not in walls:
             walls[joined.mapping] = joined.wall_digest_and_size()
@@ -51,7 +42,7 @@ def plan(run: Run) -> Callable[[Subject], Job | None]:
     return job
 
 
-def find_directions(joined: "MappedSubject") -> Values:
+def find_directions(joined: MappedSubject) -> Values:
     with about("rv"):
         return {"longitudinal_direction": joined.route("ed_points").directions}
 

@@ -59,7 +59,7 @@ class RightHeart:
     def thinning(self) -> str:
         """What a caption says if points were left out."""
         kept, had = len(self.thinned.kept), len(self.shape)
-        return f" The surface is drawn with {kept:,} of its {had:,} points." * (kept < had)
+        return f" The surface is drawn with {kept:,} of its {had:,} points." if kept < had else ""
 
     def seen(
         self,

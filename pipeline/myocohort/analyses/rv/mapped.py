@@ -36,11 +36,7 @@ class MappedSubject:
 
     @property
     def mapped(self) -> MappedWall:
-        return (
-            MappedWall(self.template.wall, self.template.zones)
-            if self.mapping is None
-            else _load(self.mapping)
-        )
+        return _load(self.mapping) if self.mapping else self.template.own_wall
 
     @property
     def has_maps(self) -> bool:
@@ -131,7 +127,7 @@ def mapping_object(
     example: Result,
     surfaces: Sequence[PreparedSurface],
     valves: Landmarks,
-    known: Sequence[MappedWall] = (),
+    known: Sequence[MappedWall],
 ) -> Values:
     with about("rv"):
         mapped = map_mesh(template, example, surfaces, valves, known)[0]

@@ -1,38 +1,30 @@
 """The stage `rv_mapping`: each other mesh is mapped to the template, once for all who have it."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, partial
 
+from myocohort.analyses.rv.mapped import mapping_object, surface_of
 from myocohort.analyses.rv.settings import StrainSettings
+from myocohort.analyses.rv.stored_template import read_members, read_template
 from myocohort.fingerprint import fingerprint
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, SubjectStage
-
-if TYPE_CHECKING:
-    from myocohort.strain.mapping.template import MappedWall
+from myocohort.strain.mapping.template import MappedWall
+from myocohort.strain.ventricle import Landmarks
 
 _METHOD = 2
 
 
-def plan(run: Run, known: Sequence["MappedWall"] = ()) -> Callable[[Subject], Job | None]:
+def plan(run: Run, known: Sequence[MappedWall] = ()) -> Callable[[Subject], Job | None]:
     """`known` are meshes that another study has mapped to the same template."""
-
-    @cache
-    def jobs() -> dict[str, Job]:
-        return _jobs(run, known)
-
+    jobs = cache(partial(_jobs, run, known))
     prepared = run.results.get("rv_prepare", {})
     return lambda subject: jobs().get(subject.name) if subject.name in prepared else None
 
 
-def _jobs(run: Run, known: Sequence["MappedWall"]) -> dict[str, Job]:
+def _jobs(run: Run, known: Sequence[MappedWall]) -> dict[str, Job]:
     """The subjects of one mesh have the same job, and so share one task and one object."""
-    from myocohort.analyses.rv.mapped import mapping_object, surface_of
-    from myocohort.analyses.rv.stored_template import read_members, read_template
-    from myocohort.strain.ventricle import Landmarks
-
     members, prepared = read_members(run.study.store), run.results["rv_prepare"]
     meshes: dict[str, list[str]] = {}
     for name, member in members.items():

@@ -1,7 +1,7 @@
 """Which right ventricles share a mesh, and which mesh gives the cohort's template."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from myocohort.arrays import IntArray, Points, Triangles
 from myocohort.errors import InputError
 from myocohort.geometry.numbering import connectivity_digest, same_points, standard_triangles
+from myocohort.inputs.subject import Subject
 from myocohort.stages.batches import for_each, gather
 from myocohort.stages.engine import Engine
 from myocohort.store.objects import Result
@@ -71,10 +72,16 @@ class SharedMesh:
             for name in self.voters or self.members
         ]
 
-    def source(self, people: Mapping[str, str]) -> str:
-        """Meshes that are made anew for each person, as from CT, are all of one source."""
-        shared = len({people[name] for name in self.members}) > 1
-        return self.traits.name if shared or self.traits.name == "tomtec" else INDIVIDUAL
+
+def people_of(subjects: Sequence[Subject]) -> dict[str, str]:
+    """Whom each row is of. A repeat reading and a later visit are of the same person as the first."""
+    person = {each.name: each.participant or each.name for each in subjects}
+    return {each.name: person.get(each.repeat_of or each.name, "") for each in subjects}
+
+
+def mesh_source(name: str, people: Set[str]) -> str:
+    """Meshes that are made anew for each person, as from CT, are all of one source."""
+    return name if name in ("", "tomtec") or len(people) > 1 else INDIVIDUAL
 
 
 def mesh_name(triangles: Triangles) -> str:

@@ -37,10 +37,8 @@ def series(results: Results, row: int | None, folder: Path) -> None:
     if row is None and (counted := rv("in_mean") & with_maps(rv) & ~results.pooled).any():
         rows, known = np.flatnonzero(counted & whole_cycles(rv)), np.ones(len(PHASES), bool)
         if not len(rows):
-            rows, known = (
-                np.flatnonzero(counted),
-                (PHASES == 0) | np.isclose(PHASES, END_SYSTOLIC_PHASE),
-            )
+            rows = np.flatnonzero(counted)
+            known = (PHASES == 0) | np.isclose(PHASES, END_SYSTOLIC_PHASE)
         points = _mean_by_phase(rv, "points", rows)[..., known].transpose(2, 0, 1)
         moving = _strain_fields(rv, lambda measure: _mean_by_phase(rv, f"{measure}_strain", rows)[..., known])
         still = _still_fields(results, rv("mean_shape"), None)

@@ -1,7 +1,6 @@
 """The template as shares hold it: writing it into one, and choosing a study's from those that it names."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,15 +8,16 @@ from myocohort.analyses.rv.settings import StrainSettings
 from myocohort.arrays import Points
 from myocohort.errors import InputError, about
 from myocohort.fingerprint import fingerprint
+from myocohort.geometry.topology import find_rims, pieces, wind_alike
 from myocohort.inputs.settings.section import located
 from myocohort.inputs.share.file import read_manifest
 from myocohort.inputs.share.manifest import FEWEST_IN_SHAPE, Manifest, SharedShape, SharedTemplate
 from myocohort.inputs.study import Study
 from myocohort.stages.stage import Run
 from myocohort.store.groups import open_group
-
-if TYPE_CHECKING:
-    from myocohort.strain.mapping.template import Template
+from myocohort.strain.mapping.template import Template
+from myocohort.strain.regions import Zones
+from myocohort.strain.wall import RightWall
 
 ONE_TEMPLATE = "To make them equal, have every site name one share as `template` under [strain]."
 
@@ -60,7 +60,7 @@ def named_template(study: Study) -> SharedTemplate | None:
     return template
 
 
-def given_template(run: Run) -> "Template | None":
+def given_template(run: Run) -> Template | None:
     """The named one, else that which pooled sites named, else that of most subjects. None is the table's own.
 
     If there is no table and no shared shape, it has only landmarks and zones, and nobody has maps.
@@ -87,7 +87,7 @@ def given_template(run: Run) -> "Template | None":
     return template_of(best[1])
 
 
-def require_same_zones(theirs: "Template", ours: "Template") -> None:
+def require_same_zones(theirs: Template, ours: Template) -> None:
     if theirs.zones.names != ours.zones.names or (theirs.zones.septal != ours.zones.septal).any():
         raise InputError(
             f"its right ventricles have the zones {', '.join(theirs.zones.names)}. The study has others, or "
@@ -102,13 +102,8 @@ def _anatomy(template: SharedTemplate) -> str:
     return fingerprint(template.model_dump(exclude={"shape", "uncropped_point"}))
 
 
-def template_of(shared: SharedTemplate) -> "Template":
+def template_of(shared: SharedTemplate) -> Template:
     """Its shape is NaN if the share holds none."""
-    from myocohort.geometry.topology import find_rims, pieces, wind_alike
-    from myocohort.strain.mapping.template import Template
-    from myocohort.strain.regions import Zones
-    from myocohort.strain.wall import RightWall
-
     triangles, rims = np.array(shared.triangles), (shared.tricuspid_rim, shared.pulmonary_rim)
     if (
         len(set(pieces(triangles))) > 1

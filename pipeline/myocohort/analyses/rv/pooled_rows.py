@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from myocohort.analyses.rv.meshes import INDIVIDUAL
+from myocohort.analyses.rv.meshes import mesh_source, people_of
 from myocohort.analyses.rv.pooled import ONE_TEMPLATE, require_same_zones, template_of
 from myocohort.analyses.rv.variables import RV
 from myocohort.arrays import FloatArray, Points, Values
@@ -122,7 +122,11 @@ def reconcile(
     """Name the meshes' sources over all sites, and say what differs from one run of them all."""
     rv = open_unchecked(writer.store, RV.name, chunks=None)
     meshes, mapped = rv["mesh_name"].values.tolist(), rv["mapping_misfit"].notnull().values
-    writer.write({"mesh_source": _sources(subjects, meshes)})
+    # A mesh may be one person's at each site.
+    owners: dict[str, set[str]] = {}
+    for mesh, person in zip(meshes, people_of(subjects).values(), strict=True):
+        owners.setdefault(mesh, set()).add(person)
+    writer.write({"mesh_source": [mesh_source(mesh, owners[mesh]) for mesh in meshes]})
     sites: dict[str, set[Share | None]] = {}
     for row in np.flatnonzero(mapped).tolist():
         sites.setdefault(meshes[row], set()).add(pooled.share if (pooled := subjects[row].pooled) else None)
@@ -133,12 +137,3 @@ def reconcile(
         if len(sites[mesh]) > 1
     ]
     return [LeftOut("pool", note) for note in notes]
-
-
-def _sources(subjects: Sequence[Subject], mesh_names: Sequence[str]) -> list[str]:
-    """As `SharedMesh.source` gives them, but over all sites: a mesh may be one person's at each."""
-    person = {each.name: each.participant or each.name for each in subjects}
-    people: dict[str, set[str]] = {}
-    for each, mesh in zip(subjects, mesh_names, strict=True):
-        people.setdefault(mesh, set()).add(person[each.repeat_of or each.name])
-    return [mesh if mesh in ("", "tomtec") or len(people[mesh]) > 1 else INDIVIDUAL for mesh in mesh_names]

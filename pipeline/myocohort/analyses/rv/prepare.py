@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from myocohort.analyses.rv.route import RightRoute
 from myocohort.analyses.tracked_meshes import (
     require_endocardium,
     require_two_ventricles,
@@ -38,8 +39,6 @@ def plan(run: Run) -> Callable[[Subject], Job | None]:
 
 
 def prepare_files(files: Sequence[InputFile], units: str | None, stated: Stated) -> Values:
-    from myocohort.analyses.rv.route import RightRoute
-
     with about("rv"):
         sequence = read_sequence(files, units)
     with about(f"rv ({parent(files[0].location)})"):

@@ -54,7 +54,7 @@ class RightRoute:
             return self.anatomy
         shapes = self.prepared["ed_points"][None]
         template = make_template(self.prepared, self.anatomy, lambda kept: mean_shape(shapes[:, kept]))
-        return OnTemplate(template, MappedWall(template.wall, template.zones), template.wall.kept)
+        return OnTemplate(template, template.own_wall, template.wall.kept)
 
     @cached_property
     def rest(self) -> Rest:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.rv.meshes import SharedMesh
+from myocohort.analyses.rv.meshes import SharedMesh, mesh_source
 from myocohort.arrays import Values
 from myocohort.store.groups import open_unchecked
 from myocohort.strain.directions import DEFINITIONS
@@ -71,9 +71,10 @@ def template_in(group: xr.Dataset) -> Template:
 
 def membership(meshes: Sequence[SharedMesh], chosen: SharedMesh | None, people: Mapping[str, str]) -> Values:
     """The variables along `member`. `chosen` is the mesh that gave the template."""
+    sources = (mesh_source(mesh.traits.name, {people[name] for name in mesh.members}) for mesh in meshes)
     rows = [
         (name, mesh.example, source, mesh.traits.name, name in mesh.renumbered, mesh is not chosen)
-        for mesh, source in ((mesh, mesh.source(people)) for mesh in meshes)
+        for mesh, source in zip(meshes, sources, strict=True)
         for name in mesh.members
     ]
     return dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))

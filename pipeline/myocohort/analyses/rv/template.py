@@ -3,40 +3,42 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from myocohort.analyses.rv.mapped import map_mesh
+from myocohort.analyses.rv.mean_shape import cohort_mean
+from myocohort.analyses.rv.meshes import SharedMesh, candidates, find_meshes, people_of
 from myocohort.analyses.rv.pooled import given_template
 from myocohort.analyses.rv.settings import StrainSettings
+from myocohort.analyses.rv.stored_template import membership, template_variables
 from myocohort.analyses.rv.variables import RV_TEMPLATE
 from myocohort.arrays import Points, Values
 from myocohort.errors import InputError
+from myocohort.geometry.procrustes import mean_shape
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Findings, Run, SetAside, Work
 from myocohort.store.objects import Result
 from myocohort.store.writing import GroupWriter
-
-if TYPE_CHECKING:
-    from myocohort.analyses.rv.meshes import SharedMesh
-    from myocohort.strain.mapping.template import Template
+from myocohort.strain.directions import DEFINITIONS
+from myocohort.strain.labels import labelled_zones
+from myocohort.strain.mapping.correspondence import mirrored_heart
+from myocohort.strain.mapping.template import Template, make_template
+from myocohort.strain.ventricle import Landmarks
 
 _METHOD = 2
 # A mesh of fewer subjects than the first has its shape averaged with up to so many other meshes.
 _FEWEST_IN_SHAPE, _MOST_BORROWED = 5, 20
 
 
-def plan(run: Run, given: "Template | None" = None) -> Work | None:
+def plan(run: Run, given: Template | None = None) -> Work | None:
     """With a `given` template nothing is voted on: every mesh is mapped to that."""
     results = run.results.get("rv_prepare", {})
     if not results and "rv_pooled" not in run.results:
         return None
     given = given or given_template(run)
-    from myocohort.strain.directions import DEFINITIONS
-
     voters = sorted(each.name for each in run.modelled("rv_prepare"))
-    person = {each.name: each.participant or each.name for each in run.study.subjects}
-    people = {each.name: person.get(each.repeat_of or each.name, "") for each in run.study.subjects}
+    people = people_of(run.study.subjects)
     settings = run.study.settings.of(StrainSettings)
     inputs = {
         "method": _METHOD,
@@ -57,14 +59,10 @@ def _compute(
     voters: Sequence[str],
     people: Mapping[str, str],
     settings: StrainSettings,
-    given: "Template | None",
+    given: Template | None,
     engine: Engine,
     writer: GroupWriter,
 ) -> Findings:
-    from myocohort.analyses.rv.meshes import candidates, find_meshes
-    from myocohort.analyses.rv.stored_template import membership, template_variables
-    from myocohort.strain.mapping.correspondence import mirrored_heart
-
     meshes = find_meshes(engine, results, voters) if results else []
     if given is not None:
         members = membership(meshes, None, people) if meshes else {}
@@ -91,24 +89,18 @@ def _compute(
     return Findings([SetAside.of(name, "rv", fault) for name, fault in faults.items()])
 
 
-def _blames(settings: StrainSettings, mesh: "SharedMesh") -> bool:
+def _blames(settings: StrainSettings, mesh: SharedMesh) -> bool:
     """Whether it is for the study file's landmarks that a mesh gives no template."""
     return bool(settings.tricuspid) or (settings.apex is not None and mesh.traits.side != 0)
 
 
 def _template_of(
-    mesh: "SharedMesh",
-    others: Sequence["SharedMesh"],
+    mesh: SharedMesh,
+    others: Sequence[SharedMesh],
     results: Mapping[str, Result],
     settings: StrainSettings,
     engine: Engine,
 ) -> Values:
-    from myocohort.analyses.rv.mean_shape import cohort_mean
-    from myocohort.analyses.rv.stored_template import template_variables
-    from myocohort.strain.labels import labelled_zones
-    from myocohort.strain.mapping.template import make_template
-    from myocohort.strain.ventricle import Landmarks
-
     example = results[mesh.example].load("triangles", "point_of", "file_point")
     labelled = partial(labelled_zones, settings.zones, settings.septal_zones, example["point_of"])
     averaged = partial(_less_individual, len(mesh.voters), others, results)
@@ -128,13 +120,9 @@ def _template_of(
 
 
 def _less_individual(
-    weight: int, others: Sequence["SharedMesh"], results: Mapping[str, Result], template: "Template"
+    weight: int, others: Sequence[SharedMesh], results: Mapping[str, Result], template: Template
 ) -> Points:
     """The mean of a template's shape and of other meshes mapped to it, so that no one heart decides."""
-    from myocohort.analyses.rv.mapped import map_mesh
-    from myocohort.geometry.procrustes import mean_shape
-    from myocohort.strain.ventricle import Landmarks
-
     shapes = [template.shape] * weight
     for mesh in [each for each in others if each.voters][:_MOST_BORROWED]:
         with suppress(InputError):

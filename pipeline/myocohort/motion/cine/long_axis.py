@@ -45,6 +45,10 @@ class Plane:
     """Of each pixel in the view's own grid: (2, row, column)."""
     frames: FloatArray
 
+    def showing(self, frame: int) -> int:
+        """Its own frame that is nearest to that of the stack."""
+        return round(self.frames[frame]) % len(self.view.cine)
+
     def image(self, frame: int) -> FloatArray:
         return self.resampled(self.view.cine[frame, 0])
 
@@ -124,10 +128,7 @@ def _at_both_ends(stack: Stack, plane: Plane) -> Plane:
 
 def _breath_hold_shift(stack: Stack, plane: Plane) -> tuple[FloatArray, float]:
     """Within the plane, where it agrees best with the slices along the lines in which it cuts them."""
-    ventricle, image = (
-        stack.ventricle,
-        plane.image(round(plane.frames[stack.ed_frame]) % len(plane.view.cine)),
-    )
+    ventricle, image = stack.ventricle, plane.image(plane.showing(stack.ed_frame))
     centres = plane.pixel(ventricle.on_axis(ventricle.heights))
     rows = (ventricle.heights - plane.origin[0]) / plane.axes[0, 0]
     reach = ventricle.outer.mean(axis=1, keepdims=True) + 10
@@ -168,7 +169,7 @@ def _rises(stack: Stack, plane: Plane) -> _Rises:
         [np.where((columns > columns.mean()) == side, off_plane, np.inf).argmin() for side in (0, 1)]
     )
 
-    first = round(plane.frames[stack.ed_frame]) % count
+    first = plane.showing(stack.ed_frame)
     images = np.array([ndimage.gaussian_filter(plane.image(frame), 0.8) for frame in range(count)])
     images = np.roll(images, -first, axis=0)
     starts = plane.pixel(rim[angles]) - [_BELOW_RIM_MM, 0]

@@ -161,10 +161,8 @@ class ShortAxis:
         now, before = (
             np.clip(1 - self._tissue_share(each), 0, 1) for each in (scene.inner.radii, self._radii)
         )
-        muscle, dimming = (
-            scene.muscle[:, None, None],
-            np.minimum(now / np.maximum(before, 0.1), 1)[:, None, None],
-        )
+        muscle = scene.muscle[:, None, None]
+        dimming = np.minimum(now / np.maximum(before, 0.1), 1)[:, None, None]
         expected[..., :2] = muscle + (expected[..., :2] - muscle) * dimming
         seen = self._around_wall(scene)
         # A blank frame differs little from a dark wall, but has no contrast of its own.

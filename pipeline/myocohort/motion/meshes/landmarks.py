@@ -46,10 +46,8 @@ def find_landmarks(points: Points, triangles: Triangles, rims: tuple[IntArray, .
     aortic = []
     for rim in others:
         middle, size = _centre(points, rim), rim_length(points, rim) / rim_length(points, mitral)
-        depth, aside = (
-            (middle - centre) @ down / length,
-            np.linalg.norm(np.cross(middle - centre, down)) / length,
-        )
+        depth = (middle - centre) @ down / length
+        aside = np.linalg.norm(np.cross(middle - centre, down)) / length
         if depth > 0.5 and aside < 0.1 and size > 0.5:
             raise InputError(
                 "The surface is wide open at both ends, so it has no apex.",

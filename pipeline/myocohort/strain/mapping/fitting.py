@@ -90,10 +90,8 @@ def area_ratios(form: Form, onto: Form, places: SurfacePlaces) -> FloatArray:
 def _unfold(form: Form, onto: Form, places: SurfacePlaces) -> None:
     """Open crushed and folded triangles, in place: their corners move away from the opposite sides."""
     triangles, count = form.wall.triangles, len(form.points)
-    free, areas = (
-        ~np.isin(np.arange(count), np.concatenate(form.rims)),
-        triangle_areas(form.points, triangles),
-    )
+    free = ~np.isin(np.arange(count), np.concatenate(form.rims))
+    areas = triangle_areas(form.points, triangles)
     for _ in range(_MOST_OPENINGS):
         ratios = area_ratios(form, onto, places)
         if not (crushed := ratios < _CRUSHED).any():

@@ -35,6 +35,11 @@ class Template:
     def digest(self) -> str:
         return fingerprint(self)
 
+    @property
+    def own_wall(self) -> "MappedWall":
+        """That of a ventricle which has the template's mesh."""
+        return MappedWall(self.wall, self.zones)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Template) and self.digest == other.digest
 
@@ -94,7 +99,7 @@ def map_wall(
     its strain does not depend on the mapping. A mesh that is `known` is not mapped again.
     Raises InputError for a mirror image.
     """
-    for each in (MappedWall(template.wall, template.zones), *known):
+    for each in (template.own_wall, *known):
         if (numbers := own_numbers(each.wall, opened.triangles)) is not None:
             return replace(each, wall=replace(each.wall, kept=opened.kept[numbers]))
     found = correspond(Form.of(find_landmarks(shape, opened), shape), _form(template))

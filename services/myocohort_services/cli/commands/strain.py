@@ -71,8 +71,8 @@ def strain(
     if as_json:
         print_json({**_summary(heart), "units": sequence.units, **end_files(heart, sequence.locations)})
     else:
-        apex = _in_files(heart, "apex")
-        say(f"{len(sequence.points)} frames in {sequence.units}; the apex is point {apex}.")
+        tip = _in_files(heart, "apex")
+        say(f"{len(sequence.points)} frames in {sequence.units}; the apex is point {tip}.")
         show_measures(heart, sequence.locations)
         _show_regions(heart)
 
