@@ -13,7 +13,7 @@ from myocohort.outputs.tidy import Tidy
 def subject_columns(results: Results, table: Tidy) -> None:
     rv = results["rv"]
     table.add_all(rv, "rv_")
-    for name in (str(name) for name, each in rv.dataset.items() if each.dims == ("subject", "definition")):
+    for name in (each.name for each in rv.declared.variables if each.dims == ("subject", "definition")):
         for definition in rv.labels("definition"):
             table.add(rv, name, f"rv_{name}_{definition}", definition=definition)
 
