@@ -35,7 +35,7 @@ def compare(
     from myocohort.measures.registry import MEASURES
     from myocohort.outputs import words
     from myocohort_services.backends.interface import Choice
-    from myocohort_services.comparing import compare_table
+    from myocohort_services.new_subjects import compare_table
 
     with progress_bars() as progress:
         found = compare_table(study, table, out, Choice(backend, None, workers), progress)

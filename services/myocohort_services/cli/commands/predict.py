@@ -33,21 +33,17 @@ def predict(
     as_json: JsonOption = False,
 ) -> None:
     """Apply the study's age model to new subjects. The store is only read."""
-    from myocohort import location
     from myocohort.analyses.age.prediction import StoredModels
     from myocohort.analyses.catalogue import leading_to
     from myocohort.analyses.lv.cohort import FITS
-    from myocohort.analyses.study_file import open_study
-    from myocohort.inputs.table.subjects import read_subjects
     from myocohort_services.backends.interface import Choice
+    from myocohort_services.new_subjects import new_subjects
     from myocohort_services.running import scratch_run
 
-    trained = open_study(location.absolute(study))
-    models = StoredModels(trained.store, group)
-    new = models.study_of(trained, read_subjects(location.absolute(table), trained.settings.own_columns))
-    choice = Choice(backend, None, workers)
-    with progress_bars() as progress, scratch_run(new, leading_to(FITS), choice, progress) as run:
-        found = models.predict(run)
+    with new_subjects(study, table) as (results, new), progress_bars() as progress:
+        models, choice = StoredModels(results.store, group), Choice(backend, None, workers)
+        with scratch_run(models.study_of(new, new.subjects), leading_to(FITS), choice, progress) as run:
+            found = models.predict(run)
 
     if as_json:
         print_json(found)

@@ -1,6 +1,7 @@
-"""Measuring new subjects as a study's own were, and comparing them with its reference group."""
+"""Subjects who are not in a finished study: reading their table, and comparing them with its reference."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from myocohort.analyses.rv.given import with_template_of
 from myocohort.analyses.rv.heart import RightHeart, has_shape
 from myocohort.analyses.study_file import open_study
 from myocohort.errors import InputError
+from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.subjects import read_subjects
 from myocohort.outputs.new_files import local_folder, path_part, require_new
@@ -21,6 +23,16 @@ from myocohort_services.engine import Progress
 from myocohort_services.running import scratch_run
 
 _LONGEST_NAME = 60
+
+
+@contextmanager
+def new_subjects(study: str, table: str) -> Iterator[tuple[Results, Study]]:
+    """A study's results, and that study with the subjects of `table` in place of its own: a `scratch_run` of
+    it measures them as the study's were."""
+    cohort = open_study(location.absolute(study))
+    subjects = read_subjects(location.absolute(table), cohort.settings.own_columns)
+    with reading(cohort.store, ANALYSES, cohort) as results:
+        yield results, replace(cohort, subjects=subjects)
 
 
 @dataclass(frozen=True)
@@ -34,18 +46,18 @@ class ComparedSubjects:
 
 
 def compare_table(
-    study: str, table: str, out: str | None, choice: Choice, progress: Progress | None = None
+    study: str, table: str, out: str | None, choice: Choice, progress: Progress
 ) -> ComparedSubjects:
     """With `out`, each subject's page is written there. No file is replaced."""
-    cohort = open_study(location.absolute(study))
-    subjects = read_subjects(location.absolute(table), cohort.settings.own_columns)
-    if not any((each.rv or each.lv_endo or each.cine) and not each.exclude for each in subjects):
-        raise InputError("The table names no ventricle.", "Give a column rv, lv_endo, or cine and labels.")
-    files = {} if out is None else _page_files(local_folder(out), subjects)
-    require_new(files.values())
-    with reading(cohort.store, ANALYSES, cohort) as results:
+    with new_subjects(study, table) as (results, new):
+        if not any((each.rv or each.lv_endo or each.cine) and not each.exclude for each in new.subjects):
+            raise InputError(
+                "The table names no ventricle.", "Give a column rv, lv_endo, or cine and labels."
+            )
+        files = {} if out is None else _page_files(local_folder(out), new.subjects)
+        require_new(files.values())
         reference = stored_reference(results)
-        with scratch_run(replace(cohort, subjects=subjects), _stages(results), choice, progress) as run:
+        with scratch_run(new, _stages(results), choice, progress) as run:
             patients = compare_patients(results, reference, run)
         pages = _pages(results, patients) if files else {}
     for name, html in pages.items():
