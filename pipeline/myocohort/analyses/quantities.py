@@ -150,6 +150,11 @@ class Quantity:
         return Maps(values, stored.shape[1:], present, np.where(exists, 0, np.nan), routes.astype(str))
 
 
+def under_all_definitions(found: BoolArray, effects: FloatArray) -> BoolArray:
+    """(..., place), from (..., definition, place): a finding of one sign under every definition."""
+    return abs(np.where(found, np.sign(effects), 0).mean(axis=-2)) == 1
+
+
 def mesh_sources(store: str) -> StoredPart | None:
     """Where each right ventricle's mesh comes from, if the store says."""
     known = is_complete(store, "rv") and "mesh_source" in open_group(store, "rv", chunks=None)

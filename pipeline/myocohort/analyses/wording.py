@@ -1,7 +1,8 @@
 """Differences, changes and p-values as a cardiologist says them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,20 @@ from myocohort.arrays import BoolArray, FloatArray
 from myocohort.measures.declaration import Measure
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
+from myocohort.outputs.blocks import Table, Text
 from myocohort.outputs.figures.colours import INK
+from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.figures.parts import Series
 from myocohort.outputs.stored import Stored
 from myocohort.outputs.tidy import Column, Tidy
 
 MOST_IN_A_PICTURE = 8
+VERDICT = ("Corrected p", "Finding")
+TEST = ("Uncorrected p", *VERDICT)
+
+
+def measures_in(group: Stored) -> list[Measure]:
+    return [MEASURES[name] for name in group.labels("measure")]
 
 
 def comparative(measure: Measure, difference: Any) -> str:
@@ -35,27 +44,33 @@ def amount(measure: Measure, difference: Any) -> str:
     return f"{words.number(abs(difference), digits)} {difference_unit(measure)}"
 
 
-def differing(measure: Measure, difference: Any) -> str:
-    return f"{comparative(measure, difference)} {measure.label} (by {amount(measure, difference)})"
-
-
-def by_importance(names: Sequence[str], found: BoolArray, primary: BoolArray, size: FloatArray) -> list[int]:
+def by_importance(group: Stored, found: BoolArray, size: FloatArray) -> list[int]:
     """The places of the findings: primary measures, then the main ones, each by the size of the effect."""
+    measures, primary = measures_in(group), group("primary") if "primary" in group else np.zeros_like(found)
     return sorted(
         np.flatnonzero(found).tolist(),
-        key=lambda at: (not primary[at], not MEASURES[names[at]].main, -abs(size[at])),
+        key=lambda at: (not primary[at], not measures[at].main, -abs(size[at])),
     )
 
 
-def in_brief(clauses: Sequence[str], most: int = 3) -> str:
-    """The first few, and how many measures there are besides."""
-    rest = len(clauses) - most
-    said = words.listed(clauses[:most])
-    return (
-        f"{said}; {words.counted(rest, 'more measure')} {'differ' if rest > 1 else 'differs'}"
-        if rest > 0
-        else said
-    )
+def differences(opening: str, found: Sequence[tuple[Measure, float]], picture: Callable[[], Figure]) -> Text:
+    """A sentence with the first few of these differences, and how many there are besides."""
+    clauses = [f"{comparative(each, by)} {each.label} (by {amount(each, by)})" for each, by in found]
+
+    def sentence(most: int) -> str:
+        rest = len(clauses) - most
+        more = f"; {words.counted(rest, 'more measure')} {'differ' if rest > 1 else 'differs'}"
+        return f"{opening} {words.listed(clauses[:most])}{more if rest > 0 else ''}."
+
+    return Text(sentence(3), picture=picture, brief=sentence(1))
+
+
+def untested(opening: str, verdicts: Mapping[str, str]) -> list[Text]:
+    """A caution for each reason. `verdicts` are by the measure's label."""
+    labels = defaultdict(list)
+    for label, verdict in verdicts.items():
+        labels[verdict].append(label)
+    return [Text(f"{opening} {words.some_of(own, 4)}: {why}.", "caution") for why, own in labels.items()]
 
 
 def with_interval(numbers: Iterable[Any], digits: int = 1) -> str:
@@ -68,7 +83,7 @@ def with_interval(numbers: Iterable[Any], digits: int = 1) -> str:
 
 
 def p_and_verdict(p: Any, alpha: float) -> list[str]:
-    """Two cells. The p-value is rounded up where rounding would take it across `alpha`."""
+    """The cells under `VERDICT`. The p-value is rounded up where rounding would take it across `alpha`."""
     if not math.isfinite(p):
         return [words.MISSING, words.MISSING]
     shown = words.p_value(p)
@@ -77,9 +92,19 @@ def p_and_verdict(p: Any, alpha: float) -> list[str]:
     return [shown, "yes" if p <= alpha else "no"]
 
 
-def findings_among(rows: Sequence[Sequence[str]], column: int) -> list[int]:
-    """The rows of a table whose verdict, in that column, is a finding."""
-    return [at for at, row in enumerate(rows) if row[column] == "yes"]
+def cells_of_test(numbers: Iterable[Any], digits: int, alpha: float) -> list[str]:
+    """An estimate with its interval, and the cells under `TEST`. `numbers` end with the two p-values."""
+    *estimate, p, corrected = numbers
+    return [with_interval(estimate, digits), words.p_value(p), *p_and_verdict(corrected, alpha)]
+
+
+def table_of_tests(
+    name: str, title: str, header: Sequence[str], rows: Sequence[Sequence[str]], note: str, text_columns: int
+) -> Table:
+    """With its findings marked. A heading before the verdict's may be any name that a user gave a group."""
+    verdict = max(at for at, heading in enumerate(header) if heading == VERDICT[-1])
+    marked = [at for at, row in enumerate(rows) if row[verdict] == "yes"]
+    return Table(name, title, header, rows, note, text_columns, marked)
 
 
 def adjusted_for(columns: Sequence[str]) -> str:

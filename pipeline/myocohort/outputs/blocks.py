@@ -83,6 +83,5 @@ class Section:
 
 def thinning(count: int, most: int = MOST_POINTS) -> str:
     """What a caption says of a scatter plot of so many subjects."""
-    return f" At most {most:,} subjects of each kind are drawn, at even steps through the table." * (
-        count > most
-    )
+    said = f" At most {most:,} subjects of each kind are drawn, at even steps through the table."
+    return said if count > most else ""

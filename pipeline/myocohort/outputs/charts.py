@@ -38,10 +38,6 @@ def bland_altman(
     return Chart(f"{title} (n = {len(rows):,})", x, y, series)
 
 
-def by_site(results: Results, title: str, label: str, values: NDArray[Any]) -> Chart:
-    return in_rows(results, "site", title, label, values)
-
-
 def in_rows(
     results: Results, column: Literal["site", "group"], title: str, label: str, values: NDArray[Any]
 ) -> Chart:

@@ -37,6 +37,14 @@ class Tidy:
             table.add(group, dim, renamed.get(dim))
         return table
 
+    @classmethod
+    def of_rows(cls, meaning: str, columns: Mapping[str, str], rows: Sequence[Sequence[object]]) -> "Tidy":
+        """`columns` has the meaning of each, by its name."""
+        table = cls(meaning, {})
+        for place, (name, text) in enumerate(columns.items()):
+            table.put(name, [row[place] for row in rows], Column(text))
+        return table
+
     def put(self, name: str, values: Any, column: Column) -> None:
         self.values[name], self.columns[name] = values, column
 
@@ -58,6 +66,11 @@ class Tidy:
         cells = pd.array(values, "Int64") if declared.exported == "whole" else values
         self.put(name, cells, Column(declared.meaning + where, units, f"{group.name}/{variable}"))
 
+    def add_each(self, group: Stored, pattern: str, *names: str) -> None:
+        """A column of each name, from the variable that `pattern`, such as "pair_{}", makes of it."""
+        for name in names:
+            self.add(group, pattern.format(name), name)
+
     def add_all(self, group: Stored, prefix: str = "", but: Iterable[str] = ()) -> None:
         """Every variable whose dimensions are just the keys."""
         for variable in group.declared.variables:
@@ -69,10 +82,10 @@ class Tidy:
             self.meaning, {}, {name: cells[rows] for name, cells in self.values.items()}, self.columns
         )
 
-    def measured(self) -> "Tidy":
-        """Without the rows of subjects that have no result."""
-        results = [self.values[name] for name, column in self.columns.items() if column.units == "%"]
-        return self.keep(np.logical_or.reduce(np.isfinite(results)))
+    def measured(self, *names: str) -> "Tidy":
+        """Without the rows that have no number in these columns; by default, in those in per cent."""
+        judged = names or [name for name, column in self.columns.items() if column.units == "%"]
+        return self.keep(np.isfinite([self.values[name] for name in judged]).any(axis=0))
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values)

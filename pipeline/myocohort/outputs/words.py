@@ -73,6 +73,11 @@ def interval(low: Any, high: Any, digits: int = 1) -> str:
     return f"{number(low, digits)} to {number(high, digits)}" if math.isfinite(low + high) else MISSING
 
 
+def counts(numbers: NDArray[Any]) -> str:
+    """Their range, or the one number that they all are."""
+    return " to ".join(f"{n:,.0f}" for n in sorted({numbers.min(), numbers.max()}))
+
+
 def p_value(value: Any) -> str:
     return "< 0.001" if value < 0.001 else number(value, 3 if value < 0.1 else 2)
 

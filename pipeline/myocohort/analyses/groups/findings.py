@@ -9,7 +9,7 @@ from myocohort.analyses import wording
 from myocohort.analyses.groups.measure_blocks import forest
 from myocohort.analyses.groups.place_blocks import lv_picture, rv_picture
 from myocohort.analyses.groups.stored_pairs import PairByMeasure, PairByPlace, pairs_of
-from myocohort.measures.registry import MEASURES
+from myocohort.arrays import BoolArray, FloatArray
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Text
@@ -41,18 +41,15 @@ def findings_of(measures: PairByMeasure | None, places: PairByPlace | None) -> l
 def _measures(pair: PairByMeasure) -> Iterator[Text]:
     """A primary measure without a finding comes first: secondary findings must not hide it."""
     found, primary, tested = pair("finding"), pair("primary"), pair("verdict") == TESTED
-    if lacking := [MEASURES[pair.measures[at]].label for at in np.flatnonzero(primary & tested & ~found)]:
+    if lacking := [pair.measures[at].label for at in np.flatnonzero(primary & tested & ~found)]:
         yield Text(
             f"No difference between {pair.name} and {pair.reference} was found in {words.listed(lacking)}, "
             "which the study names as primary."
         )
-    if order := wording.by_importance(pair.measures, found, primary, pair("effect_size")):
-        clauses = [wording.differing(MEASURES[pair.measures[at]], pair("difference")[at]) for at in order]
-        yield Text(
-            f"{_opening(pair)} {wording.in_brief(clauses)}.",
-            picture=partial(forest, pair, order[: wording.MOST_IN_A_PICTURE], "groups-main"),
-            brief=f"{_opening(pair)} {wording.in_brief(clauses, 1)}.",
-        )
+    if order := wording.by_importance(pair.group, found, pair("effect_size")):
+        picture = partial(forest, pair, order[: wording.MOST_IN_A_PICTURE], "groups-main")
+        differences = [(pair.measures[at], pair("difference")[at]) for at in order]
+        yield wording.differences(_opening(pair), differences, picture)
 
 
 def _opening(pair: PairByMeasure | PairByPlace) -> str:
@@ -67,46 +64,39 @@ def _rv_place(pair: PairByPlace) -> Iterator[Text]:
     if (in_zones := found & ~np.isin(regions, WHOLES)).any():
         found = in_zones
     if found.any():
-        sizes = np.where(found, np.abs(pair("strain_region_effect_size")[:, 0]), -1)
-        kind, region = map(int, np.unravel_index(sizes.argmax(), sizes.shape))
+        kind, region = _largest(pair("strain_region_effect_size")[:, 0], found)
         difference = 100 * pair("strain_region_difference")[kind, 0, region]
-        yield Text(
-            f"{_opening(pair)} {_rv_strain(pair, kind, difference)}, most clearly in the "
-            f"{words.region(regions[region])} (by {words.number(abs(difference))} points).",
-            picture=partial(rv_picture, pair, kind)
-            if np.isfinite(pair("strain_point_difference")).any()
-            else None,
-        )
-    elif (points := pair.under_all_definitions("point").any(axis=0)).any():
-        rv = pair.results["rv"]
-        zone = rv.labels("zone")[np.bincount(rv("point_zone")[points]).argmax()]
-        kind = int(pair.under_all_definitions("point").sum(axis=1).argmax())
-        peak = max(100 * pair("strain_point_difference")[kind, 0, points], key=abs)
-        yield Text(
-            f"{_opening(pair)} {_rv_strain(pair, kind, peak)} in a patch that lies mostly in the "
-            f"{words.region(zone)} (by up to {words.number(abs(peak))} points).",
-            picture=partial(rv_picture, pair, kind),
-        )
+        where, by = f", most clearly in the {words.region(regions[region])}", "by"
+    elif (points := pair.under_all_definitions("point")).any():
+        rv, patch, kind = pair.results["rv"], points.any(axis=0), int(points.sum(axis=1).argmax())
+        zone = rv.labels("zone")[np.bincount(rv("point_zone")[patch]).argmax()]
+        difference = max(100 * pair("strain_point_difference")[kind, 0, patch], key=abs)
+        where, by = f" in a patch that lies mostly in the {words.region(zone)}", "by up to"
+    else:
+        return
+    name = pair.rv_strain(kind)
+    more = (("stronger", "weaker") if name.startswith(_SHORTENING) else ("lower", "higher"))[
+        int(difference > 0)
+    ]
+    yield Text(
+        f"{_opening(pair)} {more} RV {name}{where} ({by} {words.number(abs(difference))} points).",
+        picture=partial(rv_picture, pair, kind) if pair.has_points else None,
+    )
 
 
-def _rv_strain(pair: PairByPlace, kind: int, difference: float) -> str:
-    name = pair.group.labels("measure")[kind]
-    pairs = ("stronger", "weaker") if name.startswith(_SHORTENING) else ("lower", "higher")
-    return f"{pairs[int(difference > 0)]} RV {words.MEASURES[name].replace(' engineering', '')}"
+def _largest(sizes: FloatArray, found: BoolArray) -> tuple[int, ...]:
+    return tuple(map(int, np.unravel_index(np.where(found, np.abs(sizes), -1).argmax(), sizes.shape)))
 
 
 def _lv_place(pair: PairByPlace) -> Iterator[Text]:
     stem = f"{pair.lv_source}_segment"
     if f"{stem}_difference" not in pair.group or not (found := pair.found(stem)).any():
         return
-    sizes = np.where(found, np.abs(pair(f"{stem}_effect_size")), -1)
-    at = tuple(map(int, np.unravel_index(sizes.argmax(), sizes.shape)))
+    at = _largest(pair(f"{stem}_effect_size"), found)
     difference, direction = 100 * pair(f"{stem}_difference")[at], pair.group.labels("direction")[at[0]]
     more = "stronger" if (difference > 0) == (direction == "radial") else "weaker"
-    kind = "" if pair.lv_source == "motion_engineering" else "Green-Lagrange "
     yield Text(
-        f"{_opening(pair)} {more} LV {direction} {kind}strain, most clearly in the "
-        f"{SEGMENT_NAMES[at[1]]} segment "
-        f"(by {words.number(abs(difference))} points).",
+        f"{_opening(pair)} {more} LV {direction} {pair.lv_strain}, most clearly in the {SEGMENT_NAMES[at[1]]} "
+        f"segment (by {words.number(abs(difference))} points).",
         picture=partial(lv_picture, pair, [at[0]], "groups-lv-main"),
     )

@@ -1,12 +1,10 @@
 """How the comparisons were computed, in sentences for a manuscript."""
 
 from collections.abc import Callable, Iterator
-
-import numpy as np
+from itertools import compress
 
 from myocohort.analyses.groups.stored_pairs import pairs_of
-from myocohort.analyses.wording import adjusted_for
-from myocohort.measures.registry import MEASURES
+from myocohort.analyses.wording import adjusted_for, measures_in
 from myocohort.outputs import words
 from myocohort.outputs.references import COMBAT, WESTFALL
 from myocohort.outputs.results import Results
@@ -20,9 +18,7 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
         return
     families = "for all comparisons together"
     if measures := results.get("comparisons"):
-        primary = [
-            MEASURES[measures.labels("measure")[at]].label for at in np.flatnonzero(measures("primary"))
-        ]
+        primary = [each.label for each in compress(measures_in(measures), measures("primary"))]
         first = f"the primary measures, {words.listed(primary)}; the other" if primary else "the"
         families = f"within families ({first} global measures; zones and segments; points)"
     facts = (measures or results["groups"]).attrs

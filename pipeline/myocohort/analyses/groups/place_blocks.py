@@ -19,7 +19,7 @@ from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, on_one_scale,
 from myocohort.statistics.comparison import NO_VALUES, TESTED
 from myocohort.strain.measures import DIRECTED
 
-_COLUMNS = ["Difference (95 % interval)", "Effect size g", "Corrected p", "Finding"]
+_COLUMNS = ["Difference (95 % interval)", "Effect size g", *wording.VERDICT]
 _POINTS = "Difference (percentage points)"
 
 
@@ -37,8 +37,8 @@ def place_blocks(pair: PairByPlace) -> Iterator[Block]:
 
 
 def _note(pair: PairByPlace, source: str, tested: list[int]) -> str:
-    counts = (pair.group(f"{source}_subjects", group=each)[tested] for each in (pair.name, 0))
-    own, reference = (" to ".join(f"{n:,}" for n in sorted({each.min(), each.max()})) for each in counts)
+    counts = pair.group(f"{source}_subjects", group=pair.name), pair.group(f"{source}_subjects", group=0)
+    own, reference = (words.counts(each[tested]) for each in counts)
     return f"n = {own} and {reference}. Differences are in percentage points of strain."
 
 
@@ -69,19 +69,11 @@ def _strain(pair: PairByPlace, tested: list[int]) -> Iterator[Block]:
         "definition."
     )
     title = f"Right-ventricular strain by zone, {pair.title}"
-    if np.isfinite(pair("strain_point_difference")).any():
+    if pair.has_points:
         yield _point_maps(pair, tested)
     yield _forest(pair, tested, title)
     header = ["Strain", "Zone", *_COLUMNS, "Definitions with a finding"]
-    yield Table(
-        f"groups-rv-table{pair.suffix}",
-        title,
-        header,
-        rows,
-        note,
-        2,
-        np.flatnonzero(found[tested, 0]).tolist(),
-    )
+    yield wording.table_of_tests(f"groups-rv-table{pair.suffix}", title, header, rows, note, 2)
 
 
 def _forest(pair: PairByPlace, tested: list[int], title: str) -> Figure:
@@ -107,13 +99,9 @@ def _forest(pair: PairByPlace, tested: list[int], title: str) -> Figure:
 
 def _point_maps(pair: PairByPlace, tested: list[int]) -> Figure:
     heart, panels = RightHeart.of(pair.results["rv"]), []
-    differences, found = (
-        100 * pair("strain_point_difference", definition=0),
-        pair.under_all_definitions("point"),
-    )
+    differences, found = 100 * pair("strain_point_difference")[:, 0], pair.under_all_definitions("point")
     for at in tested:
-        name = words.MEASURES[pair.group.labels("measure")[at]].replace(" engineering", "")
-        panels += heart.both_sides(words.capital(name), differences[at])
+        panels += heart.both_sides(words.capital(pair.rv_strain(at)), differences[at])
         panels += heart.both_sides("Findings only", np.where(found[at], differences[at], np.nan))
     caption = (
         f"Under the {words.spaced(pair.group.labels('definition')[0])} definition; a positive difference is "
@@ -126,8 +114,7 @@ def _point_maps(pair: PairByPlace, tested: list[int]) -> Figure:
 
 def rv_picture(pair: PairByPlace, kind: int) -> Figure:
     differences = 100 * pair("strain_point_difference")[kind, 0]
-    name = words.MEASURES[pair.group.labels("measure")[kind]].replace(" engineering", "")
-    panels = RightHeart.of(pair.results["rv"]).both_sides(words.capital(name), differences)
+    panels = RightHeart.of(pair.results["rv"]).both_sides(words.capital(pair.rv_strain(kind)), differences)
     caption = (
         f"Where it is red, {pair.name} has the higher value, which for a negative strain is less shortening."
     )
@@ -140,8 +127,8 @@ def lv_picture(pair: PairByPlace, shown: list[int], name: str) -> Figure:
     differences, found = 100 * pair(f"{stem}_difference"), pair.found(stem)
     digits = 0 if (np.abs(differences[shown]) >= 10).any() else 1
     panels = [BullsEye(directions[at].capitalize(), differences[at], digits, found[at]) for at in shown]
-    kind = "" if pair.lv_source == "motion_engineering" else "Green-Lagrange "
-    title, scale = f"Left-ventricular {kind}strain, {pair.title}", Scale.centred(_POINTS, differences[shown])
+    title = f"Left-ventricular {pair.lv_strain}, {pair.title}"
+    scale = Scale.centred(_POINTS, differences[shown])
     caption = f"The strain of {pair.name} less that of {pair.reference}; an asterisk marks a finding."
     return Figure(name + pair.suffix, title, caption, panels, len(panels), scale)
 
@@ -159,9 +146,8 @@ def _motion(pair: PairByPlace, tested: list[int]) -> Iterator[Block]:
         ]
         for at, segment in np.argwhere(found)
     ]
-    if rows:
-        header = ["Strain", "Segment", *_COLUMNS]
-        yield Table(f"groups-lv-table{pair.suffix}", f"{title}: the findings", header, rows, note, 2)
+    header = ["Strain", "Segment", *_COLUMNS]
+    yield Table(f"groups-lv-table{pair.suffix}", f"{title}: the findings", header, rows, note, 2)
 
 
 def _disagreement(pair: PairByPlace, tested: list[int]) -> Iterator[Block]:
@@ -192,14 +178,8 @@ def _disagreement(pair: PairByPlace, tested: list[int]) -> Iterator[Block]:
     for at, (source, label) in product(tested, (("uncertainty", "Uncertainty"), ("direct_sd", "Direct SD"))):
         if source == "direct_sd" or at in meaningful:
             zone = int(np.nan_to_num(pair.p(f"{source}_region")[at], nan=1).argmin())
-            named = (
-                words.capital(words.comparison(names[at])),
-                label,
-                words.capital(words.region(regions[zone])),
-            )
-            rows.append([*named, *_cells(pair, f"{source}_region", (at, zone), 2)])
-    title, header = (
-        f"Disagreement between strain maps, {pair.title}",
-        ["Maps", "By", "Clearest zone", *_COLUMNS],
-    )
+            maps, where = map(words.capital, (words.comparison(names[at]), words.region(regions[zone])))
+            rows.append([maps, label, where, *_cells(pair, f"{source}_region", (at, zone), 2)])
+    title = f"Disagreement between strain maps, {pair.title}"
+    header = ["Maps", "By", "Clearest zone", *_COLUMNS]
     yield Table(f"groups-uncertainty{pair.suffix}", title, header, rows, _note(pair, "direct_sd", tested), 3)

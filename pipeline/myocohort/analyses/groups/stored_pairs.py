@@ -7,7 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from myocohort.analyses.groups.variables import SOURCES
+from myocohort.analyses.quantities import under_all_definitions
+from myocohort.analyses.wording import measures_in
 from myocohort.arrays import BoolArray, FloatArray
+from myocohort.measures.declaration import Measure
+from myocohort.outputs import words
 from myocohort.outputs.results import Results
 from myocohort.outputs.stored import Stored
 from myocohort.uncertainty.floor import above_floor
@@ -41,8 +45,8 @@ class PairByMeasure(_Pair):
     """Of the group `comparisons`."""
 
     @property
-    def measures(self) -> list[str]:
-        return self.group.labels("measure")
+    def measures(self) -> list[Measure]:
+        return measures_in(self.group)
 
     @property
     def verdicts(self) -> list[str]:
@@ -61,6 +65,17 @@ class PairByPlace(_Pair):
     def lv_source(self) -> str:
         return "motion_engineering" if "motion_engineering_verdict" in self.group else "motion"
 
+    @property
+    def lv_strain(self) -> str:
+        return "strain" if self.lv_source == "motion_engineering" else "Green-Lagrange strain"
+
+    @property
+    def has_points(self) -> bool:
+        return bool(np.isfinite(self("strain_point_difference")).any())
+
+    def rv_strain(self, kind: int) -> str:
+        return words.MEASURES[self.group.labels("measure")[kind]].replace(" engineering", "")
+
     def p(self, stem: str) -> FloatArray:
         return self(f"{stem}_family_p_value" if f"{stem}_family_p_value" in self.group else f"{stem}_p_value")
 
@@ -69,8 +84,7 @@ class PairByPlace(_Pair):
 
     def under_all_definitions(self, level: str) -> BoolArray:
         """(kind of strain, place): a finding of one sign under every definition."""
-        signs = np.where(self.found(f"strain_{level}"), np.sign(self(f"strain_{level}_difference")), 0)
-        return abs(signs.mean(axis=1)) == 1
+        return under_all_definitions(self.found(f"strain_{level}"), self(f"strain_{level}_difference"))
 
 
 def pairs_of(results: Results) -> list[tuple[PairByMeasure | None, PairByPlace | None]]:

@@ -13,7 +13,6 @@ from myocohort.outputs.results import Results
 from myocohort.outputs.stored import Stored
 from myocohort.outputs.tidy import Column, Tidy
 
-_OF_A_CONTRAST = ("difference", "interval", "effect_size", "effect_size_interval", "p_value", "finding")
 _COMPARED = {
     "strain": "rv_strain",
     "uncertainty": "uncertainty",
@@ -41,8 +40,7 @@ def _comparisons(stored: Stored) -> Tidy:
     meaning = f"Pairs of groups in every measure, {adjusted_for(stored.attrs['adjusted_for'])}"
     table = Tidy(meaning, {dim: stored.labels(dim) for dim in ("pair", "measure")})
     add_measure(table, stored)
-    for name in ("group", "reference"):
-        table.add(stored, f"pair_{name}", name)
+    table.add_each(stored, "pair_{}", "group", "reference")
     for whose, suffix in (("group", ""), ("reference", "_reference")):
         rows = [stored.labels("group").index(name) for name in stored.labels(f"pair_{whose}")]
         for name, variable in (("n", "subjects"), ("mean", "mean"), ("sd", "sd")):
@@ -67,16 +65,11 @@ def _contrasts(groups: Stored, source: str, dims: tuple[str, ...]) -> Tidy:
         entry = Column(f"The subjects of the {whose}", source=f"groups/{source}_subjects")
         table.put(name, np.repeat(values.ravel(), rows // values.size), entry)
     table.add(groups, f"{source}_verdict", "verdict")
-    for name in (
-        *_OF_A_CONTRAST,
-        "under_all_definitions",
-        "backed_by_direct_sd",
-        "family_p_value",
-        "family_finding",
-    ):
-        if name.endswith("interval"):
-            for bound in groups.labels("bound"):
-                table.add(groups, f"{source}_{level}_{name}", f"{name}_{bound}", bound=bound)
-        else:
-            table.add(groups, f"{source}_{level}_{name}", name)
+    stem = f"{source}_{level}_"
+    for estimate, interval in (("difference", "interval"), ("effect_size", "effect_size_interval")):
+        table.add(groups, stem + estimate, estimate)
+        for bound in groups.labels("bound"):
+            table.add(groups, stem + interval, f"{interval}_{bound}", bound=bound)
+    table.add_each(groups, stem + "{}", "p_value", "finding", "under_all_definitions", "backed_by_direct_sd")
+    table.add_each(groups, stem + "{}", "family_p_value", "family_finding")
     return table

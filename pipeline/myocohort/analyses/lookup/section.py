@@ -9,7 +9,8 @@ import numpy as np
 
 from myocohort.analyses.measures.section import MeasureByRoute, by_route, main_figure
 from myocohort.analyses.measures.stored import measures_of
-from myocohort.analyses.norms.section import region_names
+from myocohort.analyses.norms.section import abnormal_regions
+from myocohort.analyses.quality.section import listed_flags
 from myocohort.arrays import FloatArray
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
@@ -48,11 +49,11 @@ def section(results: Results) -> Section:
     caption = "Choose a subject to see all its measures and to ring it in the charts, or a heading to sort."
     if reference:
         who = f"the {reference.name} group" if results.table["group"].any() else "all subjects"
-        caption += f" The reference is the mean ± SD of {who}."
+        caption += f" The reference is the plain mean ± SD of {who}."
     if _norms(results):
         caption += (
-            " The z-score allows for the size of the reference, and for age, sex, body surface area and site "
-            "where these are known, so it does not follow from that mean and SD alone."
+            " The adjusted z allows for the size of the reference, and for age, sex, body surface area and "
+            "site where these are known, so it does not follow from that mean and SD alone."
         )
     elif reference:
         caption += " The z-score is how many SDs a value lies from it."
@@ -91,6 +92,7 @@ def _data(results: Results, reference: Members | None) -> dict[str, object]:
     return {
         "columns": list(_columns(results)),
         "measures": measures,
+        "score": "Adjusted z" if _norms(results) else "z",
         "unusual": _UNUSUAL_Z,
         "remarks": _remarks(results),
     }
@@ -133,13 +135,10 @@ def _remarks(results: Results) -> dict[int, list[str]]:
             f"Set aside from the {results.title_of(each['analysis'])}: {each['reason']}"
         )
     if quality := results.get("quality"):
-        flags = (quality.labels(f"flag_{name}") for name in ("subject", "ventricle", "reason"))
-        for name, side, reason in zip(*flags, strict=True):
-            said[name].append(f"Quality flag, {side.upper()}: {reason}")
-    if norms := results.get("norms"):
-        regions = region_names(norms.labels("zone"), norms.labels("segment"))
-        found = [norms(name) for name in ("zone_abnormal", "segment_abnormal") if name in norms]
-        abnormal = np.hstack(found) if found else ()
+        for name, side, reason in listed_flags(quality):
+            said[name].append(f"Quality flag, {side}: {reason}")
+    if results.get("norms"):
+        regions, abnormal, _ = abnormal_regions(results)
         for name, own in zip(table["subject"], abnormal, strict=False):
             if own.any():
                 places = words.some_of([regions[at] for at in np.flatnonzero(own)], _MOST_REGIONS)

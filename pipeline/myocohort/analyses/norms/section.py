@@ -16,7 +16,7 @@ def region_names(zones: list[str], segments: list[int]) -> list[str]:
     return [f"RV {words.spaced(name)}" for name in zones] + [f"LV {SEGMENT_NAMES[at - 1]}" for at in segments]
 
 
-def _verdicts(results: Results) -> tuple[list[str], BoolArray, list[Members]]:
+def abnormal_regions(results: Results) -> tuple[list[str], BoolArray, list[Members]]:
     """The regions, whose are abnormal (subject, region), and the groups of those who could be judged."""
     norms = results["norms"]
     kinds = [kind for kind in ("zone", "segment") if f"{kind}_abnormal" in norms]
@@ -30,7 +30,7 @@ def _verdicts(results: Results) -> tuple[list[str], BoolArray, list[Members]]:
 
 
 def findings(results: Results) -> Iterator[Text]:
-    regions, abnormal, groups = _verdicts(results)
+    regions, abnormal, groups = abnormal_regions(results)
     reference = results["norms"].attrs["reference"]
     if len(groups) < 2:
         return
@@ -48,7 +48,7 @@ def findings(results: Results) -> Iterator[Text]:
 
 
 def section(results: Results) -> Section | None:
-    regions, abnormal, groups = _verdicts(results)
+    regions, abnormal, groups = abnormal_regions(results)
     if not groups:
         return None
     rows = [
@@ -61,13 +61,8 @@ def section(results: Results) -> Section | None:
         "twenty of the reference may have an abnormal region by chance. The exported table `z_scores` has "
         "every measure."
     )
-    table = Table(
-        "norms-regions",
-        "Subjects with an abnormal region",
-        ["Region", *(each.label for each in groups)],
-        rows,
-        note,
-    )
+    header = ["Region", *(each.label for each in groups)]
+    table = Table("norms-regions", "Subjects with an abnormal region", header, rows, note)
     return Section("norms", "Single subjects", [table])
 
 

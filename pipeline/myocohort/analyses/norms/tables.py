@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from myocohort.outputs.export.tables import per_subject
 from myocohort.outputs.results import Results
 from myocohort.outputs.tidy import Tidy
@@ -17,16 +15,12 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
         return
     table = per_subject(results, f"Each measure {_AGAINST}", norms, "measure")
     table.add_all(norms)
-    yield "z_scores", table.keep(np.isfinite(table.values["z"]))
+    yield "z_scores", table.measured("z")
     for side, region in (("rv", "zone"), ("lv", "segment")):
         if f"{region}_z" in norms:
             table = per_subject(results, f"Each {region}'s strain {_AGAINST}", norms, region)
             names = {f"{strain}_z": strain for strain in norms.labels(f"{side}_strain")}
             for name, strain in names.items():
                 table.add(norms, f"{region}_z", name, **{f"{side}_strain": strain})
-            for name in ("p_value", "abnormal"):
-                table.add(norms, f"{region}_{name}", name)
-            yield (
-                f"{side}_{region}_z_scores",
-                table.keep(np.logical_or.reduce([np.isfinite(table.values[name]) for name in names])),
-            )
+            table.add_each(norms, region + "_{}", "p_value", "abnormal")
+            yield f"{side}_{region}_z_scores", table.measured(*names)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from myocohort.analyses import wording
-from myocohort.analyses.outcomes.stored_outcomes import ESTIMATES, StoredOutcome
+from myocohort.analyses.outcomes.stored_outcomes import StoredOutcome
 from myocohort.arrays import FloatArray
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Table
@@ -38,9 +38,8 @@ class Third:
 
 def thirds(outcome: StoredOutcome, at: int) -> Iterator[Third]:
     is_strain = sum(outcome.measure(at).plausible) < 0
-    for rank, label in enumerate(
-        ("weakest", "middle", "strongest") if is_strain else ("lowest", "middle", "highest")
-    ):
+    labels = ("weakest", "middle", "strongest") if is_strain else ("lowest", "middle", "highest")
+    for rank, label in enumerate(labels):
         number = 3 - rank if is_strain else 1 + rank
         if (own := outcome("tertile")[:, at] == number).any():
             yield Third(number, rank, f"{label} third", outcome("time")[own], outcome("observed")[own])
@@ -57,8 +56,7 @@ def main_figure(outcome: StoredOutcome) -> Figure:
 
 def forest(outcome: StoredOutcome, shown: list[int], name: str) -> Figure:
     x, low, high = (outcome(each)[shown] for each in ("estimate", "low", "high"))
-    label = f"{words.capital(ESTIMATES[outcome.model])} per SD"
-    axis = Axis(label, zero_line=True, ratio=outcome.model != "linear")
+    axis = Axis(outcome.per_sd, zero_line=True, ratio=outcome.model != "linear")
     labels = Axis("", [outcome.measure(at).label for at in shown])
     chart = Chart("", axis, labels, wording.forest(x, low, high, outcome("finding")[shown]))
     caption = "Filled points are findings; bars are uncorrected 95 % intervals."

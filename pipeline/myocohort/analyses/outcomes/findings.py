@@ -43,15 +43,14 @@ def finding(outcome: StoredOutcome) -> Text:
         f"{ESTIMATES[outcome.model]} {words.number(estimate, outcome.digits)} per "
         f"{wording.amount(measure, outcome('sd')[first])}"
     )
-    said = f"{link} ({size}, 95 % interval {interval})"
+    n, events = outcome("n")[first], outcome("events")[first]
+    basis = f"n = {n:,.0f}" if outcome.model == "linear" else f"{events:,.0f} events in {n:,.0f}"
+    said = f"{link} ({size}, 95 % interval {interval}; {basis}; {outcome.text('adjustment')})"
     if (agreeing := outcome.definitions_with_finding(first)) is not None:
         said += f", {'under' if agreeing.all() else 'but not under'} every definition of strain"
-    said += (
-        f"; {words.counted(len(others), 'more measure')} {'are' if others[1:] else 'is'} linked to it."
-        if others
-        else "."
-    )
-    said += f" The link is clearest in the {places}." if places else ""
+    if others:
+        said += f"; {words.counted(len(others), 'more measure')} {'are' if others[1:] else 'is'} linked"
+    said += f". The link is clearest in the {places}." if places else "."
     return Text(said + _separating(outcome), picture=partial(main_figure, outcome), brief=f"{link} ({size}).")
 
 

@@ -1,14 +1,14 @@
 """The report's section on outcomes, and its sentences for a manuscript."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 from myocohort.analyses import wording
 from myocohort.analyses.outcomes.figures import forest, numbers_at_risk, roc_figure, survival_figure
 from myocohort.analyses.outcomes.findings import finding
-from myocohort.analyses.outcomes.stored_outcomes import ESTIMATES, StoredOutcome, outcomes_of
+from myocohort.analyses.outcomes.stored_outcomes import StoredOutcome, outcomes_of
 from myocohort.analyses.rv.heart import RightHeart
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Block, Section, Table, Text
@@ -21,6 +21,11 @@ from myocohort.statistics.comparison import TESTED
 
 _MOST_DRAWN = 4
 _MODELS = {"linear": "linear regression", "logistic": "logistic regression", "cox": "Cox regression"}
+_CHECKS = {
+    "linear": {},
+    "logistic": {"auc": "AUC", "baseline_auc": "AUC without it"},
+    "cox": {"hazards_p": "Steady over time, p"},
+}
 _FEW_EVENTS = 20
 
 
@@ -49,15 +54,10 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
             "logistic": "; ROC curves are of a linear discriminant, cross-validated within sites",
             "cox": ", with a baseline hazard for each site and Efron's treatment of ties",
         }[each.model]
-        checked = (
-            f" Proportional hazards were checked by Schoenfeld residuals {cite(GRAMBSCH)}."
-            if each.model == "cox"
-            else ""
-        )
-        yield (
-            f"Each measure was related to {each.name} by {_MODELS[each.model]}, "
-            f"{each.text('adjustment')}{how}.{checked}"
-        )
+        model = f"{_MODELS[each.model]}, {each.text('adjustment')}{how}"
+        yield f"Each measure was related to {each.name} by {model}."
+        if each.model == "cox":
+            yield f"Proportional hazards were checked by Schoenfeld residuals {cite(GRAMBSCH)}."
     if tested:
         yield f"P-values were corrected for the measures of each outcome by Holm's method {cite(HOLM)}."
 
@@ -66,7 +66,7 @@ def _blocks(results: Results, outcome: StoredOutcome) -> Iterator[Block]:
     yield forest(outcome, outcome.tested, "outcome-forest")
     yield _table(outcome)
     yield from _cautions(outcome)
-    yield from _definitions(outcome)
+    yield _definitions(outcome)
     if outcome.model == "cox":
         yield survival_figure(outcome, outcome.shown, "outcome-survival")
         yield numbers_at_risk(outcome)
@@ -76,12 +76,10 @@ def _blocks(results: Results, outcome: StoredOutcome) -> Iterator[Block]:
 
 
 def _table(outcome: StoredOutcome) -> Table:
-    model, rows = outcome.model, []
-    last = {
-        "logistic": {"auc": "AUC", "baseline_auc": "AUC without it"},
-        "cox": {"hazards_p": "Steady over time, p"},
-    }.get(model, {})
-    counts = {"n": "n"} if model == "linear" else {"n": "n", "events": "Events"}
+    model, alpha, rows = outcome.model, outcome.group.attrs["alpha"], []
+    counts, checks = {"n": "n"} if model == "linear" else {"n": "n", "events": "Events"}, _CHECKS[model]
+    numbers = np.column_stack([outcome(name) for name in ("estimate", "low", "high", "p", "corrected_p")])
+    as_text = words.p_value if model == "cox" else partial(words.number, digits=2)
     for at in outcome.tested:
         measure = outcome.measure(at)
         rows.append(
@@ -89,42 +87,26 @@ def _table(outcome: StoredOutcome) -> Table:
                 measure.heading,
                 *(f"{outcome(name)[at]:,.0f}" for name in counts),
                 words.number(outcome("sd")[at], measure.digits),
-                wording.with_interval((outcome(n)[at] for n in ("estimate", "low", "high")), outcome.digits),
-                words.p_value(outcome("p")[at]),
-                *wording.p_and_verdict(outcome("corrected_p")[at], outcome.group.attrs["alpha"]),
-                *(
-                    words.p_value(outcome(n)[at]) if model == "cox" else words.number(outcome(n)[at], 2)
-                    for n in last
-                ),
+                *wording.cells_of_test(numbers[at], outcome.digits, alpha),
+                *(as_text(outcome(name)[at]) for name in checks),
             ]
         )
-    header = ["Measure", *counts.values(), "SD", f"{words.capital(ESTIMATES[model])} per SD (95 % interval)"]
-    header += ["Uncorrected p", "Corrected p", "Finding", *last.values()]
-    event = f" The event is the value {outcome.text('event')}." if outcome.text("event") else ""
-    note = (
-        f"{words.capital(_MODELS[model])} of the column {outcome.text('column')}, "
-        f"{outcome.text('adjustment')}.{event}"
-    )
+    header = ["Measure", *counts.values(), "SD", f"{outcome.per_sd} (95 % interval)"]
+    header += [*wording.TEST, *checks.values()]
+    column, adjustment = outcome.text("column"), outcome.text("adjustment")
+    note = f"{words.capital(_MODELS[model])} of the column {column}, {adjustment}."
+    if event := outcome.text("event"):
+        note += f" The event is the value {event}."
     if incomplete := int(outcome("incomplete")):
         note += f" It leaves out {words.counted(incomplete, 'subject')} with an empty cell."
-    return Table(
-        f"outcome-table{outcome.suffix}",
-        f"Measures against {outcome.name}",
-        header,
-        rows,
-        note,
-        1,
-        wording.findings_among(rows, header.index("Finding")),
-    )
+    title = f"Measures against {outcome.name}"
+    return wording.table_of_tests(f"outcome-table{outcome.suffix}", title, header, rows, note, 1)
 
 
 def _cautions(outcome: StoredOutcome) -> Iterator[Text]:
-    untested = defaultdict(list)
-    for at, verdict in enumerate(outcome("verdict").tolist()):
-        if verdict not in ("", TESTED):
-            untested[verdict].append(outcome.measure(at).label)
-    for verdict, labels in untested.items():
-        yield Text(f"No model for {words.some_of(labels, 4)}: {verdict}.", "caution")
+    verdicts = enumerate(outcome("verdict").tolist())
+    lacking = {outcome.measure(at).label: each for at, each in verdicts if each not in ("", TESTED)}
+    yield from wording.untested("No model for", lacking)
     if (events := outcome("events")[outcome.tested].max()) < _FEW_EVENTS:
         yield Text(f"With {events:.0f} events, ratios tend to come out too far from 1.", "caution")
     if changing := [outcome.measure(at).label for at in outcome.found if outcome("hazards_p")[at] <= 0.05]:
@@ -135,43 +117,22 @@ def _cautions(outcome: StoredOutcome) -> Iterator[Text]:
         )
 
 
-def _definitions(outcome: StoredOutcome) -> Iterator[Table]:
-    rows = []
-    for at in outcome.tested:
-        if outcome.definitions_with_finding(at) is not None:
-            numbers = [
-                outcome(f"{name}_by_definition")[at] for name in ("estimate", "low", "high", "corrected_p")
-            ]
-            rows += [
-                [
-                    outcome.measure(at).label,
-                    words.spaced(name),
-                    wording.with_interval((estimate, low, high), outcome.digits),
-                    *wording.p_and_verdict(p, outcome.group.attrs["alpha"]),
-                ]
-                for name, estimate, low, high, p in zip(
-                    outcome.group.labels("definition"), *numbers, strict=True
-                )
-            ]
-    if rows:
-        estimate = f"{words.capital(ESTIMATES[outcome.model])} per SD (95 % interval)"
-        header, title = (
-            ["Measure", "Definition", estimate, "Corrected p", "Finding"],
-            "under each definition of strain",
-        )
-        yield Table(
-            f"outcome-definitions{outcome.suffix}",
-            f"{words.capital(outcome.name)} {title}",
-            header,
-            rows,
-            "",
-            2,
-            wording.findings_among(rows, -1),
-        )
+def _definitions(outcome: StoredOutcome) -> Table:
+    alpha, rows = outcome.group.attrs["alpha"], []
+    for at in (at for at in outcome.tested if outcome.definitions_with_finding(at) is not None):
+        numbers = [
+            outcome(f"{name}_by_definition")[at] for name in ("estimate", "low", "high", "corrected_p")
+        ]
+        for name, *estimate, p in zip(outcome.group.labels("definition"), *numbers, strict=True):
+            cells = wording.with_interval(estimate, outcome.digits), *wording.p_and_verdict(p, alpha)
+            rows.append([outcome.measure(at).label, words.spaced(name), *cells])
+    header = ["Measure", "Definition", f"{outcome.per_sd} (95 % interval)", *wording.VERDICT]
+    title = f"{words.capital(outcome.name)} under each definition of strain"
+    return wording.table_of_tests(f"outcome-definitions{outcome.suffix}", title, header, rows, "", 2)
 
 
 def _maps(results: Results, outcome: StoredOutcome) -> Iterator[Figure]:
-    group = outcome.group
+    group, scale = outcome.group, partial(Scale.centred, "Partial correlation")
     meaning = (
         f"Where it is positive, a higher strain value goes with more {outcome.name}; for a negative "
         "strain, that is less shortening."
@@ -182,11 +143,8 @@ def _maps(results: Results, outcome: StoredOutcome) -> Iterator[Figure]:
             panels += heart.both_sides(words.capital(kind.removesuffix("_engineering")), own)
             panels += heart.both_sides("Findings only", np.where(found, own, np.nan))
         caption = f"{meaning} Findings are the points that hold under every definition."
-        title, scale = (
-            f"Right-ventricular strain against {outcome.name}",
-            Scale.centred("Partial correlation", values),
-        )
-        yield Figure(f"outcome-rv{outcome.suffix}", title, caption, panels, 4, scale)
+        title = f"Right-ventricular strain against {outcome.name}"
+        yield Figure(f"outcome-rv{outcome.suffix}", title, caption, panels, 4, scale(values))
     if "segment_correlation" in group and np.isfinite(values := outcome("segment_correlation")).any():
         eyes = [
             BullsEye(direction.capitalize(), own, 2, found)
@@ -195,10 +153,6 @@ def _maps(results: Results, outcome: StoredOutcome) -> Iterator[Figure]:
             )
             if np.isfinite(own).any()
         ]
-        title, scale = (
-            f"Left-ventricular strain against {outcome.name}",
-            Scale.centred("Partial correlation", values),
-        )
-        yield Figure(
-            f"outcome-lv{outcome.suffix}", title, f"{meaning} An asterisk marks a finding.", eyes, 3, scale
-        )
+        title = f"Left-ventricular strain against {outcome.name}"
+        caption = f"{meaning} An asterisk marks a finding."
+        yield Figure(f"outcome-lv{outcome.suffix}", title, caption, eyes, 3, scale(values))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from myocohort.analyses.quantities import under_all_definitions
 from myocohort.analyses.wording import by_importance
 from myocohort.arrays import BoolArray
 from myocohort.measures.declaration import Measure
@@ -43,6 +44,10 @@ class StoredOutcome:
         return self.text("model")
 
     @property
+    def per_sd(self) -> str:
+        return f"{words.capital(ESTIMATES[self.model])} per SD"
+
+    @property
     def suffix(self) -> str:
         return f"-{self.position + 1}" if self.position else ""
 
@@ -76,13 +81,10 @@ class StoredOutcome:
     def found_at(self, level: str) -> BoolArray:
         """(strain or direction, place): the findings; in the right ventricle, under every definition."""
         found = self(f"{level}_corrected_p") <= self.group.attrs["alpha"]
-        if level == "segment":
-            return found
-        return abs(np.where(found, np.sign(self(f"{level}_correlation")), 0).mean(axis=1)) == 1
+        return found if level == "segment" else under_all_definitions(found, self(f"{level}_correlation"))
 
     def _ranked(self, among: BoolArray) -> list[int]:
-        strength = -np.log(self("p").clip(1e-300))
-        return by_importance(self.group.labels("measure"), among, np.zeros_like(among), strength)
+        return by_importance(self.group, among, -np.log(self("p").clip(1e-300)))
 
 
 def outcomes_of(results: Results) -> list[StoredOutcome]:

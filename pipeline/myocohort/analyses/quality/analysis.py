@@ -2,8 +2,7 @@
 
 from myocohort.analyses.analysis import Analysis
 from myocohort.analyses.quality import control
-from myocohort.analyses.quality.methods import methods
-from myocohort.analyses.quality.section import findings, section
+from myocohort.analyses.quality.section import findings, methods, section
 from myocohort.analyses.quality.tables import tables
 from myocohort.analyses.quality.variables import QUALITY
 

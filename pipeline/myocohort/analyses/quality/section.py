@@ -1,26 +1,30 @@
 """Sites, flags, and agreement with the vendor and between readings."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Block, Section, Table, Text, thinning
-from myocohort.outputs.charts import bland_altman, by_site
+from myocohort.outputs.charts import bland_altman, in_rows
 from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.figures.parts import Chart
+from myocohort.outputs.references import BLAND, SHROUT
 from myocohort.outputs.results import Results
 from myocohort.outputs.stored import Stored
 
-_VOLUMES = {
-    "end_diastolic_volume": ("end-diastolic volume", "ml", 1),
-    "end_systolic_volume": ("end-systolic volume", "ml", 1),
-    "ejection_fraction": ("ejection fraction", "%", 100),
-}
-# The vendor's volumes are compared under the names above, which every store has.
-_MEASURES = _VOLUMES | {
-    name: (each.label.removeprefix(f"{each.ventricle.upper()} "), each.unit, 1)
+# A label, a unit, the factor that gives that unit, and decimals. The vendor's volumes are compared under the
+# first three names, which every store has.
+_MEASURES = {
+    "end_diastolic_volume": ("end-diastolic volume", "ml", 1, 1),
+    "end_systolic_volume": ("end-systolic volume", "ml", 1, 1),
+    "ejection_fraction": ("ejection fraction", "%", 100, 1),
+} | {
+    name: (each.label.removeprefix(f"{each.ventricle.upper()} "), each.unit, 1, each.digits)
     for name, each in MEASURES.items()
     if name[3:] not in ("edv", "esv", "ef")
 }
@@ -33,47 +37,56 @@ _CHECKS = {
     **{f"vendor_{name}": f"an {name.upper()} unlike the vendor's" for name in ("edv", "esv", "ef")},
     **{name: f"an implausible {each.label}" for name, each in MEASURES.items()},
 }
-_DRAWN = {
-    "end_diastolic_volume": "Volume",
-    "ejection_fraction": "Ejection fraction",
-    "global_longitudinal_strain": "Strain",
-}
+_DRAWN = ("end_diastolic_volume", "ejection_fraction")
 _MOST_AGREEMENTS_DRAWN = 9
 _MOST_SITES_DRAWN = 25
 
 
-def findings(results: Results) -> list[Text]:
-    return [_flagged(results["quality"])]
-
-
-def section(results: Results) -> Section | None:
+def section(results: Results) -> Section:
     quality = results["quality"]
-    blocks: list[Block] = [*findings(results)]
-    if len(quality("flag_subject")):
-        columns = (quality.labels(f"flag_{name}") for name in ("subject", "ventricle", "reason"))
-        rows = [[name, side.upper(), reason] for name, side, reason in zip(*columns, strict=True)]
-        blocks.append(Table.listing("flags", "Quality flags", ["Subject", "Ventricle", "Why"], rows))
+    flags = Table.listing("flags", "Quality flags", ["Subject", "Ventricle", "Why"], listed_flags(quality))
+    blocks: list[Block] = [*findings(results), flags]
     several_sites = len(quality.labels("site")) > 1
     if several_sites:
         blocks += [_site_counts(quality), *(_site_means(results, route) for route in quality.labels("route"))]
         blocks += [_site_figure(results)] if len(quality.labels("site")) <= _MOST_SITES_DRAWN else []
-    if "bias" in quality and np.isfinite(quality("bias")).any():
+    if _has_agreement(quality):
         blocks += _agreement(results)
     return Section("quality", "Sites and quality" if several_sites else "Quality control", blocks)
+
+
+def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
+    if _has_agreement(results["quality"]):
+        yield (
+            f"Agreement between readings is given as 95 % limits of agreement {cite(BLAND)} and as the "
+            f"intraclass correlation ICC(2,1) {cite(SHROUT)}."
+        )
+
+
+def listed_flags(quality: Stored) -> list[tuple[str, str, str]]:
+    """Who, which ventricle, and why."""
+    columns = (quality.labels(f"flag_{name}") for name in ("subject", "ventricle", "reason"))
+    return [(name, side.upper(), reason) for name, side, reason in zip(*columns, strict=True)]
+
+
+def _has_agreement(quality: Stored) -> bool:
+    return "bias" in quality and bool(np.isfinite(quality("bias")).any())
 
 
 def _ventricle(route: str) -> str:
     return "RV" if route == "rv" else f"LV ({words.ROUTES[route]})"
 
 
-def _flagged(quality: Stored) -> Text:
+def findings(results: Results) -> Iterator[Text]:
+    quality = results["quality"]
     flags = set(zip(quality.labels("flag_subject"), quality.labels("flag_check"), strict=True))
     if not flags:
-        return Text("No subject raised a quality flag.")
+        yield Text("No subject raised a quality flag.")
+        return
     names = list(dict.fromkeys(quality.labels("flag_subject")))
     checks = Counter(check for _, check in sorted(flags)).most_common()
     why = words.listed(f"{_CHECKS.get(check, words.spaced(check))} ({count:,})" for check, count in checks)
-    return Text(
+    yield Text(
         f"{words.counted(len(names), 'subject')} raised a quality flag ({words.some_of(names, 8)}), for "
         f"{why}. A flag excludes no one, since patients are often outliers: the results include them.",
         "caution",
@@ -99,8 +112,7 @@ def _site_means(results: Results, route: str) -> Table:
     cells = [[np.intersect1d(site.rows, group.rows) for site in sites] for group in groups]
     for name, values in zip(quality.labels("measure"), measured.T, strict=True):
         if name in _MEASURES and np.isfinite(values[known]).any():
-            label, unit, factor = _MEASURES[name]
-            digits = MEASURES[name].digits if name in MEASURES else 1
+            label, unit, factor, digits = _MEASURES[name]
             rows += [
                 [
                     f"{words.capital(label)} ({unit})" if group is groups[0] else "",
@@ -115,57 +127,37 @@ def _site_means(results: Results, route: str) -> Table:
 
 
 def _site_figure(results: Results) -> Figure:
-    quality = results["quality"]
-    charts = [
-        by_site(
-            results,
-            f"{_ventricle(route)} {label}",
-            f"{words.capital(label)} ({unit})",
-            factor * values,
-        )
-        for route in quality.labels("route")
-        for name, (label, unit, factor) in _MEASURES.items()
-        if name in _DRAWN and name in quality.labels("measure")
-        for values in [quality("measured", route=route, measure=name)]
-        if np.isfinite(values).any()
-    ]
+    quality, charts = results["quality"], []
+    for route, name in product(quality.labels("route"), _DRAWN):
+        label, unit, factor, _ = _MEASURES[name]
+        if np.isfinite(values := factor * quality("measured", route=route, measure=name)).any():
+            axis = f"{words.capital(label)} ({unit})"
+            charts.append(in_rows(results, "site", f"{_ventricle(route)} {label}", axis, values))
     caption = f"A point for each subject, before any harmonisation.{thinning(len(results.table))}"
     return Figure("sites-measures", "The main measures by site", caption, charts, 3)
 
 
 def _agreement(results: Results) -> list[Block]:
     quality, rows, charts = results["quality"], [], list[Chart]()
-    for at in map(tuple, np.argwhere(np.isfinite(quality("bias")))):
-        comparison, route, measure = (
-            quality.labels(dim)[place]
-            for dim, place in zip(("comparison", "route", "measure"), at, strict=True)
-        )
-        if measure not in _MEASURES:
+    for comparison, route, measure in product(*map(quality.labels, ("comparison", "route", "measure"))):
+        read = partial(quality, comparison=comparison, route=route, measure=measure)
+        if measure not in _MEASURES or not np.isfinite(read("bias")):
             continue
-        label, unit, factor = _MEASURES[measure]
-        digits = max(MEASURES[measure].digits, 1) if measure in MEASURES else 1
-        what = (
-            "Ours less the vendor's"
-            if comparison == "vendor"
-            else f"{words.capital(words.spaced(comparison))} less the first reading"
-        )
-        bias, low, high = (factor * quality(name)[at] for name in ("bias", "lower_limit", "upper_limit"))
-        icc, least, most = (quality(name)[at] for name in ("icc", "icc_lower", "icc_upper"))
+        label, unit, factor, digits = _MEASURES[measure]
+        repeat = f"{words.capital(words.spaced(comparison))} less the first reading"
+        what = "Ours less the vendor's" if comparison == "vendor" else repeat
+        label = f"{_ventricle(route)} {label}"
         cells = [
-            words.number(bias, digits),
-            words.interval(low, high, digits),
-            f"{words.number(icc, 2)} ({words.interval(least, most, 2)})",
+            words.number(factor * read("bias"), max(digits, 1)),
+            words.interval(factor * read("lower_limit"), factor * read("upper_limit"), max(digits, 1)),
+            f"{words.number(read('icc'), 2)} ({words.interval(read('icc_lower'), read('icc_upper'), 2)})",
         ]
-        rows.append([what, f"{_ventricle(route)} {label} ({unit})", f"{quality('pairs')[at]:,}", *cells])
+        rows.append([what, f"{label} ({unit})", f"{read('pairs'):,}", *cells])
         if measure in _DRAWN and len(charts) < _MOST_AGREEMENTS_DRAWN:
             ours = factor * quality("measured", route=route, measure=measure)
-            others = factor * quality("compared_with", comparison=comparison, route=route, measure=measure)
+            others = factor * read("compared_with")
             paired = np.flatnonzero(np.isfinite(ours + others))
-            charts.append(
-                bland_altman(
-                    results, f"{_ventricle(route)} {label}: {what.lower()}", ours, others, paired, unit
-                )
-            )
+            charts.append(bland_altman(results, f"{label}: {what.lower()}", ours, others, paired, unit))
     header = [
         "Comparison",
         "Measure",

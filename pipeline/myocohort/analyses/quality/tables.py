@@ -11,8 +11,7 @@ from myocohort.outputs.tidy import Tidy
 def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
     quality = results["quality"]
     table = Tidy("Quality flags. A flag excludes no one", {"flag": range(len(quality("flag_subject")))})
-    for name in ("subject", "ventricle", "check", "reason"):
-        table.add(quality, f"flag_{name}", name)
+    table.add_each(quality, "flag_{}", "subject", "ventricle", "check", "reason")
     yield "flags", table
     for name, meaning, first, count in (
         ("sites", "The main measures by site", "site", "site_count"),

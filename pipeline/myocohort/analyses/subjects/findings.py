@@ -1,6 +1,6 @@
 """Who was studied, who was set aside, and how far site is confounded."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
@@ -60,12 +60,12 @@ def _who(results: Results) -> Text:
     excluded = int(table["excluded"].sum())
     later = int(table["later_visit"].sum())
     repeats = len(table) - excluded - later - int(counted.sum())
-    text += f" They have {words.counted(later, 'later visit')}." * bool(later)
-    text += f" The table excludes {excluded:,} more." * bool(excluded)
-    text += (
-        f" It also has {words.counted(repeats, 'repeat reading')}, kept out of all means and models."
-        * bool(repeats)
-    )
+    if later:
+        text += f" They have {words.counted(later, 'later visit')}."
+    if excluded:
+        text += f" The table excludes {excluded:,} more."
+    if repeats:
+        text += f" It also has {words.counted(repeats, 'repeat reading')}, kept out of all means and models."
     return Text(text)
 
 
@@ -79,16 +79,14 @@ def _how_many(results: Results) -> Text:
 
 
 def _set_aside(results: Results) -> list[Text]:
-    entries = results.record["set_aside"]
+    names: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for each in results.record["set_aside"]:
+        names[each["analysis"]][each["cause"]].append(each["subject"])
     said = []
-    for analysis in dict.fromkeys(each["analysis"] for each in entries):
-        own = [each for each in entries if each["analysis"] == analysis]
-        causes = Counter(each["cause"] for each in own).most_common()
-        why = "; ".join(
-            f"{cause} "
-            f"({words.some_of([each['subject'] for each in own if each['cause'] == cause], _MOST_NAMED)})"
-            for cause, _ in causes
-        )
-        text = f"{words.counted(len(own), 'subject')} set aside from the {results.title_of(analysis)}"
+    for analysis, by_cause in names.items():
+        causes = sorted(by_cause, key=lambda cause: -len(by_cause[cause]))
+        why = "; ".join(f"{cause} ({words.some_of(by_cause[cause], _MOST_NAMED)})" for cause in causes)
+        count = words.counted(sum(map(len, by_cause.values())), "subject")
+        text = f"{count} set aside from the {results.title_of(analysis)}"
         said.append(Text(f"{text}: {why}.", "caution", brief=f"{text}."))
     return said or [Text("Nobody was set aside.")]

@@ -6,7 +6,7 @@ from myocohort.analyses.subjects.findings import analysed, confounding
 from myocohort.analyses.subjects.table_one import table_one
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Block, Section, Table, Text, thinning
-from myocohort.outputs.charts import by_site
+from myocohort.outputs.charts import in_rows
 from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.results import Results
 
@@ -25,7 +25,7 @@ def section(results: Results) -> Section:
             "A point for each subject. Where sites differ in age or in their mix of groups, a difference "
         )
         caption += f"between scanners can pose as biology.{thinning(len(known))}"
-        chart = by_site(results, "", "Age (years)", table["age"].to_numpy())
+        chart = in_rows(results, "site", "", "Age (years)", table["age"].to_numpy())
         blocks.append(Figure("cohort-ages", "Age by site", caption, [chart], 1))
     return Section("subjects", "Who was analysed", blocks)
 
@@ -47,17 +47,14 @@ def _by_site(results: Results) -> list[Table]:
 def _flow(results: Results) -> Table:
     table, done = results.table, analysed(results)
     counted, nobody = table["counted"].to_numpy(), np.zeros(len(table), bool)
-    aside = {
-        name: table["subject"].isin(
-            [e["subject"] for e in results.record["set_aside"] if e["analysis"] == name]
-        )
-        for name in (each.name for each in results.analyses)
-    }
     sources = {each.name: each.source or each.name for each in results.analyses}
     columns = []
     for name, kept in done.items():
         source = sources[name]
-        lost = counted & ~kept & (aside[name] | aside[source]).to_numpy()
+        aside = [
+            each["subject"] for each in results.record["set_aside"] if each["analysis"] in (name, source)
+        ]
+        lost = counted & ~kept & table["subject"].isin(aside).to_numpy()
         measured = done.get(source, nobody)
         columns.append(
             {

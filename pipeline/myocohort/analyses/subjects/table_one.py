@@ -18,7 +18,7 @@ from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Table
 from myocohort.outputs.results import Members, Results
-from myocohort.outputs.tidy import Column, Tidy
+from myocohort.outputs.tidy import Tidy
 
 _LABELS = {
     "age": "Age (years)",
@@ -55,11 +55,8 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
         for label, *texts in _rows(results, groups)
         for each, text in zip(groups, texts, strict=True)
     ]
-    table = Tidy("Table 1 of the report, with a row for each cell", {})
     meanings = {"variable": "The row", "group": "The group", "n": "Its size", "summary": "As in the report"}
-    for place, (name, meaning) in enumerate(meanings.items()):
-        table.put(name, [cell[place] for cell in cells], Column(meaning))
-    yield "table_one", table
+    yield "table_one", Tidy.of_rows("Table 1 of the report, with a row for each cell", meanings, cells)
 
 
 def _groups(results: Results) -> list[Members]:
@@ -76,11 +73,9 @@ def _rows(results: Results, groups: Sequence[Members]) -> Iterator[list[str]]:
         column_names(chosen or [*_USUAL, *results.settings["groups"]["covariates"]]) if groups else ()
     ):
         if name in MEASURES and (results.get("rv") or results.get("motion")):
-            for each in (
-                each for each in by_route(measures_of(results), counted) if each.measure.name == name
-            ):
-                label = f"{each.label} ({each.measure.unit})"
-                yield from _numbers(label, each.values, groups, each.measure.digits)
+            for each in by_route(measures_of(results), counted):
+                if each.measure.name == name:
+                    yield from _numbers(each.heading, each.values, groups, each.measure.digits)
         elif (values := _column(results, name)) is not None:
             label = _LABELS.get(name, words.capital(words.spaced(name)))
             if values.dtype == object:

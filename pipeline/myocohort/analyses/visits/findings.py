@@ -9,7 +9,6 @@ from myocohort.analyses import wording
 from myocohort.analyses.visits.figures import lines
 from myocohort.analyses.visits.variables import EVERYONE
 from myocohort.inputs.table.numbers import number
-from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Text
 from myocohort.outputs.results import Results
@@ -28,9 +27,7 @@ def ranked(changes: Stored, group: int, visit: int) -> list[int]:
     """The measures that changed, the most important first."""
     at = {"group": group, "visit": visit}
     size = changes("change", **at) / changes("change_sd", **at)
-    return wording.by_importance(
-        changes.labels("measure"), changes("finding", **at), changes("primary"), size
-    )
+    return wording.by_importance(changes, changes("finding", **at), size)
 
 
 def findings(results: Results) -> list[Text]:
@@ -48,9 +45,11 @@ def findings(results: Results) -> list[Text]:
     changed = changes("finding").any(axis=(1, 2))
     said = [_changed(results, int(group)) for group in np.flatnonzero(changed)]
     said += [Text(text) for at in range(len(changes.labels("pair"))) if (text := _between(changes, at))]
-    if steady := [names[at] for at in np.flatnonzero(tested & ~changed)]:
-        whom = "" if names == [EVERYONE] else f" in {words.some_of(steady, 5)}"
-        said.append(Text(f"No change between visits was found{whom}."))
+    if steady := np.flatnonzero(tested & ~changed).tolist():
+        counts = [words.counts(changes("n")[at][changes("verdict")[at] == TESTED]) for at in steady]
+        groups = [f"{names[at]} (n = {n})" for at, n in zip(steady, counts, strict=True)]
+        whom = f"{counts[0]} people" if names == [EVERYONE] else words.some_of(groups, 5)
+        said.append(Text(f"No change between visits was found in {whom}."))
     return said
 
 
@@ -58,18 +57,14 @@ def _changed(results: Results, group: int) -> Text:
     """At the last visit that has a finding."""
     changes = results["changes"]
     visit, names = int(np.flatnonzero(changes("finding")[group].any(axis=1))[-1]), changes.labels("group")
-    found = {at: MEASURES[changes.labels("measure")[at]] for at in ranked(changes, group, visit)}
-    clauses = [
-        wording.differing(measure, changes("change")[group, visit, at]) for at, measure in found.items()
-    ]
-    who = "the participants have" if names == [EVERYONE] else f"the {names[group]} group has"
-    opening = f"At {visit_name(changes, visit)}, compared with {visit_name(changes, 0)}, {who}"
+    order, measures = ranked(changes, group, visit), wording.measures_in(changes)
+    n = words.counts(changes("n")[group, visit, order])
+    who = f"the {n} participants have" if names == [EVERYONE] else f"the {names[group]} group (n = {n}) has"
+    opening = f"At {visit_name(changes, visit)}, against {visit_name(changes, 0)}, {who}"
     drawn = names if len(names) <= _MOST_PANELS else [names[group]]
-    return Text(
-        f"{opening} {wording.in_brief(clauses)}.",
-        picture=partial(lines, results, list(found.values())[:1], drawn, f"visits-main-{group + 1}"),
-        brief=f"{opening} {wording.in_brief(clauses, 1)}.",
-    )
+    picture = partial(lines, results, [measures[order[0]]], drawn, f"visits-main-{group + 1}")
+    found = [(measures[at], changes("change")[group, visit, at]) for at in order]
+    return wording.differences(opening, found, picture)
 
 
 def _between(changes: Stored, pair: int) -> str:
@@ -84,9 +79,8 @@ def _between(changes: Stored, pair: int) -> str:
     difference, low, high = (
         changes(name)[pair, visit] for name in ("difference", "difference_low", "difference_high")
     )
-    names = changes.labels("measure")
-    at = wording.by_importance(names, found[visit], changes("primary"), difference / (high - low))[0]
-    measure = MEASURES[names[at]]
+    at = wording.by_importance(changes, found[visit], difference / (high - low))[0]
+    measure = wording.measures_in(changes)[at]
     return (
         f"Beyond the change in {reference}, the {group} group's {measure.label} became "
         f"{wording.comparative(measure, difference[at])} by {wording.amount(measure, difference[at])}."

@@ -1,13 +1,12 @@
 """The report's section on visits, its sentences for a manuscript, and the exported tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from myocohort.analyses import wording
 from myocohort.analyses.visits.figures import lines
 from myocohort.analyses.visits.findings import findings, ranked, visit_name
-from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Block, Section, Table
 from myocohort.outputs.figures.figure import Figure
@@ -18,13 +17,14 @@ from myocohort.outputs.tidy import Column, Tidy
 from myocohort.statistics.comparison import TESTED
 
 _MOST_GROUPS_DRAWN = 4
-_TEST = ["Uncorrected p", "Corrected p", "Finding"]
 
 
 def section(results: Results) -> Section:
     changes = results["changes"]
-    blocks: list[Block] = [*findings(results), *_lines(results), _attendance(changes)]
-    return Section("visits", "Change between visits", [*blocks, *_paired(changes), *_between(changes)])
+    blocks: list[Block] = [*findings(results), *_lines(results), _attendance(changes), _paired(changes)]
+    if "difference" in changes:
+        blocks.append(_between(changes))
+    return Section("visits", "Change between visits", blocks)
 
 
 def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
@@ -45,10 +45,9 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
     yield "changes", table.keep(table.values["verdict"] != "")
     if "difference" in changes:
         table = _table(changes, "The difference in change between groups", "pair")
-        for name in ("pair_group", "pair_reference", "difference"):
-            table.add(changes, name, name.removeprefix("pair_"))
-        for name in ("low", "high", "p", "corrected_p", "finding", "verdict"):
-            table.add(changes, f"difference_{name}", name)
+        table.add_each(changes, "pair_{}", "group", "reference")
+        table.add(changes, "difference")
+        table.add_each(changes, "difference_{}", "low", "high", "p", "corrected_p", "finding", "verdict")
         yield "change_differences", table.keep(table.values["verdict"] != "")
 
 
@@ -75,17 +74,14 @@ def _attendance(changes: Stored) -> Table:
             f" In {words.counted(unlike, 'visit')}, the site or the route was not the baseline's; such "
             "values are not compared."
         )
-    header = [
-        "Group",
-        "People",
-        *(words.capital(visit_name(changes, at)) for at in range(len(changes.labels("visit")))),
-    ]
+    visits = [words.capital(visit_name(changes, at)) for at in range(len(changes.labels("visit")))]
+    header = ["Group", "People", *visits]
     return Table("visits-attendance", "Who was measured at each visit", header, rows, note)
 
 
 def _lines(results: Results) -> Iterator[Figure]:
     changes = results["changes"]
-    groups, visits, names = (changes.labels(dim) for dim in ("group", "visit", "measure"))
+    groups, visits, measures = changes.labels("group"), changes.labels("visit"), wording.measures_in(changes)
     found = [
         at
         for group in range(len(groups))
@@ -93,85 +89,38 @@ def _lines(results: Results) -> Iterator[Figure]:
         for at in ranked(changes, group, visit)
     ]
     paired = changes("n")[:, 1:].sum(axis=(0, 1)) > 0
-    shown = list(
-        dict.fromkeys(found or wording.by_importance(names, paired, changes("primary"), np.zeros(len(names))))
-    )[:2]
-    if shown:
-        yield lines(
-            results, [MEASURES[names[at]] for at in shown], groups[:_MOST_GROUPS_DRAWN], "visits-lines"
-        )
+    if shown := list(dict.fromkeys(found or wording.by_importance(changes, paired, np.zeros(len(paired))))):
+        yield lines(results, [measures[at] for at in shown[:2]], groups[:_MOST_GROUPS_DRAWN], "visits-lines")
 
 
-def _tests(changes: Stored, prefix: str, at: tuple[int, ...]) -> list[str]:
-    measure = MEASURES[changes.labels("measure")[at[2]]]
-    numbers = (changes(name)[at] for name in (prefix[:-1] or "change", f"{prefix}low", f"{prefix}high"))
-    return [
-        wording.with_interval(numbers, digits=measure.digits),
-        words.p_value(changes(f"{prefix}p")[at]),
-        *wording.p_and_verdict(changes(f"{prefix}corrected_p")[at], changes.attrs["alpha"]),
-    ]
+def _rows(
+    changes: Stored, whose: str, estimate: str, prefix: str, means: Sequence[str] = ()
+) -> list[list[str]]:
+    """One for each test of `whose`, a group or a pair. `means` are shown before it, with their n."""
+    names = estimate, *(prefix + name for name in ("low", "high", "p", "corrected_p"))
+    numbers, measures = np.stack([changes(name) for name in names], -1), wording.measures_in(changes)
+    rows = []
+    for at in map(tuple, np.argwhere(changes(f"{prefix}verdict") == TESTED)):
+        measure, family = measures[at[2]], ", primary" if changes("primary")[at[2]] else ""
+        row = [changes.labels(whose)[at[0]], changes.labels("visit")[at[1]], measure.heading + family]
+        if means:
+            row += [f"{changes('n')[at]:,}", *(words.number(changes(m)[at], measure.digits) for m in means)]
+        rows.append(row + wording.cells_of_test(numbers[at], measure.digits, changes.attrs["alpha"]))
+    return rows
 
 
-def _heading(changes: Stored, at: int) -> str:
-    return MEASURES[changes.labels("measure")[at]].heading + (", primary" if changes("primary")[at] else "")
+def _paired(changes: Stored) -> Table:
+    rows = _rows(changes, "group", "change", "", ("baseline_mean", "visit_mean"))
+    header = ["Group", "Visit", "Measure", "n", "Before", "After", "Change (95 % interval)", *wording.TEST]
+    note = "P-values are corrected over all groups and visits, for the primary measures and for the others apart."
+    title = f"Change from {visit_name(changes, 0)}"
+    return wording.table_of_tests("visits-changes", title, header, rows, note, 3)
 
 
-def _paired(changes: Stored) -> Iterator[Table]:
-    rows = [
-        [
-            changes.labels("group")[at[0]],
-            changes.labels("visit")[at[1]],
-            _heading(changes, at[2]),
-            f"{changes('n')[at]:,}",
-            *(
-                words.number(changes(name)[at], MEASURES[changes.labels("measure")[at[2]]].digits)
-                for name in ("baseline_mean", "visit_mean")
-            ),
-            *_tests(changes, "", at),
-        ]
-        for at in map(tuple, np.argwhere(changes("verdict") == TESTED))
-    ]
-    if rows:
-        header = ["Group", "Visit", "Measure", "n", "Before", "After", "Change (95 % interval)", *_TEST]
-        note = (
-            "P-values are corrected over all groups and visits, for the primary measures and for the "
-            "others apart."
-        )
-        yield Table(
-            "visits-changes",
-            f"Change from {visit_name(changes, 0)}",
-            header,
-            rows,
-            note,
-            3,
-            wording.findings_among(rows, -1),
-        )
-
-
-def _between(changes: Stored) -> Iterator[Table]:
-    if "difference" not in changes:
-        return
-    rows = [
-        [
-            changes.labels("pair")[at[0]],
-            changes.labels("visit")[at[1]],
-            _heading(changes, at[2]),
-            *_tests(changes, "difference_", at),
-        ]
-        for at in map(tuple, np.argwhere(changes("difference_verdict") == TESTED))
-    ]
-    if rows:
-        header = ["Groups", "Visit", "Measure", "Difference in change (95 % interval)", *_TEST]
-        note = (
-            f"{words.capital(wording.adjusted_for(changes.attrs['adjusted_for']))}, and corrected in two "
-            "families of their own."
-        )
-        yield Table(
-            "visits-differences",
-            "The difference in change between groups",
-            header,
-            rows,
-            note,
-            3,
-            wording.findings_among(rows, -1),
-        )
+def _between(changes: Stored) -> Table:
+    rows = _rows(changes, "pair", "difference", "difference_")
+    header = ["Groups", "Visit", "Measure", "Difference in change (95 % interval)", *wording.TEST]
+    adjusted = words.capital(wording.adjusted_for(changes.attrs["adjusted_for"]))
+    note = f"{adjusted}, and corrected in two families of their own."
+    title = "The difference in change between groups"
+    return wording.table_of_tests("visits-differences", title, header, rows, note, 3)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from myocohort.outputs.blocks import Block, Section, Text
+from myocohort.outputs.blocks import Block, Section, Table, Text
 from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.results import Results
 
@@ -17,10 +17,12 @@ def finding_pictures(results: Results) -> dict[Text, Figure]:
 
 
 def without_repeats(results: Results, on_front: Collection[str]) -> Iterator[Section]:
-    """The sections, less the figures and tables that are named `on_front`. A caution stands once."""
+    """The sections, less empty tables and what is named `on_front`. A caution stands once."""
     cautions = {text for said in results.findings.values() for text in said if text.kind == "caution"}
 
     def is_new(block: Block) -> bool:
+        if isinstance(block, Table) and not block.rows:
+            return False
         if not isinstance(block, Text):
             return block.name not in on_front
         if block in cautions:

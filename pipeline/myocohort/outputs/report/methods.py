@@ -10,19 +10,13 @@ from myocohort.outputs.results import Results
 _LONGEST_SETTING = 120
 
 
-class _Citations:
-    """Numbers the references in the order in which they are first cited."""
-
-    def __init__(self) -> None:
-        self.cited: list[str] = []
-
-    def __call__(self, *works: str) -> str:
-        self.cited += [work for work in works if work not in self.cited]
-        return f"[{', '.join(str(self.cited.index(work) + 1) for work in works)}]"
-
-
 def section(results: Results) -> Section:
-    cite = _Citations()
+    cited: dict[str, int] = {}
+
+    def cite(*works: str) -> str:
+        """References are numbered in the order in which they are first cited."""
+        return f"[{', '.join(str(cited.setdefault(work, len(cited) + 1)) for work in works)}]"
+
     subjects = "Simulated data" if results.simulated == len(results.table) else "Data"
     version = results.record["versions"]["myocohort"]
     sentences = [
@@ -33,7 +27,7 @@ def section(results: Results) -> Section:
         Text("For a manuscript, with the settings that this study used."),
         Text(" ".join(sentences), "quotation"),
     ]
-    rows = [[f"{number}.", work] for number, work in enumerate(cite.cited, 1)]
+    rows = [[f"{number}.", work] for work, number in cited.items()]
     blocks.append(Table("references", "References", [], rows, text_columns=2))
     return Section("methods", "Methods", blocks)
 
@@ -48,19 +42,10 @@ def provenance(results: Results, fingerprint: str) -> Section:
     ]
     for table in (name for each in results.shown for name in each.settings):
         settings = results.settings.get(table, {}).items()
-        rows.append(
-            [
-                f"[{table}]",
-                ", ".join(
-                    f"{key} = {_setting(value)}" for key, value in settings if value not in (None, [], {})
-                ),
-            ]
-        )
-    return Section(
-        "provenance",
-        "Provenance",
-        [Table("provenance-table", "What made these results", [], rows, text_columns=2)],
-    )
+        stated = [f"{key} = {_setting(value)}" for key, value in settings if value not in (None, [], {})]
+        rows.append([f"[{table}]", ", ".join(stated)])
+    made = Table("provenance-table", "What made these results", [], rows, text_columns=2)
+    return Section("provenance", "Provenance", [made])
 
 
 def _setting(value: Any) -> str:

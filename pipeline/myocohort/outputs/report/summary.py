@@ -47,7 +47,8 @@ def front_page(results: Results) -> FrontPage:
         pictures = sum(bool(other.text.picture) for other in [*shown, each])
         if len(shown) < _MOST_ANSWERS and pictures <= _MOST_PICTURES:
             shown.append(each)
-    caveats = list(dict.fromkeys(each.text for each in sorted(_caveats(results), key=lambda each: each.rank)))
+    cautions = sorted(_statements(results, "caution"), key=lambda each: each.rank)
+    caveats = list(dict.fromkeys(each.text for each in cautions))
     caveats += [
         Text(f"Left out, {results.title_of(each['analysis'])}: {each['reason']}", "caution")
         for each in results.record["left_out"]
@@ -70,7 +71,7 @@ def headlines(results: Results) -> list[Headline]:
         (_statements(results, "answer"), "- ", 1, 3),
         (_statements(results, "support"), "- ", 5, 6),
         (_statements(results, "describe"), "- ", 4, 4),
-        (_caveats(results), "Caution: ", 2, 3),
+        (_statements(results, "caution"), "Caution: ", 2, 3),
         (_statements(results, "check"), "", 7, 7),
     )
     return [
@@ -81,14 +82,10 @@ def headlines(results: Results) -> list[Headline]:
 
 
 def _statements(results: Results, role: str) -> Iterator[Statement]:
-    for each in (each for each in results.shown if each.role == role):
-        said = [text for text in results.findings.get(each.name, ()) if text.kind != "caution"]
-        yield from (Statement(each, text, rank) for rank, text in enumerate(said))
-
-
-def _caveats(results: Results) -> Iterator[Statement]:
+    """What the analyses of one role say. The cautions of all of them have the role "caution"."""
     for each in results.shown:
-        said = [text for text in results.findings.get(each.name, ()) if text.kind == "caution"]
+        findings = results.findings.get(each.name, ())
+        said = [text for text in findings if role == ("caution" if text.kind == "caution" else each.role)]
         yield from (Statement(each, text, rank) for rank, text in enumerate(said))
 
 

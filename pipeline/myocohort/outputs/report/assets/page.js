@@ -7,7 +7,7 @@ function drawSurfaces(figure, scale) {
     const view = [0, 1, 2].map((row) => [...part(numbers(item.view), row, 3)]);
     return { ...surface, view, ...extent(surface.points) };
   });
-  if (surfaces.length) new Scene(figure).show(surfaces, scale, Math.max(...surfaces.map((each) => each.reach)));
+  if (surfaces.length) new SurfaceScene(figure).show(surfaces, scale, Math.max(...surfaces.map((each) => each.reach)));
 }
 
 async function drawPanels(figure) {

@@ -25,7 +25,7 @@ function extent(points) {
   return { middle, reach };
 }
 
-class Scene {
+class SurfaceScene {
   constructor(figure) {
     Object.assign(this, { turn: UNTURNED, surfaces: [], spot: null });
     const panels = figure.querySelector(".panels");

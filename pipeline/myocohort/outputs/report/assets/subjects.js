@@ -106,7 +106,7 @@ function showSubject(card, data, row) {
       return line;
     });
     const [holder, table] = [element("div", "scrolls"), element("table", "")];
-    table.createTHead().append(tableRow([title, "Value", "Reference", "z", ""], 1, true));
+    table.createTHead().append(tableRow([title, "Value", "Reference mean", data.score, ""], 1, true));
     table.createTBody().append(...lines);
     holder.append(table);
     return lines.length ? [holder] : [];

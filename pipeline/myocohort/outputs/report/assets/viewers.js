@@ -71,7 +71,7 @@ class Clock {
 }
 
 function rightViewer(figure) {
-  const data = itemOf(figure), scene = (figure.scene = new Scene(figure)), before = recall(figure);
+  const data = itemOf(figure), scene = (figure.scene = new SurfaceScene(figure)), before = recall(figure);
   const [subject, choice, definition] = figure.querySelectorAll("select"), clock = new Clock(figure, update, before.time);
   fillSelect(subject, data.hearts.map((each) => each.label));
   fillSelect(choice, data.choices.map((each) => each.label));
@@ -119,7 +119,7 @@ function rightViewer(figure) {
 }
 
 function leftViewer(figure) {
-  const data = itemOf(figure), scene = (figure.scene = new Scene(figure)), before = recall(figure);
+  const data = itemOf(figure), scene = (figure.scene = new SurfaceScene(figure)), before = recall(figure);
   const select = figure.querySelector("select"), age = figure.querySelector("input[name=age]");
   const clock = new Clock(figure, update, before.time);
   let heart;
