@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import zarr
@@ -16,8 +16,11 @@ from myocohort.errors import InputError
 from myocohort.measures.registry import MEASURES, measure_named
 from myocohort.motion.strain import DIRECTIONS
 from myocohort.stages.stage import Run
-from myocohort.store.groups import is_complete, open_group
+from myocohort.store.groups import attributes, is_complete, open_group
 from myocohort.store.layout import zarr_store
+
+Labels: TypeAlias = dict[str, Sequence[str | float]]
+"""Coordinates, by their dimension."""
 
 
 def strata(sites: NDArray[Any], routes: NDArray[Any]) -> IntArray:
@@ -53,10 +56,10 @@ class MeasureValues:
         values = np.array([columns[name] for name in names], float).reshape(len(names), len(rows)).T
         routes = measures["route"].load().sel(measure=names).values[rows].astype(object)
         if sources := mesh_sources(store):
-            right = np.array([MEASURES[name].ventricle == "rv" for name in names], bool) & (
-                routes == "meshes"
+            right = np.array([MEASURES[name].ventricle == "rv" for name in names], bool)
+            routes = np.where(
+                right & (routes == "meshes"), sources.read()[rows].astype(object)[:, None], routes
             )
-            routes = np.where(right, sources.read()[rows].astype(object)[:, None], routes)
         return cls(names, values, routes.astype(str))
 
     def strata(self, sites: NDArray[Any]) -> IntArray:
@@ -100,20 +103,16 @@ class StoredPart:
 
 @dataclass(frozen=True)
 class Maps:
-    """`values` is (subject, feature): maps of the `shape` (..., place), from the columns `starts`.
+    """`values` is (subject, feature): maps side by side, from the columns `starts`.
 
     It has values for those who are `present`. `blank` is NaN at places that nobody has, and 0 elsewhere.
     """
 
     values: FloatArray
-    shape: tuple[int, ...]
+    starts: range
     present: BoolArray
     blank: FloatArray
     routes: NDArray[Any]
-
-    @property
-    def starts(self) -> range:
-        return range(0, self.values.shape[1], self.shape[-1])
 
 
 @dataclass(frozen=True)
@@ -147,7 +146,8 @@ class Quantity:
         values[:, ~exists] = 0
         routes = self.routes.read()[rows].astype(object) if self.routes else np.full(len(rows), "")
         present = known[:, exists].all(axis=1) & exists.any()
-        return Maps(values, stored.shape[1:], present, np.where(exists, 0, np.nan), routes.astype(str))
+        starts = range(0, values.shape[1], stored.shape[-1])
+        return Maps(values, starts, present, np.where(exists, 0, np.nan), routes.astype(str))
 
 
 def under_all_definitions(found: BoolArray, effects: FloatArray) -> BoolArray:
@@ -157,7 +157,7 @@ def under_all_definitions(found: BoolArray, effects: FloatArray) -> BoolArray:
 
 def mesh_sources(store: str) -> StoredPart | None:
     """Where each right ventricle's mesh comes from, if the store says."""
-    known = is_complete(store, "rv") and "mesh_source" in open_group(store, "rv", chunks=None)
+    known = is_complete(store, "rv") and attributes(store, "rv/mesh_source")
     return StoredPart(store, "rv/mesh_source") if known else None
 
 
@@ -192,10 +192,19 @@ def lv_strain_maps(run: Run, source: str, strain: str = "engineering_strain") ->
     ]
 
 
-def place_labels(run: Run) -> dict[str, Sequence[Any]]:
+def in_drawing_order(run: Run, rows: Iterable[int]) -> list[int]:
+    """Rows of the table by their end-diastolic volumes, as they enter folds and permutations.
+
+    So no result depends on the table's order, or on names, which a pooled study knows only as codes.
+    """
+    volumes = (StoredPart(run.study.store, f"measures/{name}").read() for name in ("rv_edv", "lv_edv"))
+    right, left = (np.nan_to_num(each).tolist() for each in volumes)
+    return sorted(rows, key=lambda row: (right[row], left[row], run.study.subjects[row].name))
+
+
+def place_labels(run: Run) -> Labels:
     """The coordinates of the maps that the run has."""
     paths = {name: f"rv/{name}" for name in ("definition", "region", "point") if "rv" in run.fingerprints}
-    labels = {name: StoredPart(run.study.store, path).read().tolist() for name, path in paths.items()}
-    if "motion" in run.fingerprints:
-        labels |= {"direction": DIRECTIONS, "segment": StoredPart(run.study.store, "motion/region").read()}
-    return labels
+    paths |= {"segment": "motion/region"} if "motion" in run.fingerprints else {}
+    labels: Labels = {name: StoredPart(run.study.store, path).read().tolist() for name, path in paths.items()}
+    return labels | {"direction": DIRECTIONS} if "segment" in labels else labels

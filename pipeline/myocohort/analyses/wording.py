@@ -53,7 +53,9 @@ def by_importance(group: Stored, found: BoolArray, size: FloatArray) -> list[int
     )
 
 
-def differences(opening: str, found: Sequence[tuple[Measure, float]], picture: Callable[[], Figure]) -> Text:
+def differences(
+    opening: str, found: Sequence[tuple[Measure, float]], picture: Callable[[], Figure] | None = None
+) -> Text:
     """A sentence with the first few of these differences, and how many there are besides."""
     clauses = [f"{comparative(each, by)} {each.label} (by {amount(each, by)})" for each, by in found]
 

@@ -5,16 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
 from myocohort import location
-from myocohort.arrays import BoolArray, IntArray
+from myocohort.arrays import BoolArray, IntArray, Json
 from myocohort.errors import InputError
-from myocohort.inputs.study import Study
+from myocohort.inputs.study import Study, TableKind
 from myocohort.outputs.blocks import Section, Table, Text
 from myocohort.outputs.new_files import path_part
 from myocohort.outputs.privacy import without_paths
@@ -86,13 +86,6 @@ class Results:
     def __init__(self, store: str, record: RunRecord, analyses: Sequence[Presentation]) -> None:
         self.store, self.record, self.analyses = store, without_paths(record), analyses
         self._declared = {group.name: group for each in analyses for group in each.groups}
-        # An earlier release's record lacks the settings that have come since.
-        stated: dict[str, Any] = record["settings"]
-        self.settings = stated | {
-            name: kind().model_dump(mode="json") | stated.get(name, {})
-            for each in analyses
-            for name, kind in each.settings.items()
-        }
         self._opened: dict[str, Stored | None] = {}
 
     def get(self, name: str) -> Stored | None:
@@ -106,6 +99,16 @@ class Results:
         if (found := self.get(name)) is None:
             raise KeyError(name)
         return found
+
+    def stated(self, table: str) -> Mapping[str, Json]:
+        """A table of the study file, as it was run. An earlier release's record lacks what has come since."""
+        found = self.record["settings"].get(table)
+        return found if isinstance(found, Mapping) else {}
+
+    def settings_of(self, kind: type[TableKind]) -> TableKind:
+        """With defaults for what the record lacks. They are not checked: this release may refuse them."""
+        (table,) = (name for each in self.analyses for name, own in each.settings.items() if own is kind)
+        return kind.model_construct(None, **self.stated(table))
 
     @cached_property
     def shown(self) -> list[Presentation]:
@@ -159,9 +162,9 @@ class Results:
 
     def split(self, column: str, among: BoolArray) -> list[Members]:
         """By `group`, with the reference first, or by `site`."""
-        cells = self.table[column].replace("", f"(no {column})")
-        order = sorted(set(cells))
-        parts = [Members(name, np.flatnonzero(among & (cells == name)), at) for at, name in enumerate(order)]
+        cells = self.table[column].to_numpy(object)
+        places, order = pd.factorize(np.where(cells == "", f"(no {column})", cells), sort=True)
+        parts = [Members(name, np.flatnonzero(among & (places == at)), at) for at, name in enumerate(order)]
         if column == "group":
             parts.sort(key=lambda part: part.name != self.reference)
         return [part for part in parts if len(part.rows)]

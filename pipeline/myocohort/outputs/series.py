@@ -1,17 +1,17 @@
 """A moving surface as a ParaView time series."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from myocohort.arrays import IntArray, Points, Triangles
+from myocohort.arrays import Arrays, IntArray, Points, Triangles, Values
 from myocohort.inputs.meshes.writing import pvd_bytes, vtp_bytes
 from myocohort.outputs.stored import Stored
 
-Fields = dict[str, NDArray[Any]]
+Fields = dict[str, NDArray[np.generic]]
 
 
 def series_paths(folder: Path, stem: str, frames: int) -> list[Path]:
@@ -24,7 +24,7 @@ def write_series(
     rest: Points,
     moved: Points,
     triangles: Triangles,
-    fields: Callable[[int], Mapping[str, ArrayLike]],
+    fields: Callable[[int], Values],
     times: Sequence[float] | None = None,
 ) -> None:
     """`moved` is (frame, point, 3). Each frame has `displacement` from `rest`, and its own `fields`."""
@@ -42,14 +42,14 @@ def write_fields(
     rest: NDArray[Any],
     points: NDArray[Any],
     triangles: IntArray,
-    still: Fields,
-    moving: Fields,
+    still: Arrays,
+    moving: Arrays,
     times: list[float],
 ) -> None:
     """`moving` fields are (point, frame)."""
 
-    def fields(frame: int) -> Fields:
-        found = {name: values[:, frame] for name, values in moving.items()} | still
+    def fields(frame: int) -> Arrays:
+        found = {**{name: values[:, frame] for name, values in moving.items()}, **still}
         return {
             name: each.astype(np.float32) if each.dtype.kind == "f" else each for name, each in found.items()
         }

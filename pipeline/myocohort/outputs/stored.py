@@ -34,7 +34,7 @@ class Stored:
         places = {
             dim: self.labels(dim).index(at) if isinstance(at, str) else at for dim, at in picked.items()
         }
-        return np.asarray(variable.isel(places).values)
+        return np.asarray((variable.isel(places) if places else variable).values)
 
     def labels(self, name: str) -> list[Any]:
         return self.dataset.variables[name].values.tolist() if name in self else []

@@ -1,6 +1,6 @@
 """Stored variables as tables with one row to an observation, each column described by its declaration."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,8 +25,8 @@ class Tidy:
     """`keys` name the dimensions whose every combination is a row."""
 
     meaning: str
-    keys: Mapping[str, Sequence[Any]]
-    values: dict[str, Any] = field(default_factory=dict)
+    keys: Mapping[str, Sized]
+    values: dict[str, pd.Series] = field(default_factory=dict)
     columns: dict[str, Column] = field(default_factory=dict)
 
     @classmethod
@@ -46,7 +46,7 @@ class Tidy:
         return table
 
     def put(self, name: str, values: Any, column: Column) -> None:
-        self.values[name], self.columns[name] = values, column
+        self.values[name], self.columns[name] = pd.Series(values), column
 
     def add(self, group: Stored, variable: str, name: str | None = None, **picked: str) -> None:
         """A variable, where the study has it, repeated along the keys that it does not depend on."""
@@ -78,14 +78,13 @@ class Tidy:
                 self.add(group, variable.name, prefix + variable.name.removeprefix(prefix))
 
     def keep(self, rows: NDArray[np.bool_]) -> "Tidy":
-        return Tidy(
-            self.meaning, {}, {name: cells[rows] for name, cells in self.values.items()}, self.columns
-        )
+        kept = {name: cells[rows].reset_index(drop=True) for name, cells in self.values.items()}
+        return Tidy(self.meaning, {}, kept, self.columns)
 
     def measured(self, *names: str) -> "Tidy":
         """Without the rows that have no number in these columns; by default, in those in per cent."""
         judged = names or [name for name, column in self.columns.items() if column.units == "%"]
-        return self.keep(np.isfinite([self.values[name] for name in judged]).any(axis=0))
+        return self.keep(np.logical_or.reduce([np.isfinite(self.values[name]) for name in judged]))
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values)

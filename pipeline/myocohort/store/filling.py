@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from myocohort.arrays import Values
 from myocohort.store.declaration import Group
 from myocohort.store.writing import missing_value, numpy_dtype
 
@@ -28,6 +29,12 @@ class Filling:
         for each in (self._declared[name] for name in names if name not in self):
             shape = [len(self._labels[dim]) for dim in each.dims]
             self._arrays[each.name] = np.full(shape, missing_value(each), numpy_dtype(each))
+
+    def put(self, at: tuple[int | slice, ...], values: Values) -> None:
+        """Each variable's values at that place along its first dimensions. They may be flattened."""
+        for name, value in values.items():
+            part = self[name][(*at, ...)]
+            part[...] = np.reshape(value, part.shape)
 
     def with_labels(self) -> dict[str, ArrayLike]:
         """What `GroupWriter.write` takes: the variables, and the coordinates that they use."""

@@ -99,11 +99,10 @@ def _change(slopes: Stored, model: Model) -> Text | None:
             picture=partial(_bulls_eye, slopes, model, int(at[0])),
         )
     change, low, high, p = _slopes(slopes, model, "measure")[:, 0]
-    names, found = slopes.labels("measure"), p <= SIGNIFICANT
-    if order := wording.by_importance(names, found, np.zeros_like(found), change / (high - low)):
-        clauses = wording.in_brief([wording.differing(MEASURES[names[at]], change[at]) for at in order])
+    measures = wording.measures_in(slopes)
+    if order := wording.by_importance(slopes, p <= SIGNIFICANT, change / (high - low)):
         lead = f"those whose {model.what} is {model.yes} have" if model.yes else f"{model.what} brings,{per},"
-        return Text(f"In {model.who}, {lead} {clauses}.")
+        return wording.differences(f"In {model.who}, {lead}", [(measures[at], change[at]) for at in order])
     if model("beats_baseline"):
         segment = int(model("region_effect").argmax())
         row = int(np.nan_to_num(clarity[:, segment]).argmax())

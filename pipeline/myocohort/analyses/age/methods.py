@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from myocohort.analyses.age.settings import AgeSettings
 from myocohort.analyses.age.stored_models import models_of
 from myocohort.outputs import words
 from myocohort.outputs.references import BRO, COMBAT, HOLM, MCLEOD
@@ -17,29 +18,29 @@ _VARIANTS = {
 
 
 def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
-    age, used, models = results["age"], results.settings["age"], models_of(results)
+    age, used, models = results["age"], results.settings_of(AgeSettings), models_of(results)
     responses = words.listed(map(words.response, age.labels("response")))
     covariates = words.listed(map(words.response, age.attrs["covariate_columns"]))
     sites = any(model.has_sites for model in models)
     yield (
         f"The motion, resampled to {len(age('time'))} phases with peak contraction aligned, was regressed "
-        f"against {responses} by {_VARIANTS[used['variant']]} {cite(BRO, MCLEOD)}"
+        f"against {responses} by {_VARIANTS[used.variant]} {cite(BRO, MCLEOD)}"
         + (", in each group separately" if age.attrs["by_group"] else "")
-        + (", with each affine parameter scaled by its standard deviation" if used["scale"] else "")
+        + (", with each affine parameter scaled by its standard deviation" if used.scale else "")
         + (f", adjusting for {covariates}." if covariates else ".")
     )
-    if sites and used["harmonise"]:
+    if sites and used.harmonise:
         yield f"Sites were harmonised by ComBat {cite(COMBAT)}, learnt within each training fold."
     elif sites:
         yield "Sites were pooled without harmonisation."
     rules = {
         "cross-validation": "was the fewest within one standard error of the best in "
-        f"{used['inner_folds']}-fold cross-validation",
+        f"{used.inner_folds}-fold cross-validation",
         "variance": "was the fewest that explained 98 % of the training variance",
     }
-    most = f" (at most {len(age('component'))})" if used["components"] in rules else ""
+    most = f" (at most {len(age('component'))})" if used.components in rules else ""
     fixed = " or ".join(dict.fromkeys(str(model("components")) for model in models))
-    yield f"The number of components {rules.get(used['components'], f'was fixed at {fixed}')}{most}."
+    yield f"The number of components {rules.get(str(used.components), f'was fixed at {fixed}')}{most}."
     loops = dict.fromkeys(
         "leave-one-out" if m("folds") == m("subjects") else f"{m('folds')}-fold" for m in models
     )
@@ -47,7 +48,7 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
     yield (
         f"The root mean square error comes from an outer {' or '.join(loops)} cross-validation that "
         f"repeated every step, and was compared with that of predicting {' or '.join(baselines)}. P-values "
-        f"are from {used['permutations']:,} permutations and 95 % intervals from {used['bootstraps']:,} "
+        f"are from {used.permutations:,} permutations and 95 % intervals from {used.bootstraps:,} "
         f"bootstrap resamples{', both within sites' if sites else ''}."
     )
     if results.get("age_slopes"):

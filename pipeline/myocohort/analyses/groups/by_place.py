@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
+from myocohort.analyses.groups.correction import tabulate
 from myocohort.analyses.groups.reference import compared_groups
 from myocohort.analyses.groups.roster import Roster
 from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
+from myocohort.analyses.groups.testing import compare
 from myocohort.analyses.groups.variables import GROUPS
 from myocohort.analyses.quantities import (
+    Labels,
     Quantity,
     StoredPart,
     lv_strain_maps,
@@ -42,7 +44,7 @@ def plan(run: Run) -> Work | None:
     return Work(inputs, partial(_compute, run, roster, groups))
 
 
-def _quantities(run: Run) -> tuple[list[Quantity], dict[str, Sequence[Any]]]:
+def _quantities(run: Run) -> tuple[list[Quantity], Labels]:
     """What the run has given to compare, and the coordinates of that."""
     store, done, labels = run.study.store, run.fingerprints, place_labels(run)
     kinds = list(dict.fromkeys(run.study.settings.of(GroupsSettings).measures))
@@ -64,9 +66,6 @@ def _quantities(run: Run) -> tuple[list[Quantity], dict[str, Sequence[Any]]]:
 
 
 def _compute(run: Run, roster: Roster, groups: Sequence[str], engine: Engine, writer: GroupWriter) -> None:
-    from myocohort.analyses.groups.correction import tabulate
-    from myocohort.analyses.groups.testing import compare
-
     settings = run.study.settings.of(GroupsSettings)
     quantities, labels = _quantities(run)
     labels |= {"group": groups, "contrast": groups[1:], "bound": ("lower", "upper")}
@@ -74,7 +73,7 @@ def _compute(run: Run, roster: Roster, groups: Sequence[str], engine: Engine, wr
     compared = engine.run(
         "Comparing groups", [Task(compare, (each, *arguments), each.memory()) for each in quantities]
     )
-    writer.write(labels | tabulate(list(zip(quantities, compared, strict=True)), labels, settings.alpha))
+    writer.write({**labels, **tabulate(list(zip(quantities, compared, strict=True)), labels, settings.alpha)})
     annotate(
         writer.store,
         GROUPS.name,

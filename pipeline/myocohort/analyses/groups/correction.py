@@ -1,58 +1,48 @@
 """From the tests of single quantities to the arrays of the store, corrected by family and overall."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from myocohort.analyses.groups.testing import Compared, Tested
 from myocohort.analyses.groups.variables import FAMILIES, GROUPS, LEVELS
-from myocohort.analyses.quantities import Quantity
-from myocohort.arrays import FloatArray
+from myocohort.analyses.quantities import Labels, Quantity
+from myocohort.arrays import FloatArray, Values
 from myocohort.statistics.comparison import TESTED
 from myocohort.statistics.permutation import family_maxima, p_values
 from myocohort.store.filling import Filling
 
 
-def tabulate(
-    results: Sequence[tuple[Quantity, Compared]], labels: Mapping[str, Sequence[Any]], alpha: float
-) -> dict[str, Any]:
+def tabulate(results: Sequence[tuple[Quantity, Compared]], labels: Labels, alpha: float) -> Values:
     arrays = Filling(GROUPS, labels)
-
-    def put(name: str, row: int | slice, position: int, values: Any) -> None:
-        arrays[name][row, position, ...] = np.reshape(values, arrays[name][row, position, ...].shape)
-
     tested = [(each, test) for each, result in results for test in result.tests if isinstance(test, Tested)]
     maxima = [test.maxima for _, test in tested]
     overall = iter(family_maxima(maxima, [""] * len(maxima)))
     in_family = iter(family_maxima(maxima, [FAMILIES[each.source, each.level] for each, _ in tested]))
     for quantity, result in results:
         source, at, stem = quantity.source, quantity.position, f"{quantity.source}_{quantity.level}"
-        put(f"{stem}_mean", slice(None), at, result.mean)
-        put(f"{stem}_sd", slice(None), at, result.sd)
+        arrays.create(*(each.name for each in GROUPS.variables if each.name.startswith(f"{stem}_")))
         # A subject whose mesh could not be mapped has zones, but no points.
         lead = stem if quantity.level == "point" else source
-        put(f"{lead}_subjects", slice(None), at, result.subjects)
+        arrays[f"{lead}_subjects"][:, at] = result.subjects
+        arrays.put((slice(None), at), {f"{stem}_mean": result.mean, f"{stem}_sd": result.sd})
         for row, test in enumerate(result.tests):
-            put(f"{lead}_verdict", row, at, test if isinstance(test, str) else TESTED)
+            arrays[f"{lead}_verdict"][row, at] = test if isinstance(test, str) else TESTED
             if lead == source:
-                put(f"{source}_confounding", row, at, np.nan if isinstance(test, str) else test.confounding)
+                arrays[f"{source}_confounding"][row, at] = (
+                    np.nan if isinstance(test, str) else test.confounding
+                )
             if isinstance(test, Tested):
-                for name, values in _columns(
-                    test, next(overall), next(in_family), result.starts, alpha
-                ).items():
-                    put(f"{stem}_{name}", row, at, values)
-    for stem in {f"{quantity.source}_{quantity.level}_" for quantity, _ in results}:
-        arrays.create(*(each.name for each in GROUPS.variables if each.name.startswith(stem)))
+                found = _columns(test, next(overall), next(in_family), result.starts, alpha)
+                arrays.put((row, at), {f"{stem}_{name}": values for name, values in found.items()})
 
     def sign(name: str) -> FloatArray:
         return np.where(arrays[f"{name}_finding"], np.sign(arrays[f"{name}_difference"]), 0)
 
     for level in LEVELS["strain"]:
         if "strain_verdict" in arrays:
-            arrays[f"strain_{level}_under_all_definitions"][:] = (
-                abs(sign(f"strain_{level}").mean(axis=2)) == 1
-            )
+            agreed = abs(sign(f"strain_{level}").mean(axis=2)) == 1
+            arrays[f"strain_{level}_under_all_definitions"][:] = agreed
         if "uncertainty_verdict" in arrays:
             agreed = sign(f"uncertainty_{level}") * sign(f"direct_sd_{level}") > 0
             arrays[f"uncertainty_{level}_backed_by_direct_sd"][:] = agreed
@@ -61,7 +51,7 @@ def tabulate(
 
 def _columns(
     test: Tested, overall: FloatArray, family: FloatArray, starts: Sequence[int], alpha: float
-) -> dict[str, Any]:
+) -> Values:
     effect = test.effect
 
     def p_value(maxima: FloatArray) -> FloatArray:

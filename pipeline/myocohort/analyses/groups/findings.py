@@ -96,7 +96,7 @@ def _lv_place(pair: PairByPlace) -> Iterator[Text]:
     difference, direction = 100 * pair(f"{stem}_difference")[at], pair.group.labels("direction")[at[0]]
     more = "stronger" if (difference > 0) == (direction == "radial") else "weaker"
     yield Text(
-        f"{_opening(pair)} {more} LV {direction} {pair.lv_strain}, most clearly in the {SEGMENT_NAMES[at[1]]} "
-        f"segment (by {words.number(abs(difference))} points).",
+        f"{_opening(pair)} {more} LV {direction} {pair.lv_strain}, most clearly in the "
+        f"{SEGMENT_NAMES[at[1]]} segment (by {words.number(abs(difference))} points).",
         picture=partial(lv_picture, pair, [at[0]], "groups-lv-main"),
     )

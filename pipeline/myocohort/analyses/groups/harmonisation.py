@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,13 +11,11 @@ from myocohort.analyses.groups.variables import HARMONISED, RV_HARMONISED
 from myocohort.analyses.quantities import StoredPart, mesh_sources, strata
 from myocohort.analyses.rv.settings import StrainSettings
 from myocohort.arrays import BoolArray, FloatArray
+from myocohort.regression.combat import ComBat
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CohortStage, LeftOut, Run, Work
 from myocohort.store.groups import open_group
 from myocohort.store.writing import GroupWriter
-
-if TYPE_CHECKING:
-    from myocohort.regression.combat import ComBat
 
 _METHOD = 2
 _CHUNK_BYTES = 16 * 2**20
@@ -84,9 +81,7 @@ def _compute(roster: Roster, learnt_from: BoolArray, engine: Engine, writer: Gro
     engine.run("Harmonising strain", [Task(_write, (writer, s, s + chunk, roster, models)) for s in starts])
 
 
-def _fit(stored: StoredPart, roster: Roster, learnt_from: BoolArray) -> "ComBat":
-    from myocohort.regression.combat import ComBat
-
+def _fit(stored: StoredPart, roster: Roster, learnt_from: BoolArray) -> ComBat:
     values = stored.read()[roster.rows[learnt_from]]
     flat = values.reshape(len(values), -1)
     # A region without points is missing for everyone, and as a constant it is left as it is. A subject whose
@@ -98,7 +93,7 @@ def _fit(stored: StoredPart, roster: Roster, learnt_from: BoolArray) -> "ComBat"
 
 
 def _write(
-    writer: GroupWriter, start: int, stop: int, roster: Roster, models: Mapping[tuple[str, int], "ComBat"]
+    writer: GroupWriter, start: int, stop: int, roster: Roster, models: Mapping[tuple[str, int], ComBat]
 ) -> None:
     here = (start <= roster.rows) & (roster.rows < stop)
     rows, sites, kept = roster.rows[here] - start, roster.sites[here], _kept(roster)[here]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from myocohort.analyses.covariates import Covariates, column_names
-from myocohort.analyses.drawing_order import in_drawing_order
 from myocohort.analyses.groups.settings import GroupsSettings
+from myocohort.analyses.quantities import in_drawing_order
 from myocohort.arrays import FloatArray, IntArray
 from myocohort.inputs.study import Study
 from myocohort.stages.stage import Run

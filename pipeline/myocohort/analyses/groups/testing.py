@@ -24,13 +24,12 @@ class Tested:
 
 @dataclass(frozen=True)
 class Compared:
-    """The features are maps of the `shape` (..., place), side by side from the columns `starts`.
+    """The features are maps, side by side from the columns `starts`.
 
     `subjects`, `mean` and `sd` have a row for each group. `tests` has one for each but the reference: a
     test, or why there is none.
     """
 
-    shape: tuple[int, ...]
     starts: range
     subjects: list[int]
     mean: FloatArray
@@ -59,4 +58,4 @@ def compare(quantity: Quantity, roster: Roster, groups: Sequence[str], seed: int
         return Tested(estimate(contrast, residuals + maps.blank), maxima, contrast.confounding)
 
     tests = [test(member) if maps.present.any() else NO_VALUES for member in members[1:]]
-    return Compared(maps.shape, maps.starts, [int(member.sum()) for member in members], mean, sd, tests)
+    return Compared(maps.starts, [int(member.sum()) for member in members], mean, sd, tests)

@@ -41,7 +41,7 @@ class StoredVentricle:
 
 def stored_ventricle(store: str, subject: str, *, endocardium_only: bool = False) -> StoredVentricle:
     """A motion learnt on endocardia says nothing of an outer face."""
-    row = open_group(store, "motion").sel(subject=subject)
+    row = open_group(store, "motion", chunks=None).sel(subject=subject)
     if row["route"] == "cine":
         points, triangles, face = _outlined(store, subject)
     else:

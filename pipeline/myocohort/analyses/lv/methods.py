@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.outputs import words
 from myocohort.outputs.references import (
     CERQUEIRA,
@@ -11,17 +12,17 @@ from myocohort.outputs.results import Results
 
 
 def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
-    motion, used = results["motion"], results.settings["motion"]
+    motion, used = results["motion"], results.settings_of(MotionSettings)
     routes = set(motion("route")[motion("in_mean")].tolist())
     yield (
         f"Left-ventricular motion was described by a polyaffine model {cite(MCLEOD)} over the 17 AHA "
         f"segments {cite(CERQUEIRA)}, from which strain was derived."
     )
     if meshes := [words.ROUTES[route] for route in ("wall", "endocardium") if route in routes]:
-        wall = f"; weight of the wall's incompressibility {used['alpha']:g}" * ("wall" in routes)
+        wall = f"; weight of the wall's incompressibility {used.alpha:g}" * ("wall" in routes)
         yield (
             f"It was fitted to tracked {words.listed(meshes)} (weight of smoothness between segments "
-            f"{used['beta']:g}{wall})."
+            f"{used.beta:g}{wall})."
         )
     if len(routes) > 1:
         yield (

@@ -7,7 +7,7 @@ import numpy as np
 
 from myocohort.analyses.groups.reference import reference_group
 from myocohort.analyses.norms.adjustment import Terms, people_of
-from myocohort.analyses.norms.quantities import SOURCES, open_sources, quantities
+from myocohort.analyses.norms.quantities import CURVES, SOURCES, open_sources, quantities
 from myocohort.analyses.norms.reference import FEWEST_SUBJECTS, Norms, Reference, norms_of
 from myocohort.analyses.norms.scores import labels_of, limit_for, scores
 from myocohort.analyses.norms.variables import NORMS, SCORES
@@ -28,15 +28,15 @@ def plan(run: Run) -> Work | None:
         return None
     name, subjects = reference_group(run.study), run.study.subjects
     members = np.array([each.counted and each.group == name for each in subjects])
+    if members.sum() < FEWEST_SUBJECTS:
+        return None
     inputs = {
         "method": _METHOD,
         **{group: run.fingerprints[group] for group in SOURCES if group in run.fingerprints},
         "reference": [name, members],
         "age, sex, size and site": [(each.age, each.sex, each.bsa, each.site) for each in subjects],
     }
-    return (
-        Work(inputs, partial(_compute, subjects, name, members)) if members.sum() >= FEWEST_SUBJECTS else None
-    )
+    return Work(inputs, partial(_compute, subjects, name, members))
 
 
 def _compute(
@@ -75,7 +75,7 @@ def _write_scores(
     writer: GroupWriter, reference: Reference, rows: slice, matrix: FloatArray, members: BoolArray
 ) -> Mapping[str, FloatArray]:
     sources = open_sources(writer.store, rows)
-    compared = [each for each in quantities(sources).values() if not each.name.endswith("/curve")]
+    compared = [each for each in quantities(sources).values() if each.name not in CURVES]
     found = scores({each.name: reference.expect(each, matrix, members) for each in compared}, sources)
     writer.write_rows(rows.start, found)
     return {name.removesuffix("_p_value"): each for name, each in found.items() if name.endswith("_p_value")}

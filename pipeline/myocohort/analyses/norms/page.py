@@ -9,18 +9,21 @@ import jinja2
 import numpy as np
 
 from myocohort import __version__
-from myocohort.analyses.norms.patients import Patient, Reading
+from myocohort.analyses.norms.patients import Patient
 from myocohort.analyses.rv.heart import RightHeart
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.figures.colours import GREY, Scale, series_colour
 from myocohort.outputs.figures.drawing import encode
 from myocohort.outputs.figures.figure import Figure
-from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Series
+from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Series, SurfaceView
 from myocohort.strain.regions import PHASES
 
+_TITLES = {"lv": "Left ventricle", "rv": "Right ventricle"}
 _Z_END = 4
 _PAGE_INCHES = 10.5
+# A panel's width, that of the colour bar, and the height.
+_INCHES = {Chart: (2.1, 0, 1.95), SurfaceView: (1.5, 0.75, 1.95), BullsEye: (2.25, 0.75, 2.4)}
 
 
 @dataclass(frozen=True)
@@ -45,17 +48,9 @@ def patient_page(patient: Patient, heart: RightHeart | None, simulated: str) -> 
         subject.bsa and f"body surface area {subject.bsa:.2f} m²",
         subject.site and f"site {subject.site}",
     ]
-    tables = {
-        title: rows
-        for side, title in (("lv", "Left ventricle"), ("rv", "Right ventricle"))
-        if (
-            rows := [
-                _row(patient, *each)
-                for each in patient.measures.items()
-                if MEASURES[each[0]].ventricle == side
-            ]
-        )
-    }
+    tables: dict[str, list[_Row]] = {}
+    for name in patient.measures:
+        tables.setdefault(_TITLES[MEASURES[name].ventricle], []).append(_row(patient, name))
     figures = [list(each) for each in (_curves(patient), _right(patient, heart), _left(patient))]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8")).render(
@@ -72,15 +67,15 @@ def patient_page(patient: Patient, heart: RightHeart | None, simulated: str) -> 
     )
 
 
-def _row(patient: Patient, name: str, reading: Reading) -> _Row:
-    measure = MEASURES[name]
+def _row(patient: Patient, name: str) -> _Row:
+    measure, (value, usual, z_text) = MEASURES[name], patient.cells(name)
     z, centile = (patient.score(kind, name) for kind in ("z", "centile"))
     known = bool(np.isfinite(z))
     return _Row(
         words.capital(measure.heading.removeprefix(f"{measure.ventricle.upper()} ").removeprefix("global ")),
-        words.number(reading.value.item(), measure.digits),
-        words.interval(reading.low.item(), reading.high.item(), measure.digits),
-        words.number(z) + ("\N{DAGGER}" if known and not reading.same_route else ""),
+        value,
+        usual,
+        z_text + ("\N{DAGGER}" if known and not patient.measures[name].same_route else ""),
         "< 1" if centile < 1 else "> 99" if centile > 99 else words.number(centile, 0),
         50 + 45 * float(np.clip(z / _Z_END, -1, 1)) if known else None,
         name in patient.unusual,
@@ -89,31 +84,22 @@ def _row(patient: Patient, name: str, reading: Reading) -> _Row:
 
 def _picture(figure: Figure) -> tuple[Figure, float, str]:
     """With its width as a share of the page's. Every panel has the same size, and so has all text."""
-    is_chart = isinstance(figure.panels[0], Chart)
-    width = len(figure.panels) * (2.1 if is_chart else 1.5 if figure.name.startswith("rv") else 2.25) + (
-        0 if is_chart else 0.75
-    )
-    drawn = Figure(figure.name, "", "", figure.panels, len(figure.panels), figure.scale).draw()
+    each, colour_bar, height = _INCHES[type(figure.panels[0])]
+    width = len(figure.panels) * each + colour_bar
+    drawn = replace(figure, title="").draw()
     drawn.suptitle("").set_visible(False)
     for axes, panel in zip(drawn.axes, figure.panels, strict=False):
         axes.set_title(panel.title.replace(", ", ",\n").replace(" strain (", "\nstrain ("), size=9.5)
-    drawn.set_size_inches(width, 1.95 if is_chart or figure.name.startswith("rv") else 2.4)
+    drawn.set_size_inches(width, height)
     return figure, 100 * width / _PAGE_INCHES, base64.b64encode(encode(drawn, "png")).decode()
 
 
 def _curves(patient: Patient) -> Iterator[Figure]:
-    charts = [
-        Chart(
-            label,
-            Axis(""),
-            Axis(""),
-            [
-                Series("line", PHASES, each.expected, GREY, bounds=(each.low, each.high)),
-                Series("line", PHASES, each.value, series_colour(1)),
-            ],
-        )
-        for label, each in patient.curves.items()
-    ]
+    charts = []
+    for label, each in patient.curves.items():
+        expected = Series("line", PHASES, each.expected, GREY, bounds=(each.low, each.high))
+        own = Series("line", PHASES, each.value, series_colour(1))
+        charts.append(Chart(label, Axis(""), Axis(""), [expected, own]))
     if charts:
         caption = (
             "One cycle, with end-systole at 0.4. Orange: this heart. Grey: expected, with the 95 % range."
@@ -140,14 +126,8 @@ def _right(patient: Patient, heart: RightHeart | None) -> Iterator[Figure]:
     yield Figure("rv-z", "Right ventricle", caption, panels, len(panels), _z_scale(list(maps.values)))
     panels = [heart.seen(f"Direct SD, {side}", side, patient.direct_sd) for side in heart.views]
     scale = Scale.from_zero("SD of strain (%)", patient.direct_sd, 95).favouring_small()
-    yield Figure(
-        "rv-direct-sd",
-        "Direct SD",
-        "How far the definitions of longitudinal strain disagree.",
-        panels,
-        2,
-        scale,
-    )
+    caption = "How far the definitions of longitudinal strain disagree."
+    yield Figure("rv-direct-sd", "Direct SD", caption, panels, 2, scale)
 
 
 def _left(patient: Patient) -> Iterator[Figure]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -14,7 +13,7 @@ from myocohort.analyses.norms.reference import FEWEST_SUBJECTS, Expectation, Ref
 from myocohort.analyses.norms.scores import labels_of, scores
 from myocohort.analyses.norms.section import reference_in_words, region_names
 from myocohort.analyses.norms.variables import NORMS
-from myocohort.arrays import FloatArray
+from myocohort.arrays import FloatArray, Json
 from myocohort.errors import InputError
 from myocohort.inputs.subject import Subject
 from myocohort.measures.registry import MEASURES
@@ -44,7 +43,7 @@ class Reading:
 class Patient:
     """`scores` is one subject of the group `norms`. `direct_sd` (point,) is of longitudinal strain, in %.
 
-    `abnormal` names the regions, `cautions` limit the comparison, and `flags` are those of quality control.
+    `cautions` limit the comparison, and `flags` are those of quality control.
     """
 
     subject: Subject
@@ -53,7 +52,6 @@ class Patient:
     curves: dict[str, Reading]
     scores: xr.Dataset
     direct_sd: FloatArray | None
-    abnormal: list[str]
     for_age: MotionForAge | None
     cautions: list[str]
     flags: list[str]
@@ -67,6 +65,21 @@ class Patient:
         """The measures outside the range of 95 % of the reference, the farthest first."""
         outside = [each for each in self.measures if abs(self.score("centile", each) - 50) > 47.5]
         return sorted(outside, key=lambda each: -abs(self.score("z", each)))
+
+    @property
+    def abnormal(self) -> list[str]:
+        """The names of the regions."""
+        found = {
+            region: self.scores[region].values[self.scores[f"{region}_abnormal"].values].tolist()
+            for region in {"zone", "segment"}.intersection(self.scores.dims)
+        }
+        return region_names(found.get("zone", []), found.get("segment", []))
+
+    def cells(self, name: str) -> tuple[str, str, str]:
+        """A measure's value, its 95 % range and its z, as text."""
+        reading, digits = self.measures[name], MEASURES[name].digits
+        usual = words.interval(reading.low.item(), reading.high.item(), digits)
+        return words.number(reading.value.item(), digits), usual, words.number(self.score("z", name))
 
     def verdicts(self) -> list[str]:
         """What was found, in a sentence or three."""
@@ -87,7 +100,7 @@ class Patient:
             )
         return said
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> dict[str, Json]:
         """What `compare --json` prints."""
         return {
             "subject": self.subject.name,
@@ -95,8 +108,8 @@ class Patient:
             "measures": {name: each.value.item() for name, each in self.measures.items()},
             "range": {name: [each.low.item(), each.high.item()] for name, each in self.measures.items()},
             "abnormal_regions": self.abnormal,
-            "predicted_age": self.for_age and self.for_age.predicted_age,
-            "inward_motion_for_age": self.for_age and self.for_age.inward.tolist(),
+            "predicted_age": self.for_age.predicted_age if self.for_age else None,
+            "inward_motion_for_age": self.for_age.inward.tolist() if self.for_age else None,
             "cautions": self.cautions,
             "flags": self.flags,
         }
@@ -124,13 +137,13 @@ def compare_patients(results: Results, reference: Reference, run: Run) -> list[P
     expected = {name: reference.expect(each, matrix, nobody) for name, each in quantities(sources).items()}
     scored = xr.Dataset(
         {name: (NORMS[name].dims, each) for name, each in scores(expected, sources).items()},
-        {name: np.array(each) for name, each in labels_of(sources).items()},
+        labels_of(sources),
     )
     for region in (each for each in ("zone", "segment") if each in scored.dims):
         scored[f"{region}_abnormal"] = scored[f"{region}_p_value"] < norms("limit")
     for_age = motion_for_age(results.store, norms.attrs["reference"], run)
     quality = open_group(run.study.store, "quality", chunks=None)
-    members = set(norms("subject")[norms("in_reference")].tolist())
+    members, whom = set(norms("subject")[norms("in_reference")].tolist()), reference_in_words(norms)
 
     patients = []
     for row, subject in enumerate(subjects):
@@ -146,22 +159,13 @@ def compare_patients(results: Results, reference: Reference, run: Run) -> list[P
             cautions.append(
                 "A subject of this name is in the reference. If it is the same, it looks too normal."
             )
+        measures = {name: _reading(own[name], row) for name in MEASURES if name in own}
+        curves = {label: _reading(own[key], row) for key, label in CURVES.items() if key in own}
+        direct_sd = own["rv_map"].quantity.values[row, 0].std(axis=0, ddof=1) if "rv_map" in own else None
+        flags = quality["flag_reason"].values[quality["flag_subject"].values == subject.name].tolist()
         patients.append(
             Patient(
-                subject,
-                reference_in_words(norms),
-                {name: _reading(own[name], row) for name in MEASURES if name in own},
-                {
-                    label: _reading(own[key], row)
-                    for name, label in CURVES.items()
-                    if (key := f"{name}/curve") in own
-                },
-                scored.isel(subject=row),
-                own["rv_map"].quantity.values[row, 0].std(axis=0, ddof=1) if "rv_map" in own else None,
-                _abnormal(scored.isel(subject=row)),
-                age,
-                cautions,
-                quality["flag_reason"].values[quality["flag_subject"].values == subject.name].tolist(),
+                subject, whom, measures, curves, scored.isel(subject=row), direct_sd, age, cautions, flags
             )
         )
     return patients
@@ -175,17 +179,6 @@ def _reading(expectation: Expectation, row: int) -> Reading:
         low = np.maximum(low, 0)
     return Reading(
         expectation.quantity.features[row], own.expected, low, high, bool(expectation.same_route[row])
-    )
-
-
-def _abnormal(scored: xr.Dataset) -> list[str]:
-    return region_names(
-        *(
-            scored[region].values[scored[f"{region}_abnormal"].values].tolist()
-            if region in scored.dims
-            else []
-            for region in ("zone", "segment")
-        )
     )
 
 

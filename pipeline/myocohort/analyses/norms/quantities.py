@@ -17,11 +17,11 @@ RV_STRAINS = ("longitudinal", "circumferential", "area")
 MAP_STRAINS = RV_STRAINS[:2]
 LV_STRAINS = ("longitudinal", "circumferential", "radial")
 CURVES = {
-    "rv_longitudinal": "RV longitudinal strain (%)",
-    "rv_volume": "RV volume (ml)",
-    "lv_longitudinal": "LV longitudinal strain (%)",
-    "lv_circumferential": "LV circumferential strain (%)",
-    "lv_volume": "LV volume (ml)",
+    "rv_longitudinal/curve": "RV longitudinal strain (%)",
+    "rv_volume/curve": "RV volume (ml)",
+    "lv_longitudinal/curve": "LV longitudinal strain (%)",
+    "lv_circumferential/curve": "LV circumferential strain (%)",
+    "lv_volume/curve": "LV volume (ml)",
 }
 
 _AS_STORED = ["longitudinal_engineering", "circumferential_engineering", "area"]
@@ -94,13 +94,10 @@ def _left(motion: xr.Dataset, has_length: BoolArray) -> Iterator[ScoredQuantity]
     frames, diastole, systole = (motion[name].values for name in ("frames", "ed_frame", "es_frame"))
     whole_cycles = np.flatnonzero((frames >= _FEWEST_FRAMES) & ~motion["partial_cycle"].values)
     route = np.where(route == "cine", "tracked", "meshes").astype(object)
-    for name, by_frame in {
-        **{
-            strain: 100 * motion[f"global_endocardial_{strain}_strain_curve"].values
-            for strain in LV_STRAINS[:2]
-        },
-        "volume": motion["volume"].values,
-    }.items():
+    strains = {
+        name: 100 * motion[f"global_endocardial_{name}_strain_curve"].values for name in LV_STRAINS[:2]
+    }
+    for name, by_frame in (strains | {"volume": motion["volume"].values}).items():
         curves = np.full((len(route), len(PHASES)), np.nan)
         for row in whole_cycles:
             curves[row] = by_phase(by_frame[row, : int(frames[row])], int(diastole[row]), int(systole[row]))

@@ -1,15 +1,14 @@
 """The reference group as sums, from which any subject's expected values follow without the group itself."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
 
 from myocohort.analyses.norms.adjustment import NUMBERS, Terms
 from myocohort.analyses.norms.quantities import ScoredQuantity
-from myocohort.arrays import BoolArray, FloatArray
+from myocohort.arrays import BoolArray, FloatArray, Values
 from myocohort.statistics.prediction import Prediction, Sums, predict
 
 FEWEST_SUBJECTS = 10
@@ -65,36 +64,22 @@ class Reference:
         """A route that the reference lacks is compared with its commonest."""
         values, routes, terms = quantity.features, quantity.routes, _with_whole(matrix, quantity)
         known = {route: sums for (name, route), sums in self.norms.items() if name == quantity.name}
-        found = Prediction(
-            *(np.full(shape, np.nan) for shape in (values.shape, values.shape, (len(values), 1)))
-        )
+        expected, scale = np.full((2, *values.shape), np.nan)
+        degrees, moderate = np.full((len(values), 1), np.nan), quantity.whole is not None
         same, others, adjusted = np.zeros(len(values), bool), np.zeros(len(values)), dict[str, BoolArray]()
         for route in set(routes) - {""} if known else ():
-            rows, sums = (
-                routes == route,
-                known.get(route) or max(known.values(), key=lambda each: each.subjects),
-            )
+            rows = routes == route
+            sums = known.get(route) or max(known.values(), key=lambda each: each.subjects)
             inside = members[rows] & (route in known)
             usable = self.terms.usable(terms[rows], sums.gram[0], inside, quantity.ventricle)
-            part = predict(
-                sums,
-                terms[rows],
-                self.terms.used(usable),
-                values[rows],
-                inside,
-                moderate=quantity.whole is not None,
-            )
-            found.expected[rows], found.scale[rows], found.degrees[rows] = (
-                part.expected,
-                part.scale,
-                part.degrees,
-            )
+            part = predict(sums, terms[rows], self.terms.used(usable), values[rows], inside, moderate)
+            expected[rows], scale[rows], degrees[rows] = part.expected, part.scale, part.degrees
             same[rows], others[rows] = route in known, sums.subjects - inside
             for name, whose in usable.items():
                 adjusted.setdefault(name, np.zeros(len(values), bool))[rows] = whose
-        return Expectation(quantity, found, same, others, adjusted)
+        return Expectation(quantity, Prediction(expected, scale, degrees), same, others, adjusted)
 
-    def variables(self) -> Mapping[str, ArrayLike]:
+    def variables(self) -> Values:
         """As the group `norms` holds them."""
         names, routes = zip(*self.norms, strict=True)
         sums = list(self.norms.values())

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 from scipy import special
 
 from myocohort.analyses.norms.quantities import LV_STRAINS, MAP_STRAINS, RV_STRAINS
 from myocohort.analyses.norms.reference import Expectation
-from myocohort.arrays import FloatArray
+from myocohort.arrays import Arrays, FloatArray
 from myocohort.measures.registry import MEASURES
 from myocohort.motion.segments import REGIONS
 from myocohort.statistics.prediction import z_score
@@ -25,18 +23,18 @@ _SHARE_OF_THE_REFERENCE = 0.04
 _AT_A_NEW_SITE = np.sqrt(2)
 
 
-def labels_of(sources: Mapping[str, xr.Dataset]) -> dict[str, Any]:
+def labels_of(sources: Mapping[str, xr.Dataset]) -> Arrays:
     """The coordinates of `scores`."""
-    labels: dict[str, Any] = {"measure": [name for name in MEASURES if name in sources["measures"]]}
+    labels = {"measure": np.array([name for name in MEASURES if name in sources["measures"]])}
     if "rv" in sources:
         labels |= {name: sources["rv"][name].values for name in ("zone", "point")}
-        labels |= {"rv_strain": RV_STRAINS, "map_strain": MAP_STRAINS}
+        labels |= {"rv_strain": np.array(RV_STRAINS), "map_strain": np.array(MAP_STRAINS)}
     if "motion" in sources:
-        labels |= {"segment": np.arange(1, REGIONS + 1), "lv_strain": LV_STRAINS}
+        labels |= {"segment": np.arange(1, REGIONS + 1), "lv_strain": np.array(LV_STRAINS)}
     return labels
 
 
-def scores(expected: Mapping[str, Expectation], sources: Mapping[str, xr.Dataset]) -> dict[str, NDArray[Any]]:
+def scores(expected: Mapping[str, Expectation], sources: Mapping[str, xr.Dataset]) -> Arrays:
     """The variables of the group `norms` that have a row for each subject, less the verdicts."""
     measures = [each for name, each in expected.items() if name in MEASURES]
     z = np.column_stack([_z(each) for each in measures])

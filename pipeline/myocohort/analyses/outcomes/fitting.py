@@ -1,6 +1,6 @@
 """The tasks: one outcome against one measure, and against one kind of map."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from myocohort.analyses.outcomes.roster import OutcomeRoster
 from myocohort.analyses.quantities import Quantity, strata, with_routes
-from myocohort.arrays import FloatArray
+from myocohort.arrays import FloatArray, Values
 from myocohort.seeds import generator
 from myocohort.statistics.comparison import NO_VALUES, TESTED
 from myocohort.statistics.contrast import NotComparable
@@ -24,7 +24,7 @@ class MeasureFit:
     """`numbers` are by the names of the store's variables. `tertile` is (subject of the roster)."""
 
     verdict: str
-    numbers: dict[str, float | FloatArray] = field(default_factory=dict)
+    numbers: Values
     tertile: NDArray[Any] | None = None
 
 
@@ -61,10 +61,8 @@ def fit_maps(roster: OutcomeRoster, quantity: Quantity, seed: int, shuffles: int
         return None
     maps = quantity.read(roster.rows)
     rows = np.flatnonzero(maps.present)
-    sites, keys = (
-        strata(roster.sites[rows], maps.routes[rows]),
-        shuffle_keys(seed, shuffles, len(maps.values), rows),
-    )
+    sites = strata(roster.sites[rows], maps.routes[rows])
+    keys = shuffle_keys(seed, shuffles, len(maps.values), rows)
     try:
         return correlate(
             maps.values[rows], maps.starts, roster.outcome[rows], sites, roster.covariates[rows], keys

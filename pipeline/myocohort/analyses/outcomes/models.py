@@ -5,15 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from myocohort.analyses.drawing_order import in_drawing_order
 from myocohort.analyses.groups.settings import GroupsSettings
 from myocohort.analyses.outcomes.fitting import MeasureFit, fit_maps, fit_measure
 from myocohort.analyses.outcomes.roster import OutcomeRoster
 from myocohort.analyses.outcomes.settings import OutcomesSettings
 from myocohort.analyses.outcomes.variables import OUTCOMES, STRAINS
-from myocohort.analyses.quantities import MeasureValues, lv_strain_maps, place_labels, rv_strain_maps
-from myocohort.analyses.wording import adjusted_for
-from myocohort.arrays import FloatArray
+from myocohort.analyses.quantities import (
+    MeasureValues,
+    in_drawing_order,
+    lv_strain_maps,
+    place_labels,
+    rv_strain_maps,
+)
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CohortStage, Run, Work
 from myocohort.statistics.discrimination import FALSE_POSITIVE_RATES
@@ -22,8 +25,9 @@ from myocohort.store.filling import Filling
 from myocohort.store.groups import annotate, open_group
 from myocohort.store.writing import GroupWriter
 
-_METHOD = 1
+_METHOD = 2
 _NEEDS = ("measures", "rv", "motion")
+_ESTIMATED = ("estimate", "low", "high", "p")
 
 
 def plan(run: Run) -> Work | None:
@@ -54,16 +58,7 @@ def _compute(run: Run, rosters: Mapping[str, OutcomeRoster], engine: Engine, wri
     }
     arrays = Filling(OUTCOMES, labels)
     for at, (name, roster) in enumerate(rosters.items()):
-        described = {
-            "model": roster.outcome.model,
-            "column": roster.column,
-            "event": roster.event,
-            "time_column": roster.time,
-            "adjustment": adjusted_for(roster.adjusted_for),
-            "incomplete": roster.incomplete,
-        }
-        for variable, value in described.items():
-            arrays[variable][at] = value
+        arrays.put((at,), roster.described)
         arrays["observed"][roster.rows, at] = roster.outcome.values
         arrays["time"][roster.rows, at] = roster.outcome.times
         _measures(run, engine, name, roster, measured, arrays, at)
@@ -90,24 +85,19 @@ def _measures(
     defined = []
     if "by_definition" in stored:
         under = stored["by_definition"].load().sel(measure=measured.names).values[rows]
-        defined = [column for column in asked if _depends_on_definition(under[:, column])]
+        defined = [column for column in asked if (np.ptp(under[:, column], axis=1) > 0).any()]
         values |= {(c, d): under[:, c, d] for c in defined for d in range(1, under.shape[2])}
     tasks = [
         Task(fit_measure, (roster, own, measured.routes[rows, c], seed)) for (c, _), own in values.items()
     ]
     fits: list[MeasureFit] = engine.run(f"Outcome {name}", tasks)
-    for variable in ("verdict", "n", "events", "sd", "estimate", "low", "high", "p"):
-        arrays.create(variable)
+    arrays.create("verdict", "n", "events", "sd", *_ESTIMATED)
     for (column, definition), fit in zip(values, fits, strict=True):
         if column in defined:
-            for variable in ("estimate", "low", "high", "p"):
-                arrays[f"{variable}_by_definition"][at, column, definition] = fit.numbers.get(
-                    variable, np.nan
-                )
+            estimated = {f"{each}_by_definition": fit.numbers.get(each, np.nan) for each in _ESTIMATED}
+            arrays.put((at, column, definition), estimated)
         if definition == 0:
-            arrays["verdict"][at, column] = fit.verdict
-            for variable, value in fit.numbers.items():
-                arrays[variable][at, column] = value
+            arrays.put((at, column), {"verdict": fit.verdict, **fit.numbers})
             if fit.tertile is not None:
                 arrays["tertile"][rows, at, column] = fit.tertile
     arrays["corrected_p"][at] = holm(arrays["p"][at])
@@ -118,22 +108,21 @@ def _measures(
             arrays["corrected_p_by_definition"][at, defined, definition] = holm(family)[defined]
 
 
-def _depends_on_definition(values: FloatArray) -> bool:
-    return bool((np.ptp(values, axis=1) > 0).any())
-
-
 def _maps(run: Run, engine: Engine, name: str, roster: OutcomeRoster, arrays: Filling, at: int) -> None:
     quantities = rv_strain_maps(run, STRAINS) + lv_strain_maps(run, "motion_engineering")
     arguments = run.study.settings.seed, run.study.settings.of(GroupsSettings).permutations
     tasks = [Task(fit_maps, (roster, each, *arguments), each.memory()) for each in quantities]
-    found = zip(quantities, engine.run(f"Maps of {name}", tasks), strict=True)
-    tested = [(quantity, maps) for quantity, maps in found if maps]
+    fitted = zip(quantities, engine.run(f"Maps of {name}", tasks), strict=True)
+    tested = [(quantity, maps) for quantity, maps in fitted if maps]
     families = ["points" if quantity.level == "point" else "zones" for quantity, _ in tested]
     overall = family_maxima([maps.maxima for _, maps in tested], families)
     for (quantity, maps), maxima in zip(tested, overall, strict=True):
         corrected = np.where(np.isnan(maps.correlation), np.nan, p_values(maps.t, maps.starts, maxima))
-        for variable, values in (("correlation", maps.correlation), ("corrected_p", corrected)):
-            arrays[f"{quantity.level}_{variable}"][at, quantity.position].flat = values
+        found = {
+            f"{quantity.level}_correlation": maps.correlation,
+            f"{quantity.level}_corrected_p": corrected,
+        }
+        arrays.put((at, quantity.position), found)
 
 
 STAGE = CohortStage(OUTCOMES, "outcomes", _NEEDS, plan)

@@ -18,7 +18,8 @@ from myocohort.analyses.covariates import (
 )
 from myocohort.analyses.outcomes.settings import OutcomeSettings, OutcomesSettings
 from myocohort.analyses.quantities import measure_faults, measure_names
-from myocohort.arrays import FloatArray, IntArray
+from myocohort.analyses.wording import adjusted_for
+from myocohort.arrays import FloatArray, IntArray, Values
 from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
@@ -31,19 +32,15 @@ from myocohort.statistics.outcome_models import ModelKind, Outcome
 class OutcomeRoster:
     """The subjects who count and have no empty cell in the outcome's columns.
 
-    `rows` are their places in the table, and `incomplete` counts the others. No `measures` means all.
+    `rows` are their places in the table. No `measures` means all. `described` is what the store says of it.
     """
 
     rows: IntArray
     outcome: Outcome
     sites: NDArray[Any]
     covariates: FloatArray
-    column: str
-    event: str
-    time: str
-    adjusted_for: list[str]
     measures: list[str]
-    incomplete: int
+    described: Values
 
     @classmethod
     def of(cls, settings: OutcomeSettings, table: Sequence[Subject], order: Sequence[int]) -> "OutcomeRoster":
@@ -61,19 +58,24 @@ class OutcomeRoster:
             np.array([as_text(value) == event for value in cells] if event else cells, float),
             np.array([cell(each, time) if time else np.nan for each in subjects], float),
         )
-        sites = [each.site or "" for each in subjects]
-        return cls(
-            np.array(rows, np.int64),
-            outcome,
-            np.array(sites, str),
-            Covariates.of(subjects, adjusted).values,
-            column,
-            event,
-            time,
-            ["site", *adjusted] if len(set(sites)) > 1 else adjusted,
-            measure_names(settings.measures),
-            len(counted) - len(rows),
-        )
+        sites = np.array([each.site or "" for each in subjects], str)
+        described: Values = {
+            "model": model,
+            "column": column,
+            "event": event,
+            "time_column": time,
+            "adjustment": _adjustment(model, adjusted, len(set(sites)) > 1),
+            "incomplete": len(counted) - len(rows),
+        }
+        covariates, measures = Covariates.of(subjects, adjusted).values, measure_names(settings.measures)
+        return cls(np.array(rows, np.int64), outcome, sites, covariates, measures, described)
+
+
+def _adjustment(model: ModelKind, covariates: Sequence[str], several_sites: bool) -> str:
+    """A Cox model has no term for the site, but a baseline hazard for each."""
+    if model == "cox" and several_sites:
+        return f"stratified by site, {adjusted_for(covariates)}" if covariates else "stratified by site"
+    return adjusted_for(["site", *covariates] if several_sites else covariates)
 
 
 def faults(study: Study) -> Iterator[InputError]:

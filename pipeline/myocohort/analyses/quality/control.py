@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import astuple
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from myocohort.analyses.quality.variables import QUALITY, TRACKING_FIGURES
+from myocohort.analyses.quality.flags import CHECK_UNITS, out_of_range, readings
+from myocohort.analyses.quality.summaries import summaries
+from myocohort.analyses.quality.variables import QUALITY, SIDES, TRACKING_FIGURES
+from myocohort.analyses.quality.ventricles import (
+    CheckedVentricle,
+    CheckResult,
+    left_ventricles,
+    right_ventricles,
+)
+from myocohort.arrays import Values
 from myocohort.inputs.subject import Subject
 from myocohort.measures.registry import MEASURES
 from myocohort.stages.engine import Engine
@@ -15,13 +23,8 @@ from myocohort.stages.stage import CohortStage, Run, Work
 from myocohort.store.groups import open_group
 from myocohort.store.writing import GroupWriter
 
-if TYPE_CHECKING:
-    from myocohort.analyses.quality.flags import CheckResult
-    from myocohort.analyses.quality.ventricles import CheckedVentricle
-
 _METHOD = 3
 _NEEDS = ("rv", "motion", "cine", "measures")
-_SIDES = ["rv", "lv"]
 
 
 def plan(run: Run) -> Work | None:
@@ -46,48 +49,44 @@ def plan(run: Run) -> Work | None:
 
 
 def _compute(run: Run, set_aside: set[str], engine: Engine, writer: GroupWriter) -> None:
-    from myocohort.analyses.quality.flags import CHECK_UNITS, out_of_range, readings
-    from myocohort.analyses.quality.summaries import summaries
-    from myocohort.analyses.quality.ventricles import left_ventricles, right_ventricles
-
     subjects = run.study.subjects
     ventricles = right_ventricles(run, engine) + left_ventricles(run, engine)
     measures, found = open_group(writer.store, "measures", chunks=None).load(), list(readings(ventricles))
-    flags = _flag_variables(subjects, [*found, *out_of_range(measures, subjects, found)], CHECK_UNITS)
+    found += list(out_of_range(measures, subjects, found))
+    flagged = {each.subject for each in found if each.flagged}
     writer.write(_figures(subjects, ventricles))
-    writer.write(flags | summaries(subjects, ventricles, measures, set(flags["flag_subject"]), set_aside))
+    writer.write(_flag_variables(subjects, found))
+    writer.write(summaries(subjects, ventricles, measures, flagged, set_aside))
 
 
-def _figures(subjects: Sequence[Subject], ventricles: Sequence["CheckedVentricle"]) -> dict[str, Any]:
+def _figures(subjects: Sequence[Subject], ventricles: Sequence[CheckedVentricle]) -> Values:
     """What the checks take from coordinates, so that a share can do without those."""
     rows = {each.name: row for row, each in enumerate(subjects)}
-    shape = np.full((len(rows), len(_SIDES)), np.nan)
+    shape = np.full((len(rows), len(SIDES)), np.nan)
     tracking = np.full((*shape.shape, len(TRACKING_FIGURES)), np.nan)
     for each in ventricles:
-        place = rows[each.subject.name], _SIDES.index(each.side)
+        place = rows[each.subject.name], SIDES.index(each.side)
         shape[place] = each.shape
         if each.tracking:
             tracking[place] = np.hstack(astuple(each.tracking))
     return {"tracking_figure": TRACKING_FIGURES, "tracking": tracking, "shape": shape}
 
 
-def _flag_variables(
-    subjects: Sequence[Subject], readings: Sequence["CheckResult"], units: dict[str, str]
-) -> dict[str, Any]:
-    rows, checks = {each.name: row for row, each in enumerate(subjects)}, list(units)
-    value = np.full((len(rows), len(_SIDES), len(checks)), np.nan)
+def _flag_variables(subjects: Sequence[Subject], readings: Sequence[CheckResult]) -> Values:
+    rows, checks = {each.name: row for row, each in enumerate(subjects)}, list(CHECK_UNITS)
+    value = np.full((len(rows), len(SIDES), len(checks)), np.nan)
     flagged, raised = np.zeros(value.shape, bool), {}
     for each in readings:
-        place = rows[each.subject], _SIDES.index(each.side), checks.index(each.check)
+        place = rows[each.subject], SIDES.index(each.side), checks.index(each.check)
         value[place], flagged[place] = each.value, each.flagged
         if each.flagged:
             raised[place] = each
     listed = [raised[place] for place in sorted(raised)]
     return {
         "subject": list(rows),
-        "ventricle": _SIDES,
+        "ventricle": SIDES,
         "check": checks,
-        "check_units": list(units.values()),
+        "check_units": list(CHECK_UNITS.values()),
         "value": value,
         "flagged": flagged,
         "flag_subject": [each.subject for each in listed],

@@ -1,13 +1,11 @@
 """The checks, and the limits past which they raise a flag. docs/methods/quality.md gives the reasons."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
-from scipy.spatial import KDTree
 
-from myocohort.analyses.quality.ventricles import CheckedVentricle
+from myocohort.analyses.quality.ventricles import CheckedVentricle, CheckResult
 from myocohort.arrays import BoolArray, FloatArray
 from myocohort.inputs.subject import Subject
 from myocohort.measures.registry import MEASURES
@@ -37,18 +35,6 @@ _LEAST_SPREAD = 0.05
 _SAME = 1e-4
 _VENDOR_VOLUME = 0.15
 _VENDOR_EF = 0.10
-
-
-@dataclass(frozen=True)
-class CheckResult:
-    """One check of one ventricle. `reason` is shown only if it is `flagged`."""
-
-    subject: str
-    side: str
-    check: str
-    value: float
-    flagged: bool
-    reason: str
 
 
 def readings(ventricles: Sequence[CheckedVentricle]) -> Iterator[CheckResult]:
@@ -100,66 +86,37 @@ def _plausibility(each: CheckedVentricle) -> Iterator[CheckResult]:
     bsa = each.subject.bsa
     volume = MEASURES[f"{each.side}_edvi" if bsa else f"{each.side}_edv"]
     judged, (least, most), unit = edv / (bsa or 1), volume.plausible, volume.unit
-    yield CheckResult(
-        each.subject.name,
-        each.side,
-        "volume",
-        edv,
-        not least <= judged <= most,
-        f"The end-diastolic volume is {judged:.3g} {unit}, outside {least} to {most}. Check its units.",
-    )
+    reason = f"The end-diastolic volume is {judged:.3g} {unit}, outside {least} to {most}. Check its units."
+    yield each.result("volume", edv, not least <= judged <= most, reason)
     low, high = np.divide(MEASURES[f"{each.side}_ef"].plausible, 100)
-    yield CheckResult(
-        each.subject.name,
-        each.side,
-        "ejection_fraction",
-        ef,
-        not low <= ef <= high,
+    reason = (
         f"The ejection fraction is {100 * ef:.1f} %, outside {100 * low:.0f} to {100 * high:.0f}. Check the "
-        "tracking, and that end-diastole and end-systole are among the frames.",
+        "tracking, and that end-diastole and end-systole are among the frames."
     )
+    yield each.result("ejection_fraction", ef, not low <= ef <= high, reason)
 
 
 def _tracking(each: CheckedVentricle) -> Iterator[CheckResult]:
     if (tracked := each.tracking) is None:
         failed = bool(each.failed_checks)
-        yield CheckResult(
-            each.subject.name,
-            each.side,
-            "cine_tracking",
-            failed,
-            failed,
-            f"Kept by `accept_tracking`: {each.failed_checks}",
-        )
+        yield each.result("cine_tracking", failed, failed, f"Kept by `accept_tracking`: {each.failed_checks}")
         return
     least, most = (share * tracked.excursion for share in _JERK_OVER_EXCURSION)
     limit = min(max(_JERK_OVER_USUAL * tracked.usual_jerk, least), most)
-    yield CheckResult(
-        each.subject.name,
-        each.side,
-        "drift",
-        tracked.drift,
-        tracked.drift > limit,
+    reason = (
         f"The last frame misses the first by {tracked.drift:.1f} mm or more (limit {limit:.1f}). The "
-        "tracking has drifted, or the frames cover only part of a cycle.",
+        "tracking has drifted, or the frames cover only part of a cycle."
     )
-    yield CheckResult(
-        each.subject.name,
-        each.side,
-        "jump",
-        tracked.jump,
-        tracked.jump > limit,
+    yield each.result("drift", tracked.drift, tracked.drift > limit, reason)
+    reason = (
         f"The surface jumps by {tracked.jump:.1f} mm (limit {limit:.1f}) between frames {tracked.jump_frame} "
-        f"and {tracked.jump_frame + 1}. A frame may be badly tracked or out of order.",
+        f"and {tracked.jump_frame + 1}. A frame may be badly tracked or out of order."
     )
-    yield CheckResult(
-        each.subject.name,
-        each.side,
-        "flipped_triangles",
-        tracked.flipped,
-        tracked.flipped > 0,
-        f"Triangles turned over in frame {tracked.flipped_frame}: {tracked.flipped}. Strain there is wrong.",
+    yield each.result("jump", tracked.jump, tracked.jump > limit, reason)
+    reason = (
+        f"Triangles turned over in frame {tracked.flipped_frame}: {tracked.flipped}. Strain there is wrong."
     )
+    yield each.result("flipped_triangles", tracked.flipped, tracked.flipped > 0, reason)
 
 
 def _mapping(each: CheckedVentricle) -> Iterator[CheckResult]:
@@ -169,26 +126,21 @@ def _mapping(each: CheckedVentricle) -> Iterator[CheckResult]:
             f"It has no strain maps, because {each.mapping_fault}. Its free-wall, septal and zonal strain "
             "and its TAPSE use zones of its own."
         )
-        yield CheckResult(each.subject.name, each.side, "mapping", failed, failed, reason)
+        yield each.result("mapping", failed, failed, reason)
 
 
 def _vendor(each: CheckedVentricle) -> Iterator[CheckResult]:
-    theirs = vendor_values(each)
     # End-systole is held to the same millilitres as end-diastole: a contour is no more exact for being small.
     volume = _VENDOR_VOLUME * each.measures[0]
-    for place, (name, limit, scale, unit) in enumerate(
-        [("edv", volume, 1, "ml"), ("esv", volume, 1, "ml"), ("ef", _VENDOR_EF, 100, "%")]
+    checks = ("edv", volume, 1, "ml"), ("esv", volume, 1, "ml"), ("ef", _VENDOR_EF, 100, "%")
+    for (name, limit, scale, unit), ours, other in zip(
+        checks, each.measures, vendor_values(each), strict=False
     ):
-        ours, other = each.measures[place], theirs[place]
-        yield CheckResult(
-            each.subject.name,
-            each.side,
-            f"vendor_{name}",
-            ours - other,
-            abs(ours - other) > limit,
+        reason = (
             f"{name.upper()} is {scale * ours:.1f} {unit}, but the vendor's is {scale * other:.1f}. "
-            "Check that the files and the row are the same subject's.",
+            "Check that the files and the row are the same subject's."
         )
+        yield each.result(f"vendor_{name}", ours - other, abs(ours - other) > limit, reason)
 
 
 def _outliers(alike: Sequence[CheckedVentricle]) -> Iterator[CheckResult]:
@@ -202,23 +154,15 @@ def _outliers(alike: Sequence[CheckedVentricle]) -> Iterator[CheckResult]:
         # A right ventricle's figure is a distance, which cannot be too small.
         right = each.side == "rv"
         what = "distance from the mean shape" if right else "sphericity"
-        yield CheckResult(
-            each.subject.name,
-            each.side,
-            "outlying_shape",
-            shape,
-            (shape if right else abs(shape)) > _OUTLYING,
-            f"Its {what} is {shape:+.1f} robust SD from the cohort's median: disease, or a wrong contour.",
+        reason = (
+            f"Its {what} is {shape:+.1f} robust SD from the cohort's median: disease, or a wrong contour."
         )
-        yield CheckResult(
-            each.subject.name,
-            each.side,
-            "outlying_motion",
-            motion,
-            motion > _OUTLYING,
+        yield each.result("outlying_shape", shape, (shape if right else abs(shape)) > _OUTLYING, reason)
+        reason = (
             f"Its regional strain is unusually far from the cohort's, by {motion:.1f} robust SD: disease, or "
-            "wrong tracking.",
+            "wrong tracking."
         )
+        yield each.result("outlying_motion", motion, motion > _OUTLYING, reason)
 
 
 def _robust_scores(values: FloatArray, usual: BoolArray) -> FloatArray:
@@ -229,6 +173,8 @@ def _robust_scores(values: FloatArray, usual: BoolArray) -> FloatArray:
 
 
 def _same_data(alike: Sequence[CheckedVentricle]) -> Iterator[CheckResult]:
+    from scipy.spatial import KDTree
+
     if len(alike) < 2:
         return
     signatures = [
@@ -238,12 +184,6 @@ def _same_data(alike: Sequence[CheckedVentricle]) -> Iterator[CheckResult]:
     logs = np.log(np.fmax(np.abs(np.array(signatures)), 1e-9))
     distances, neighbours = KDTree(logs).query(logs, k=2, p=np.inf)
     for row, each in enumerate(alike):
-        other = alike[next(place for place in neighbours[row] if place != row)]
-        yield CheckResult(
-            each.subject.name,
-            each.side,
-            "same_data",
-            distances[row, 1],
-            distances[row, 1] < _SAME,
-            f"It has the same data as subject {other.subject.name}. One heart may have been exported twice.",
-        )
+        other = alike[next(place for place in neighbours[row] if place != row)].subject
+        reason = f"It has the same data as subject {other.name}. One heart may have been exported twice."
+        yield each.result("same_data", distances[row, 1], distances[row, 1] < _SAME, reason)

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from myocohort.analyses.quality.flags import vendor_values
 from myocohort.analyses.quality.ventricles import CHECKED, CheckedVentricle
-from myocohort.arrays import FloatArray
+from myocohort.arrays import FloatArray, Values
 from myocohort.inputs.subject import Subject
 from myocohort.measures.registry import MEASURES
 from myocohort.statistics.agreement import intraclass_correlation, limits_of_agreement
@@ -25,7 +24,7 @@ def summaries(
     measures: xr.Dataset,
     flagged: set[str],
     set_aside: set[str],
-) -> dict[str, Any]:
+) -> Values:
     rows = {each.name: row for row, each in enumerate(subjects)}
     routes = list(dict.fromkeys(each.route for each in ventricles))
     units = CHECKED | {name: each.unit for name, each in MEASURES.items()}
@@ -70,7 +69,7 @@ def _repeats(
     return compared
 
 
-def _agreement(measured: FloatArray, compared: Mapping[str, FloatArray]) -> dict[str, Any]:
+def _agreement(measured: FloatArray, compared: Mapping[str, FloatArray]) -> Values:
     others = np.array(list(compared.values()))
     paired = np.isfinite(others + measured)
     figures = np.full((len(_AGREEMENT), len(others), *measured.shape[1:]), np.nan)
@@ -91,7 +90,7 @@ def _agreement(measured: FloatArray, compared: Mapping[str, FloatArray]) -> dict
 
 def _by_site(
     subjects: Sequence[Subject], measured: FloatArray, counted: Mapping[str, Collection[str]]
-) -> dict[str, Any]:
+) -> Values:
     members: dict[str, list[int]] = {}
     for row, each in enumerate(subjects):
         if each.repeat_of is None and not each.later_visit:

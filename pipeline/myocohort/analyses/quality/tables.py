@@ -24,6 +24,6 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
             fraction = table.values["measure_units"] == "1"
             for column, entry in table.columns.items():
                 if entry.units == "as in measure_units":
-                    table.values[column] = np.where(fraction, 100, 1) * table.values[column]
-            table.values["measure_units"] = np.where(fraction, "%", table.values["measure_units"])
+                    table.values[column] = table.values[column] * np.where(fraction, 100, 1)
+            table.values["measure_units"] = table.values["measure_units"].mask(fraction, "%")
             yield name, table.keep(table.values[count] > 0)

@@ -6,6 +6,7 @@ _OWN = "as in measure_units"
 _MEASURED = ("subject", "route", "measure")
 _AGREEMENT = ("comparison", "route", "measure")
 _BY_SITE = ("site", "route", "measure")
+SIDES = ("rv", "lv")
 TRACKING_FIGURES = (
     *("excursion", "usual_jerk", "drift", "jump", "jump_frame", "flipped", "flipped_frame"),
     *(f"{phase}_spread_{axis}" for phase in ("ed", "es") for axis in (1, 2, 3)),

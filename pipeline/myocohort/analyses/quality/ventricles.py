@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from myocohort.analyses.quality.variables import SIDES
+from myocohort.analyses.quantities import StoredPart
 from myocohort.arrays import FloatArray
 from myocohort.geometry import tracking
 from myocohort.inputs.subject import Subject
@@ -21,6 +23,8 @@ CHECKED = {
     "global_longitudinal_strain": "1",
     "global_circumferential_strain": "1",
 }
+# Those that give each side's own subjects, and its pooled ones.
+_STAGES = {"rv": ("rv_strain", "rv_pooled"), "lv": ("lv_fit", "motion_pooled")}
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,18 @@ class TrackingFigures:
 
 
 @dataclass(frozen=True)
+class CheckResult:
+    """One check of one ventricle. `reason` is shown only if it is `flagged`."""
+
+    subject: str
+    side: str
+    check: str
+    value: float
+    flagged: bool
+    reason: str
+
+
+@dataclass(frozen=True)
 class CheckedVentricle:
     """`measures` are those of CHECKED, and `regional` is its strain at end-systole, region by region.
 
@@ -70,6 +86,9 @@ class CheckedVentricle:
     source: str = ""
     mapping_fault: str = ""
 
+    def result(self, check: str, value: float, flagged: bool, reason: str) -> CheckResult:
+        return CheckResult(self.subject.name, self.side, check, value, flagged, reason)
+
 
 def right_ventricles(run: Run, engine: Engine) -> list[CheckedVentricle]:
     if "rv" not in run.fingerprints:
@@ -84,9 +103,7 @@ def right_ventricles(run: Run, engine: Engine) -> list[CheckedVentricle]:
     measures = rv[list(CHECKED)].to_dataarray().transpose("subject", ...).values
     regional = rv["regional_strain_es"].sel(measure=["longitudinal", "circumferential"]).values
     sources, faults = rv["mesh_source"].values, rv["mapping_fault"].values
-    meshes = {name: run.results["rv_prepare"][name] for name in run.results.get("rv_strain", {})}
-    pooled_tracking, pooled_shape = _pooled(run, engine, "rv_pooled", 0)
-    tracked = pooled_tracking | _tracked(engine, meshes)
+    tracked, pooled_shape = _figures(run, engine, "rv")
     return [
         CheckedVentricle(
             each,
@@ -107,14 +124,14 @@ def right_ventricles(run: Run, engine: Engine) -> list[CheckedVentricle]:
 def left_ventricles(run: Run, engine: Engine) -> list[CheckedVentricle]:
     if "motion" not in run.fingerprints:
         return []
-    motion = open_group(run.study.store, "motion")
+    motion = open_group(run.study.store, "motion", chunks=None)
     measures = motion[list(CHECKED)].to_dataarray().transpose("subject", ...).values
     regional = np.hstack([motion[f"{along}_strain_es"] for along in ("longitudinal", "circumferential")])
     routes = motion["route"].values
     sphericity = 1000 * measures[:, 0] / (np.pi / 6 * motion["length"].values ** 3)
-    meshes = {name: run.results["lv_prepare"][name] for name in run.results.get("lv_fit", {})}
-    tracked = _pooled(run, engine, "motion_pooled", 1)[0] | _tracked(engine, meshes)
-    failed = _failed_checks(run)
+    tracked, failed = _figures(run, engine, "lv")[0], [""] * len(routes)
+    if "cine" in run.fingerprints:
+        failed = StoredPart(run.study.store, "cine/failed_checks").read().tolist()
     return [
         CheckedVentricle(
             each,
@@ -124,45 +141,26 @@ def left_ventricles(run: Run, engine: Engine) -> list[CheckedVentricle]:
             regional[row],
             sphericity[row],
             tracked.get(each.name),
-            failed.get(each.name, ""),
+            failed[row],
         )
         for row, each in enumerate(run.study.subjects)
         if routes[row]
     ]
 
 
-def _pooled(
-    run: Run, engine: Engine, stage: str, side: int
+def _figures(
+    run: Run, engine: Engine, side: str
 ) -> tuple[dict[str, TrackingFigures | None], dict[str, float]]:
-    """The figures of the tracking and the shape that the sites worked out from their coordinates."""
-    results = {name: run.results["quality_pooled"][name] for name in run.results.get(stage, {})}
-    if not results:
-        return {}, {}
-    tracking, shape = gather(engine, "Checking pooled subjects", list(results.values()), "tracking", "shape")
-    return (
-        {
-            name: TrackingFigures.of(np.array(each[side]))
-            for name, each in zip(results, tracking, strict=True)
-        },
-        {name: each[side] for name, each in zip(results, shape, strict=True)},
-    )
-
-
-def _failed_checks(run: Run) -> dict[str, str]:
-    if "cine" not in run.fingerprints:
-        return {}
-    failed = open_group(run.study.store, "cine")["failed_checks"]
-    return dict(zip(failed["subject"].values, failed.values, strict=True))
-
-
-def _tracked(engine: Engine, prepared: dict[str, Result]) -> dict[str, TrackingFigures]:
-    return dict(
-        zip(
-            prepared,
-            for_each(engine, "Checking the tracking", _measure, list(prepared.values())),
-            strict=True,
-        )
-    )
+    """By subject: the figures of the tracking, and the shapes of those who are pooled. Their sites worked
+    both out from coordinates that a share does not hold."""
+    done, pooled = (run.results.get(stage, {}) for stage in _STAGES[side])
+    meshes = [run.results[f"{side}_prepare"][name] for name in done]
+    tracked = dict(zip(done, for_each(engine, "Checking the tracking", _measure, meshes), strict=True))
+    shared = [run.results["quality_pooled"][name] for name in pooled]
+    figures, shapes = gather(engine, "Checking pooled subjects", shared, "tracking", "shape")
+    at = SIDES.index(side)
+    given = {name: TrackingFigures.of(np.array(each[at])) for name, each in zip(pooled, figures, strict=True)}
+    return given | tracked, {name: each[at] for name, each in zip(pooled, shapes, strict=True)}
 
 
 def _measure(result: Result) -> TrackingFigures:

@@ -1,8 +1,7 @@
 """The table goes into the store, so that the results can be read without it."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from myocohort.analyses.subjects.variables import SUBJECTS
 from myocohort.stages.stage import CohortStage, Run, Work
@@ -10,7 +9,7 @@ from myocohort.stages.stage import CohortStage, Run, Work
 
 def plan(run: Run) -> Work:
     subjects = run.study.subjects
-    values: dict[str, Any] = {
+    values: dict[str, ArrayLike] = {
         "subject": [each.name for each in subjects],
         "excluded": [each.exclude for each in subjects],
     }

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from myocohort.analyses.covariates import as_text, column_faults, column_names
-from myocohort.analyses.groups.settings import MOST_GROUPS
+from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
 from myocohort.analyses.measures.section import by_route
 from myocohort.analyses.measures.stored import measures_of
 from myocohort.analyses.subjects.settings import TableOneSettings
@@ -68,10 +68,9 @@ def _groups(results: Results) -> list[Members]:
 
 def _rows(results: Results, groups: Sequence[Members]) -> Iterator[list[str]]:
     counted = results.table["counted"].to_numpy()
-    chosen = results.settings.get("table_one", {}).get("rows")
-    for name in (
-        column_names(chosen or [*_USUAL, *results.settings["groups"]["covariates"]]) if groups else ()
-    ):
+    chosen = results.settings_of(TableOneSettings).rows
+    covariates = results.settings_of(GroupsSettings).covariates
+    for name in column_names(chosen or [*_USUAL, *covariates]) if groups else ():
         if name in MEASURES and (results.get("rv") or results.get("motion")):
             for each in by_route(measures_of(results), counted):
                 if each.measure.name == name:

@@ -5,16 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from myocohort.analyses.drawing_order import in_drawing_order
 from myocohort.analyses.groups.by_measure import compare_pairs
 from myocohort.analyses.groups.reference import compared_groups, compared_pairs
 from myocohort.analyses.groups.roster import Roster
 from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
-from myocohort.analyses.quantities import MeasureValues, measure_names
+from myocohort.analyses.quantities import MeasureValues, in_drawing_order, measure_names
 from myocohort.analyses.visits.schedule import Schedule
 from myocohort.analyses.visits.settings import MOST_VISITS
 from myocohort.analyses.visits.variables import CHANGES, EVERYONE
-from myocohort.arrays import BoolArray, FloatArray, IntArray
+from myocohort.arrays import FloatArray, IntArray
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
 from myocohort.statistics.change import paired_change
@@ -93,7 +92,14 @@ def _compute(
         arrays["corrected_p"][..., family] = holm(arrays["p"][..., family])
     arrays["finding"][:] = arrays["corrected_p"] <= settings.alpha
     if pairs:
-        _between_groups(run, engine, arrays, roster, pairs, changes[:, 1:], strata[:, 1:], primary)
+        flat, at_each = (len(rows), -1), np.tile(primary, rows.shape[1] - 1)
+        columns = Columns(changes[:, 1:].reshape(flat), strata[:, 1:].reshape(flat), at_each)
+        found = compare_pairs(run, engine, "Comparing changes", columns, roster, pairs)
+        arrays["pair_group"][:], arrays["pair_reference"][:] = zip(*pairs, strict=True)
+        for name in ("difference", "low", "high", "p", "corrected_p", "verdict"):
+            stored = name if name == "difference" else f"difference_{name}"
+            arrays.put(np.s_[:, 1:], {stored: found[name].values})
+        arrays["difference_finding"][:] = arrays["difference_corrected_p"] <= settings.alpha
     writer.write(arrays.with_labels())
     annotate(writer.store, CHANGES.name, alpha=settings.alpha, adjusted_for=roster.adjusted_for)
     too_many = LeftOut("visits", f"Only each person's first {MOST_VISITS} visits are compared.")
@@ -114,30 +120,7 @@ def _paired(arrays: Filling, group: int, baseline: FloatArray, changes: FloatArr
         before = baseline[both, measure].mean()
         numbers = (*astuple(found), before, before + found.estimate, own.std(ddof=1), TESTED)
         names = ("change", "low", "high", "p", "baseline_mean", "visit_mean", "change_sd", "verdict")
-        for name, number in zip(names, numbers, strict=True):
-            arrays[name][at] = number
-
-
-def _between_groups(
-    run: Run,
-    engine: Engine,
-    arrays: Filling,
-    roster: Roster,
-    pairs: list[tuple[str, str]],
-    changes: FloatArray,
-    strata: IntArray,
-    primary: BoolArray,
-) -> None:
-    settings, people = run.study.settings.of(GroupsSettings), len(changes)
-    columns = Columns(
-        changes.reshape(people, -1), strata.reshape(people, -1), np.tile(primary, changes.shape[1])
-    )
-    found = compare_pairs(run, engine, "Comparing changes", columns, roster, pairs)
-    arrays["pair_group"][:], arrays["pair_reference"][:] = zip(*pairs, strict=True)
-    for name in ("difference", "low", "high", "p", "corrected_p", "verdict"):
-        stored = name if name == "difference" else f"difference_{name}"
-        arrays[stored][:, 1:] = found[name].values.reshape(len(pairs), *changes.shape[1:])
-    arrays["difference_finding"][:] = arrays["difference_corrected_p"] <= settings.alpha
+        arrays.put(at, dict(zip(names, numbers, strict=True)))
 
 
 STAGE = CohortStage(CHANGES, "visits", ("measures",), plan)

@@ -46,9 +46,9 @@ def findings(results: Results) -> list[Text]:
     said = [_changed(results, int(group)) for group in np.flatnonzero(changed)]
     said += [Text(text) for at in range(len(changes.labels("pair"))) if (text := _between(changes, at))]
     if steady := np.flatnonzero(tested & ~changed).tolist():
-        counts = [words.counts(changes("n")[at][changes("verdict")[at] == TESTED]) for at in steady]
-        groups = [f"{names[at]} (n = {n})" for at, n in zip(steady, counts, strict=True)]
-        whom = f"{counts[0]} people" if names == [EVERYONE] else words.some_of(groups, 5)
+        sizes = [words.counts(changes("n")[at][changes("verdict")[at] == TESTED]) for at in steady]
+        groups = [f"{names[at]} (n = {n})" for at, n in zip(steady, sizes, strict=True)]
+        whom = f"{sizes[0]} people" if names == [EVERYONE] else words.some_of(groups, 5)
         said.append(Text(f"No change between visits was found in {whom}."))
     return said
 

@@ -29,7 +29,7 @@ class Schedule:
     def of(cls, study: Study) -> "Schedule":
         """Dates, and numbers too many to be the names of visits, are counted off within each person."""
         table, order = study.subjects, study.settings.of(VisitsSettings).order
-        times = _times(table, order) or {}
+        times = visit_times(study)
         attended = (table[row].visit for own in _people(table, with_excluded=False).values() for row in own)
         shared = sorted({times[visit] for visit in attended if visit in times})
         spelt = {time: text for text, time in times.items()}

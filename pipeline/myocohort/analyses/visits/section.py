@@ -112,7 +112,10 @@ def _rows(
 def _paired(changes: Stored) -> Table:
     rows = _rows(changes, "group", "change", "", ("baseline_mean", "visit_mean"))
     header = ["Group", "Visit", "Measure", "n", "Before", "After", "Change (95 % interval)", *wording.TEST]
-    note = "P-values are corrected over all groups and visits, for the primary measures and for the others apart."
+    note = (
+        "P-values are corrected over all groups and visits, for the primary measures and for the "
+        "others apart."
+    )
     title = f"Change from {visit_name(changes, 0)}"
     return wording.table_of_tests("visits-changes", title, header, rows, note, 3)
 

@@ -1,5 +1,6 @@
 """Change between visits."""
 
+from myocohort.analyses.groups.variables import COMPARISONS
 from myocohort.store.declaration import Group, Variable
 
 EVERYONE = "all"
@@ -25,11 +26,7 @@ CHANGES = Group(
         Variable("participant", ("participant",), "1", "The person", "text"),
         Variable("group", ("group",), "1", "The group at a person's first visit, or `all`", "text"),
         Variable("visit", ("visit",), "1", "The visits in their order, from the baseline", "text"),
-        Variable("measure", ("measure",), "1", "The measure, as in the group `measures`", "text"),
-        Variable("pair", ("pair",), "1", "The two groups that are compared", "text"),
-        Variable("pair_group", ("pair",), "1", "The group that is compared", "text"),
-        Variable("pair_reference", ("pair",), "1", "The group that it is compared with", "text"),
-        Variable("primary", ("measure",), "1", "Whether the measure is in the primary family", "bool"),
+        *(COMPARISONS[name] for name in ("measure", "pair", "pair_group", "pair_reference", "primary")),
         Variable("participant_group", ("participant",), "1", "The person's group", "text"),
         Variable("row", ("participant", "visit"), "1", "The visit's position in `subject`, or -1", "int64"),
         Variable("people", ("group",), "1", "How many people there are", "int64"),

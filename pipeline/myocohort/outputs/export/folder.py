@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -23,6 +23,14 @@ _ENTRIES = {"tables": ("tables", "results.xlsx"), "figures": ("figures",), "para
 _DEFAULT_SUBJECTS = 10
 
 
+class Exported(TypedDict):
+    """`subjects` are those whose hearts were written for ParaView."""
+
+    folder: str
+    written: list[str]
+    subjects: list[str]
+
+
 def export(
     study: Study,
     analyses: Sequence[Presentation],
@@ -32,7 +40,7 @@ def export(
     subjects: Sequence[str] = (),
     all_subjects: bool = False,
     progress: Progress = lambda *_: None,
-) -> dict[str, Any]:
+) -> Exported:
     """Write the parts `only`, by default all. ParaView's has the cohort's mean and some of the subjects."""
     if unknown := [part for part in only if part not in _ENTRIES]:
         raise InputError(f"An export has no part {unknown[0]!r}.", f"Choose from {', '.join(_ENTRIES)}.")

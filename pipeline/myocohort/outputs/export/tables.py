@@ -1,6 +1,6 @@
 """Which tables a study's export has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 
 import pandas as pd
@@ -10,6 +10,12 @@ from myocohort.outputs.stored import Stored
 from myocohort.outputs.tidy import Column, Tidy
 
 _ABOUT_A_SUBJECT = ("site", "group", "sex", "age", "bsa", "repeat_of", "participant", "visit", "later_visit")
+_OMITTED = {
+    "subject": "The subject",
+    "analysis": "The analysis",
+    "cause": "The kind of fault",
+    "reason": "Why",
+}
 
 
 def all_tables(results: Results) -> dict[str, pd.DataFrame]:
@@ -19,17 +25,12 @@ def all_tables(results: Results) -> dict[str, pd.DataFrame]:
         tables |= each.tables(results)
     tables |= _omissions(results)
     frames = {name: frame for name, table in tables.items() if len(frame := table.frame())}
-    entries = [
-        row
-        for name in frames
-        for row in [
-            (name, "", tables[name].meaning, "", ""),
-            *((name, column, *astuple(entry)) for column, entry in tables[name].columns.items()),
-        ]
-    ]
-    return {
-        "dictionary": pd.DataFrame(entries, columns=["table", "column", "meaning", "units", "in_store"])
-    } | frames
+    entries: list[tuple[str, ...]] = []
+    for name in frames:
+        entries.append((name, "", tables[name].meaning, "", ""))
+        entries += [(name, column, *astuple(entry)) for column, entry in tables[name].columns.items()]
+    dictionary = pd.DataFrame(entries, columns=["table", "column", "meaning", "units", "in_store"])
+    return {"dictionary": dictionary} | frames
 
 
 def _subjects(results: Results) -> Tidy:
@@ -59,22 +60,13 @@ def per_subject(results: Results, meaning: str, group: Stored, *dims: str, **ren
 
 
 def _omissions(results: Results) -> Iterator[tuple[str, Tidy]]:
-    meanings = {
-        "subject": "The subject",
-        "analysis": "The analysis",
-        "cause": "The kind of fault",
-        "reason": "Why",
-    }
-    for name, entries, meaning, keys in (
-        ("set_aside", results.record["set_aside"], "Subjects that an analysis went on without", meanings),
-        (
-            "left_out",
-            results.record["left_out"],
-            "Analyses, or parts of them, that could not be done",
-            ("analysis", "reason"),
-        ),
-    ):
-        table = Tidy(meaning, {})
-        for key in keys:
-            table.put(key, [entry[key] for entry in entries], Column(meanings[key]))
-        yield name, table
+    def table(meaning: str, entries: Sequence[Mapping[str, str]], *names: str) -> Tidy:
+        rows = [[entry[name] for name in names] for entry in entries]
+        return Tidy.of_rows(meaning, {name: _OMITTED[name] for name in names}, rows)
+
+    aside, left_out = results.record["set_aside"], results.record["left_out"]
+    yield "set_aside", table("Subjects that an analysis went on without", aside, *_OMITTED)
+    yield (
+        "left_out",
+        table("Analyses, or parts of them, that could not be done", left_out, "analysis", "reason"),
+    )

@@ -6,7 +6,7 @@ import textwrap
 import unicodedata
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import matplotlib
 import matplotlib.figure
@@ -22,10 +22,24 @@ from PIL import Image
 from myocohort.geometry.measures import area_vectors
 from myocohort.outputs.figures.bulls_eye import WALLS, tiles
 from myocohort.outputs.figures.colours import GREY, INK, Scale
-from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Panel, Picture, Series, SurfaceView
+from myocohort.outputs.figures.parts import BullsEye, Chart, Panel, Picture, Series, SurfaceView
+
+if TYPE_CHECKING:
+    from matplotlib.typing import RcKeyType
+
+
+class _LineStyle(TypedDict, total=False):
+    linewidth: float
+    linestyle: Literal["", "--"]
+    marker: str
+    markersize: float
+    markeredgewidth: float
+    markerfacecolor: str
+    alpha: float
+
 
 _WIDTH = 10.0
-_SETTINGS: dict[Any, Any] = {
+_SETTINGS: "dict[RcKeyType, float]" = {
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.spines.top": False,
@@ -33,7 +47,7 @@ _SETTINGS: dict[Any, Any] = {
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
 }
-_STYLES: dict[str, dict[str, Any]] = {
+_STYLES: dict[str, _LineStyle] = {
     "line": {"linewidth": 1.8},
     "dashed": {"linewidth": 1.2, "linestyle": "--"},
     "faint": {"linewidth": 0.7},
@@ -120,7 +134,7 @@ def _chart(axes: Axes, chart: Chart) -> None:
         drawn.set_label_text(_plain(axis.label, 36))
         if axis.ticks:
             drawn.set_ticks(range(len(axis.ticks)), [_plain(tick, 22) for tick in axis.ticks])
-        if limits := _limits(axis, downward=axis is chart.y):
+        if limits := axis.span(downward=axis is chart.y):
             limit(limits)
         if axis.ratio:
             (axes.set_xscale if axis is chart.x else axes.set_yscale)("log", base=2)
@@ -131,12 +145,6 @@ def _chart(axes: Axes, chart: Chart) -> None:
         axes.tick_params("x", labelsize=7)
     elif sum(map(len, chart.x.ticks)) > 30:
         axes.tick_params("x", labelrotation=90)
-
-
-def _limits(axis: Axis, downward: bool) -> tuple[float, float] | None:
-    if not axis.ticks:
-        return axis.limits
-    return (len(axis.ticks) - 0.5, -0.5) if downward else (-0.5, len(axis.ticks) - 0.5)
 
 
 def _series(axes: Axes, series: Series) -> None:

@@ -40,6 +40,12 @@ class Axis:
     zero_line: bool = False
     ratio: bool = False
 
+    def span(self, downward: bool) -> tuple[float, float] | None:
+        """The values at its two ends, unless the data are to decide."""
+        if not self.ticks:
+            return self.limits
+        return (len(self.ticks) - 0.5, -0.5) if downward else (-0.5, len(self.ticks) - 0.5)
+
 
 @dataclass(frozen=True)
 class Chart:

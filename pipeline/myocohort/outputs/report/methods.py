@@ -1,8 +1,8 @@
 """A methods paragraph with the settings that were used, and what made the results."""
 
 import json
-from typing import Any
 
+from myocohort.arrays import Json
 from myocohort.outputs.blocks import Block, Section, Table, Text
 from myocohort.outputs.privacy import names_a_file
 from myocohort.outputs.results import Results
@@ -18,10 +18,8 @@ def section(results: Results) -> Section:
         return f"[{', '.join(str(cited.setdefault(work, len(cited) + 1)) for work in works)}]"
 
     subjects = "Simulated data" if results.simulated == len(results.table) else "Data"
-    version = results.record["versions"]["myocohort"]
-    sentences = [
-        f"{subjects} were analysed with myocohort {version} (random seed {results.settings['seed']})."
-    ]
+    version, seed = results.record["versions"]["myocohort"], results.record["settings"]["seed"]
+    sentences = [f"{subjects} were analysed with myocohort {version} (random seed {seed})."]
     sentences += [sentence for each in results.shown for sentence in each.methods(results, cite)]
     blocks: list[Block] = [
         Text("For a manuscript, with the settings that this study used."),
@@ -38,17 +36,17 @@ def provenance(results: Results, fingerprint: str) -> Section:
         ["Run", f"Started {record['started'].replace('T', ' ')}, on the {record['backend']} backend"],
         ["Fingerprint of the results", fingerprint],
         ["Software", ", ".join(f"{name} {version}" for name, version in record["versions"].items())],
-        ["Seed", str(results.settings["seed"])],
+        ["Seed", str(record["settings"]["seed"])],
     ]
-    for table in (name for each in results.shown for name in each.settings):
-        settings = results.settings.get(table, {}).items()
+    for table, kind in (item for each in results.shown for item in each.settings.items()):
+        settings = {**kind().model_dump(mode="json"), **results.stated(table)}.items()
         stated = [f"{key} = {_setting(value)}" for key, value in settings if value not in (None, [], {})]
         rows.append([f"[{table}]", ", ".join(stated)])
     made = Table("provenance-table", "What made these results", [], rows, text_columns=2)
     return Section("provenance", "Provenance", [made])
 
 
-def _setting(value: Any) -> str:
+def _setting(value: Json) -> str:
     text = json.dumps(value, ensure_ascii=False)
     if isinstance(value, str | list | dict) and names_a_file(text):
         return "(a file)"

@@ -33,7 +33,6 @@ def compare(
 ) -> None:
     """Compare new subjects with the study's reference group. The store is only read."""
     from myocohort.measures.registry import MEASURES
-    from myocohort.outputs import words
     from myocohort_services.backends.interface import Choice
     from myocohort_services.new_subjects import compare_table
 
@@ -46,16 +45,8 @@ def compare(
     else:
         for patient in found.patients:
             say(f"{patient.subject.name}, against {patient.reference}. {' '.join(patient.verdicts())}")
-            rows = [
-                (
-                    measure.heading,
-                    words.number(each.value.item(), measure.digits),
-                    words.interval(each.low.item(), each.high.item(), measure.digits),
-                    words.number(patient.score("z", name)),
-                )
-                for name, each in patient.measures.items()
-                if (measure := MEASURES[name]).main or name in patient.unusual
-            ]
+            shown = [name for name in patient.measures if MEASURES[name].main or name in patient.unusual]
+            rows = [(MEASURES[name].heading, *patient.cells(name)) for name in shown]
             print_table(("Measure", "Value", "95 % range", "z"), rows)
             for line in (*(f"Quality flag: {each}" for each in patient.flags), *patient.cautions):
                 say(line)
