@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import ttest_rel
 from statsmodels.formula.api import ols
 
-from tests.findings import exported, shown
+from tests.findings import exported, said, shown
 
 
 def pairs(table):
@@ -20,6 +20,7 @@ def test_the_planted_decline_is_found_in_patients_alone(clinical):
     assert [row.low, row.high, row.p] == pytest.approx([*expected.confidence_interval(), expected.pvalue])
     assert (row.visit, row.baseline, row.n) == ("3 years", "baseline", len(patients))
     assert row.change > 0
+    assert f"(n = {len(patients)})" in said(clinical[1].store, "visits")[0]
     assert changes.finding.to_dict() == {"athlete": False, "control": False, "patient": True}
     assert "too few" in changes.verdict["athlete"]
 
