@@ -9,6 +9,8 @@ from myocohort.store import groups
 from myocohort.store.declaration import Group
 
 _KEPT_BYTES = 16 * 2**20
+# Chunks divide the subjects, so a part that has them all costs as much to read as the whole.
+_KEPT_IF_UNPACKED = 4 * _KEPT_BYTES
 
 
 class Stored:
@@ -29,7 +31,7 @@ class Stored:
 
     def __call__(self, name: str, /, **picked: Any) -> NDArray[Any]:
         variable = self.dataset.variables[name]
-        if variable.nbytes <= _KEPT_BYTES:
+        if variable.nbytes <= (_KEPT_BYTES if "subject" in picked else _KEPT_IF_UNPACKED):
             variable.load()
         places = {
             dim: self.labels(dim).index(at) if isinstance(at, str) else at for dim, at in picked.items()

@@ -44,7 +44,7 @@ def test_the_planted_risk_of_a_weak_right_ventricle_is_found_under_every_definit
 def test_a_ratio_is_given_with_its_events_and_with_how_site_enters_its_model(clinical):
     table, results = first_visits(clinical[0], "rv_gls"), clinical[1]
     sentence, blocks = said(results.store, "outcomes")[0], shown(results, "outcomes")
-    assert f"{(table.died == 'yes').sum()} events in 42" in sentence
+    assert f"n = 42, {(table.died == 'yes').sum()} events" in sentence
     for text in (sentence, blocks["outcome-table"].note):
         assert "stratified by site, adjusted for age" in text
     assert "adjusted for site and sex" in blocks["outcome-table-2"].note

@@ -44,7 +44,7 @@ def finding(outcome: StoredOutcome) -> Text:
         f"{wording.amount(measure, outcome('sd')[first])}"
     )
     n, events = outcome("n")[first], outcome("events")[first]
-    basis = f"n = {n:,.0f}" if outcome.model == "linear" else f"{events:,.0f} events in {n:,.0f}"
+    basis = f"n = {n:,.0f}" if outcome.model == "linear" else f"n = {n:,.0f}, {events:,.0f} events"
     said = f"{link} ({size}, 95 % interval {interval}; {basis}; {outcome.text('adjustment')})"
     if (agreeing := outcome.definitions_with_finding(first)) is not None:
         said += f", {'under' if agreeing.all() else 'but not under'} every definition of strain"

@@ -25,5 +25,5 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
         table.add(group, f"regional_{name}", name)
     table.add(group, "outside", "outside_training")
     shown = np.isin(table.values["comparison"], above_floor(group.dataset))
-    table.values["uncertainty_percent"] = np.where(shown, table.values["uncertainty_percent"], np.nan)
+    table.values["uncertainty_percent"] = table.values["uncertainty_percent"].where(shown)
     yield "uncertainty_zones", table.measured()
