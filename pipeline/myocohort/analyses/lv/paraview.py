@@ -52,7 +52,7 @@ def _write(
 ) -> None:
     """`motion` is (affine, region, time). `strains` are (region, time), or (region,) if they do not move."""
     segment = heart.segment
-    fields = {"segment": segment, "face": heart.face}
+    fields: Fields = {"segment": segment, "face": heart.face}
     fields |= {name: 100 * values[segment - 1] for name, values in strains.items()}
     still, moving = ({name: each for name, each in fields.items() if each.ndim == ndim} for ndim in (1, 2))
     write_fields(folder, stem, heart.points, heart.beating(motion), heart.triangles, still, moving, times)
