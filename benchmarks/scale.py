@@ -15,7 +15,7 @@ from myocohort.analyses.study_file import load_study
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 
 FEW, MANY = 1000, 10_000
 
@@ -40,5 +40,7 @@ if __name__ == "__main__":
     whole = load_study(sys.argv[1])
     part = replace(whole, subjects=whole.subjects[: int(sys.argv[2])])
     print(
-        json.dumps({"stages": conduct(part, leading_to(["rv", "motion"]), Choice("ray", workers=2)).stages})
+        json.dumps(
+            {"stages": run_stages(part, leading_to(["rv", "motion"]), Choice("ray", workers=2)).stages}
+        )
     )

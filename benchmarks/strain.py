@@ -18,7 +18,7 @@ from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort.strain.wall import RightWall
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests.strain.hearts import analyse, wall_strain
 
 DESIGN = Design(subjects=1000, lv=False, frames=30)
@@ -61,7 +61,7 @@ def _files_to_store(folder: Path, wall: RightWall, as_text: bool) -> Ratio:
 
     def to_store(subjects=study.subjects):
         store = f"{mkdtemp(dir=folder)}/results.zarr"
-        conduct(replace(study, store=store, subjects=subjects), stages, Choice("serial"))
+        run_stages(replace(study, store=store, subjects=subjects), stages, Choice("serial"))
 
     to_store(study.subjects[:2])
     return Ratio(

@@ -18,7 +18,7 @@ from myocohort.analyses.study_file import load_study
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 
 DESIGN = Design(subjects=720, frames=12, epicardium=False, second_vendor=True)
 PATIENTS = 60
@@ -30,7 +30,7 @@ def measured(folder):
     kept = table.drop(table.index[table["group"] == "patient"][PATIENTS:])
     kept.to_csv(folder / "subjects.csv", index=False)
     study = load_study(str(folder / "study.toml"))
-    conduct(study, leading_to(["measures"]), Choice("serial"))
+    run_stages(study, leading_to(["measures"]), Choice("serial"))
     return study
 
 

@@ -20,7 +20,7 @@ from myocohort.stages.stage import LeftOut, Run, Stage
 from myocohort.store.layout import await_writes
 from myocohort.store.runs import Omissions, RunRecord, StageState
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct, preview, rehearse
+from myocohort_services.coordinator.run_stages import preview, rehearse, run_stages
 from myocohort_services.engine import Progress
 
 
@@ -79,7 +79,7 @@ def run(
     if dry_run:
         outcome = preview(loaded, stages)
     else:
-        outcome = conduct(loaded, stages, choice, progress, finish, prune=prune)
+        outcome = run_stages(loaded, stages, choice, progress, finish, prune=prune)
     return {
         "store": loaded.store,
         "report": report,

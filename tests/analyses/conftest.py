@@ -9,7 +9,7 @@ from myocohort.analyses.study_file import load_study
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests.findings import results_of
 
 DESIGN = Design(
@@ -52,6 +52,6 @@ def clinical(tmp_path_factory):
     table.to_csv(study.with_name("subjects.csv"), index=False)
     study.write_text(study.read_text() + SETTINGS)
     stages = leading_to(["subjects", "comparisons", "outcomes", "changes"])
-    results = results_of(conduct(load_study(str(study)), stages, Choice("serial")).run.study.store)
+    results = results_of(run_stages(load_study(str(study)), stages, Choice("serial")).run.study.store)
     measures = results["measures"]
     return table.assign(**{name: measures(name) for name in measures.labels("measure")}), results

@@ -20,7 +20,7 @@ from myocohort.inputs.images.formats import read_volume
 from myocohort.simulate.anatomy import Tissue
 from myocohort_services.backends.interface import Choice
 from myocohort_services.cli.app import build
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests.inputs.images.exams import write_exam
 from tests.inputs.images.scans import ED_FRAME, ES_FRAME, HEART, PHASES, renumbered, scan, write_pair
 
@@ -92,7 +92,9 @@ def study(tmp_path_factory):
         )
         file.write("comparisons = false\n")
     loaded = load_study(str(folder / "study.toml"))
-    assert not conduct(loaded, leading_to(["age", "cine"]), Choice("serial", None, None), None).run.set_aside
+    assert not run_stages(
+        loaded, leading_to(["age", "cine"]), Choice("serial", None, None), None
+    ).run.set_aside
     shutil.rmtree(folder / "images")
     return folder
 

@@ -18,7 +18,7 @@ from myocohort.simulate.population import typical_heart
 from myocohort.simulate.regions import AGE_SEGMENTS
 from myocohort_services.backends.interface import Choice
 from myocohort_services.cli.app import build
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests.motion.hearts import cycle, tracked, write_frames
 
 AGES = np.linspace(30, 70, 8)
@@ -45,7 +45,9 @@ def study(tmp_path_factory):
     (folder / "study.toml").write_text(
         f'subjects = "subjects.csv"\n{settings}\n[groups]\nreference = "ageing"'
     )
-    conduct(load_study(str(folder / "study.toml")), leading_to(["age"]), Choice("serial", None, None), None)
+    run_stages(
+        load_study(str(folder / "study.toml")), leading_to(["age"]), Choice("serial", None, None), None
+    )
     shutil.rmtree(folder / "meshes")
     return folder / "study.toml"
 

@@ -9,8 +9,8 @@ from myocohort.errors import InputError
 from myocohort.store import groups
 from myocohort.store.layout import FILES
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
-from tests.coordinator.test_conduct import STAGES, study_of
+from myocohort_services.coordinator.run_stages import run_stages
+from tests.coordinator.test_run_stages import STAGES, study_of
 
 pytestmark = [pytest.mark.cluster, pytest.mark.usefixtures("s3")]
 
@@ -20,7 +20,7 @@ def test_a_chunk_is_mended_and_a_subject_pruned(tmp_path, folder):
 
     def go(contents, prune=False):
         study = replace(study_of(tmp_path, contents), store=store)
-        stages = conduct(study, STAGES, Choice("serial"), prune=prune).stages
+        stages = run_stages(study, STAGES, Choice("serial"), prune=prune).stages
         return stages["numbers"]["to_do"], len(location.list_folder(f"{store}/{FILES}/objects/reading"))
 
     both, chunk = {"a": "1 2", "b": "3 4"}, f"{store}/numbers/value/c/0/0"

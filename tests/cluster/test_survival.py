@@ -18,7 +18,7 @@ from myocohort.stages.stage import Job, SubjectStage
 from myocohort.store import groups
 from myocohort.store.runs import latest_record
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct, preview
+from myocohort_services.coordinator.run_stages import preview, run_stages
 from tests.cluster.processes import MYOCOHORT, alive, descendants, myocohort, started, wait_for
 from tests.cluster.studies import QUICK_AGE, results, store_of, study_in
 from tests.store.comparison import assert_same_group, assert_same_store
@@ -79,7 +79,7 @@ def test_a_subject_that_always_crashes_its_worker_is_set_aside(study):
         return Job({"subject": subject.name}, task)
 
     stages = [SubjectStage("trial", "trial", (), lambda _: job)]
-    run = conduct(load_study(study), stages, Choice("ray", workers=2)).run
+    run = run_stages(load_study(study), stages, Choice("ray", workers=2)).run
     assert [(entry.subject, entry.cause) for entry in run.set_aside] == [("sim-0003", "computation failed")]
     assert len(run.results["trial"]) == 11
     assert preview(load_study(study), stages).stages["trial"]["to_do"] == 1

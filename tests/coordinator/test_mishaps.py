@@ -17,8 +17,8 @@ from myocohort.store.objects import Shelf
 from myocohort.store.runs import latest_record
 from myocohort_services import run
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
-from tests.coordinator.test_conduct import STAGES, go, stored, study_of
+from myocohort_services.coordinator.run_stages import run_stages
+from tests.coordinator.test_run_stages import STAGES, go, stored, study_of
 
 
 def cut(file):
@@ -100,7 +100,7 @@ def test_a_mistyped_path_costs_no_work_and_a_pruned_subject_leaves_nothing(tmp_p
     a, b = study.subjects
 
     def to_do(*subjects, prune=False):
-        outcome = conduct(replace(study, subjects=subjects), stages, Choice("serial"), prune=prune)
+        outcome = run_stages(replace(study, subjects=subjects), stages, Choice("serial"), prune=prune)
         return outcome.stages["reading"]["to_do"], [each.stem for each in objects(tmp_path, "model")]
 
     assert to_do(a, b) == (2, ["ab"])

@@ -13,7 +13,7 @@ from myocohort.analyses.study_file import load_study
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def script(monkeypatch):
 def store(tmp_path_factory):
     design = Design(subjects=30, lv=False, coarse=True, frames=4)
     study = load_study(str(write_cohort(tmp_path_factory.mktemp("examples") / "cohort", design)))
-    conduct(study, leading_to(["rv"]), Choice("serial"))
+    run_stages(study, leading_to(["rv"]), Choice("serial"))
     return study.store
 
 

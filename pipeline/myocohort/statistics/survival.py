@@ -20,8 +20,8 @@ def tertiles(values: FloatArray, sites: NDArray[Any]) -> IntArray:
 
 def kaplan_meier(times: FloatArray, events: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Each distinct time, and the share that is free of the event just after it."""
-    distinct, _, failing, at_risk = _life_table(times, events)
-    return distinct, np.cumprod((at_risk - failing) / at_risk, dtype=float)
+    curve = scipy.stats.ecdf(scipy.stats.CensoredData.right_censored(times, events == 0)).sf
+    return curve.quantiles, curve.probabilities
 
 
 def log_rank_scores(times: FloatArray, events: FloatArray, sites: NDArray[Any]) -> FloatArray:
@@ -29,12 +29,7 @@ def log_rank_scores(times: FloatArray, events: FloatArray, sites: NDArray[Any]) 
     scores = np.empty(len(times))
     for site in np.unique(sites):
         own = sites == site
-        _, place, failing, at_risk = _life_table(times[own], events[own])
-        scores[own] = events[own] - np.cumsum(failing / at_risk)[place]
+        _, place, leaving = np.unique(times[own], return_inverse=True, return_counts=True)
+        hazard = np.bincount(place, events[own]) / np.cumsum(leaving[::-1])[::-1]
+        scores[own] = events[own] - np.cumsum(hazard)[place]
     return scores
-
-
-def _life_table(times: FloatArray, events: FloatArray) -> tuple[FloatArray, IntArray, FloatArray, IntArray]:
-    """The distinct times, each subject's place among them, and at each the events and those at risk."""
-    distinct, place, leaving = np.unique(times, return_inverse=True, return_counts=True)
-    return distinct, place, np.bincount(place, events).astype(float), np.cumsum(leaving[::-1])[::-1]

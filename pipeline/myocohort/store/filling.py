@@ -14,7 +14,7 @@ from myocohort.store.writing import missing_value, numpy_dtype
 class Filling:
     """Each declared variable comes into being when it is first asked for, with all its values missing."""
 
-    def __init__(self, group: Group, labels: Mapping[str, Sequence[Any]]) -> None:
+    def __init__(self, group: Group, labels: Mapping[str, Sequence[str | float]]) -> None:
         self._declared = {each.name: each for each in group.variables}
         self._labels, self._arrays = labels, dict[str, NDArray[Any]]()
 

@@ -13,7 +13,7 @@ from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort.store.groups import open_group
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests import quick
 
 DESIGN = Design(
@@ -45,7 +45,7 @@ class Trial:
         """The run; `self.work` then has the label of each round of tasks, with their number."""
         self.work = {}
         study, stages = self.write(more, **age), leading_to([until, "subjects"])
-        return conduct(study, stages, choice, lambda label, _, total: self.work.update({label: total})).run
+        return run_stages(study, stages, choice, lambda label, _, total: self.work.update({label: total})).run
 
     def read(self, group="age"):
         return open_group(self.store, group).load(scheduler="synchronous")

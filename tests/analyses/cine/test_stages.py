@@ -15,7 +15,7 @@ from myocohort.inputs.meshes.writing import vtp_bytes
 from myocohort.simulate import truth
 from myocohort.simulate.surfaces import reference_surface
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests.inputs.images import scans
 from tests.inputs.images.scans import HEART, renumbered, scan, write_dicom, write_pair
 
@@ -41,7 +41,7 @@ def run(folder, rows, settings=""):
     (folder / "subjects.csv").write_text("\n".join(map(",".join, [COLUMNS, *cells])))
     (folder / "study.toml").write_text(f'subjects = "subjects.csv"\n{settings}')
     study = load_study(str(folder / "study.toml"))
-    return conduct(study, leading_to(["motion", "cine", "measures"]), Choice("serial", None, None), None)
+    return run_stages(study, leading_to(["motion", "cine", "measures"]), Choice("serial", None, None), None)
 
 
 def stored(folder, group):

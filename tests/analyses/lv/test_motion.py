@@ -12,7 +12,7 @@ from myocohort.motion.timing import PHASES
 from myocohort.simulate.cycle import Heartbeat
 from myocohort.simulate.heart import Heart
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests.findings import said
 from tests.motion import hearts
 from tests.motion.hearts import cycle, tracked, write_frames
@@ -36,7 +36,7 @@ def run(folder, rows, settings=""):
     lines = [",".join(COLUMNS), *(",".join(str(row.get(name, "")) for name in COLUMNS) for row in rows)]
     (folder / "subjects.csv").write_text("\n".join(lines))
     (folder / "study.toml").write_text(f'subjects = "subjects.csv"\n{settings}')
-    return conduct(
+    return run_stages(
         load_study(str(folder / "study.toml")),
         leading_to(["subjects", "measures"]),
         Choice("serial", None, None),

@@ -15,7 +15,7 @@ from myocohort.simulate.files import write_cohort
 from myocohort.statistics.agreement import intraclass_correlation
 from myocohort.store.groups import open_group
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests.findings import said
 
 DESIGN = Design(subjects=16, coarse=True, frames=16, epicardium=False, vendor_volumes=True, repeats=4)
@@ -82,7 +82,7 @@ def outcome(tmp_path_factory):
         writer = csv.DictWriter(file, [*rows[0], "exclude"])
         writer.writeheader()
         writer.writerows(rows)
-    store = conduct(
+    store = run_stages(
         load_study(str(study)), leading_to(["subjects", "quality"]), Choice("serial")
     ).run.study.store
     return open_group(store, "quality").load(), open_group(store, "rv"), rows, said(store, "quality")

@@ -6,7 +6,7 @@ from myocohort.analyses.catalogue import leading_to
 from myocohort.analyses.study_file import load_study
 from myocohort.store.groups import open_group
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests.strain.hearts import write_frames
 
 
@@ -24,7 +24,7 @@ def write_study(folder, hearts, settings="", **columns):
 
 
 def run(study, stage="rv"):
-    return conduct(load_study(str(study)), leading_to([stage]), Choice("serial"))
+    return run_stages(load_study(str(study)), leading_to([stage]), Choice("serial"))
 
 
 def stored(study, group="rv"):

@@ -16,7 +16,7 @@ from myocohort.simulate.cohort import simulate_cohort
 from myocohort.simulate.design import Design
 from myocohort.simulate.truth import rv_patch
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests.analyses.rv.studies import run, stored, write_study
 from tests.outputs.test_destination import command
 from tests.strain import hearts
@@ -144,7 +144,7 @@ def test_new_subjects_get_on_a_studys_template_what_they_would_get_in_it(vendors
     cohort = {name: hearts.renumbered(*(FIRST | SECOND)[name], random)[:2] for name in ("a3", "b2")}
     study = write_study(tmp_path, cohort | {"own": remeshed(340, 2)})
     stages = with_template_of(load_study(str(vendors[0])).store, leading_to(["rv"]))
-    conduct(load_study(str(study)), stages, Choice("serial"))
+    run_stages(load_study(str(study)), stages, Choice("serial"))
     names = ["strain_es", "regional_strain_es", "point_zone", "apex"]
     found, expected = stored(study), rv.sel(subject=[*cohort, "own"])
     xr.testing.assert_allclose(found[names], expected[names], atol=1e-6)

@@ -11,7 +11,7 @@ from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort_services import run
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from tests import quick
 from tests.analyses.sharing.sites import NAME, shared, study_of, with_absolute_paths
 
@@ -44,7 +44,7 @@ def sites(tmp_path_factory):
         files.append(shared(study_of(folder / site, rows, OUTCOME + template), folder / f"{site}.share"))
         template = f'[strain]\ntemplate = "{files[0]}"\n'
     joint = study_of(folder / "joint", table, f'{TOGETHER}template = "{files[0]}"')
-    conduct(load_study(str(joint)), all_stages(), Choice("serial"))
+    run_stages(load_study(str(joint)), all_stages(), Choice("serial"))
     cohort.rename(folder / "moved")
     pool = study_of(folder / "pool", None, TOGETHER, files)
     outcome = run(pool, backend="serial")

@@ -23,7 +23,7 @@ from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort.uncertainty.modes import shape_modes
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct
+from myocohort_services.coordinator.run_stages import run_stages
 from myocohort_services.engine import LazyEngine
 from tests.findings import results_of, said
 
@@ -41,7 +41,7 @@ def go(study, stop_after=None, **settings):
             raise KeyboardInterrupt
 
     study = replace(study, settings=study.settings.model_copy(update=settings))
-    return conduct(study, leading_to(["subjects", "sweep_uncertainty"]), Choice("serial"), progress), tasks
+    return run_stages(study, leading_to(["subjects", "sweep_uncertainty"]), Choice("serial"), progress), tasks
 
 
 def decoded(tasks):

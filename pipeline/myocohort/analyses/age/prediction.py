@@ -25,7 +25,7 @@ from myocohort.stages.stage import Run, SetAside
 from myocohort.store.groups import open_group
 
 
-class Prediction(TypedDict):
+class PredictedSubject(TypedDict):
     """One subject by one model. `predicted` has each response."""
 
     subject: str
@@ -45,7 +45,7 @@ class ModelError(TypedDict):
 
 
 class Predictions(TypedDict):
-    predictions: list[Prediction]
+    predictions: list[PredictedSubject]
     models: list[ModelError]
     cautions: list[str]
     set_aside: list[dict[str, str]]
@@ -108,7 +108,7 @@ class StoredModels:
         )
         return stack(aligned, self._models.attrs["variant"]).ravel()
 
-    def _predictions(self, subject: Subject, features: FloatArray, route: str) -> Iterator[Prediction]:
+    def _predictions(self, subject: Subject, features: FloatArray, route: str) -> Iterator[PredictedSubject]:
         group = known_spelling("group", subject.group or NO_GROUP, self._names)
         own = self._forced or (group if self._models.attrs["by_group"] else EVERYONE)
         for name in [own] if own else self._names:

@@ -1,6 +1,5 @@
 """The right ventricle that beats in the report: each group's mean, and as many subjects as the page holds."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -24,7 +23,6 @@ from myocohort.uncertainty.floor import above_floor
 
 _FEWEST_POINTS, _MOST_POINTS = 600, 2000
 _MOST_SUBJECTS = 100
-_CHUNKS_PER_GROUP = 8
 # Each takes 2.7 bytes of the page.
 _MOST_NUMBERS = 4_000_000
 _TIMES = PHASES[:-1:2]
@@ -75,7 +73,7 @@ def viewer(results: Results) -> Viewer:
     )
     if len(rows) < everyone.sum():
         caption += (
-            f" The page holds {len(rows)} of the {everyone.sum():,} hearts, taken from across each "
+            f" The page holds {len(rows)} of the {everyone.sum():,} hearts, taken at even steps through each "
             "group, and the means here are of those. Any other can be exported for ParaView."
         )
     if results.pooled.any():
@@ -97,18 +95,9 @@ def _what_fits(results: Results) -> tuple[RightHeart, IntArray]:
         return heart, np.flatnonzero(everyone)
     groups, rows = sorted(results.by_group(everyone & rv("in_mean")), key=lambda each: len(each.rows)), []
     for done, group in enumerate(groups):
-        rows.append(_sample(rv, group.rows, max(left // (len(groups) - done), 1)))
+        rows.append(spread_over(group.rows, max(left // (len(groups) - done), 1)))
         left -= len(rows[-1])
     return heart, np.sort(np.concatenate(rows))
-
-
-def _sample(rv: Stored, rows: IntArray, count: int) -> IntArray:
-    """From a few stretches of the table: a chunk is unpacked whole, however few of its hearts are taken."""
-    parts = by_chunk(rv, "points", rows)
-    enough = max(_CHUNKS_PER_GROUP, math.ceil(2 * count * len(parts) / len(rows)))
-    return spread_over(
-        np.concatenate([parts[at] for at in spread_over(np.arange(len(parts)), enough)]), count
-    )
 
 
 def _strains(rv: Stored) -> list[tuple[str, int]]:

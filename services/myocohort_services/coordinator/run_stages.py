@@ -28,7 +28,7 @@ _MOST_REMARKS = 5
 
 
 @dataclass(frozen=True)
-class Conducted:
+class RunOutcome:
     """What the stages gave. `departed` had work in the store, but are no longer in the table."""
 
     run: Run
@@ -37,7 +37,7 @@ class Conducted:
     engine_started: bool = False
 
 
-def conduct(
+def run_stages(
     study: Study,
     stages: Sequence[Stage],
     choice: Choice,
@@ -45,7 +45,7 @@ def conduct(
     finish: Callable[[Run, RunRecord], None] | None = None,
     *,
     prune: bool = False,
-) -> Conducted:
+) -> RunOutcome:
     """Compute what the store lacks, and with `prune` erase the work of those who have left the table.
 
     `finish` is called at the end, while the store is still held.
@@ -71,7 +71,7 @@ def conduct(
                 recorder.stage(stage.name, state="waiting")
             try:
                 with LazyEngine(choice, study.settings.tasks, tell) as engine:
-                    needed = _run_stages(run, stages, engine, recorder, check_claim)
+                    needed = _in_turn(run, stages, engine, recorder, check_claim)
                 # Last, so that a run that stops on a mistyped setting has thrown nothing away.
                 check_claim()
                 departed = retention.departed(run)
@@ -97,11 +97,11 @@ def conduct(
             recorder.write()
             if finish:
                 finish(run, recorder.record)
-    return Conducted(run, recorder.record["stages"], departed, engine.started)
+    return RunOutcome(run, recorder.record["stages"], departed, engine.started)
 
 
-def preview(study: Study, stages: Sequence[Stage]) -> Conducted:
-    """What `conduct` would compute and why, without writing anything."""
+def preview(study: Study, stages: Sequence[Stage]) -> RunOutcome:
+    """What `run_stages` would compute and why, without writing anything."""
     require_own_store(study, latest_record(study.store) if root.exists(study.store) else None)
     run, unsettled, stages = Run(study), set(), _inputs_first(stages)
     states: dict[str, StageState] = {}
@@ -124,7 +124,7 @@ def preview(study: Study, stages: Sequence[Stage]) -> Conducted:
         if readers and stage is readers[-1] and not unsettled:
             require_inputs(run, stages, study.store)
     run.left_out.extend(_remarks(study))
-    return Conducted(run, states, retention.departed(run))
+    return RunOutcome(run, states, retention.departed(run))
 
 
 def rehearse(
@@ -157,7 +157,7 @@ def _inputs_first(stages: Sequence[Stage]) -> list[Stage]:
     return sorted(stages, key=lambda stage: not reads_inputs(stage))
 
 
-def _run_stages(
+def _in_turn(
     run: Run, stages: Sequence[Stage], engine: LazyEngine, recorder: Recorder, check_claim: Callable[[], None]
 ) -> dict[str, Collection[str]]:
     """Gives the keys of the objects that each stage needs."""

@@ -18,7 +18,7 @@ from myocohort.store import groups
 from myocohort.store.declaration import SUBJECT, Group, Variable
 from myocohort.store.runs import latest_record
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.conduct import conduct, preview
+from myocohort_services.coordinator.run_stages import preview, run_stages
 
 NUMBERS = Group(
     "numbers", "Each subject's numbers", (SUBJECT, Variable("value", ("subject", "frame"), "1", ""))
@@ -76,7 +76,7 @@ def study_of(folder, contents):
 
 
 def go(folder, contents):
-    return conduct(study_of(folder, contents), STAGES, Choice("serial"))
+    return run_stages(study_of(folder, contents), STAGES, Choice("serial"))
 
 
 def stored(folder):
@@ -142,9 +142,9 @@ def test_objects_that_nothing_needs_are_removed(tmp_path):
 def test_a_workers_share_of_the_digests_names_the_same_objects(tmp_path):
     labels, contents = set(), {f"s{index}": f"{index}" for index in range(80)}
     study = study_of(tmp_path, contents)
-    first = conduct(study, STAGES, Choice("serial"), lambda label, *_: labels.add(label))
+    first = run_stages(study, STAGES, Choice("serial"), lambda label, *_: labels.add(label))
     assert any("finding the files" in label for label in labels)
-    second = conduct(study, STAGES, Choice("serial"))
+    second = run_stages(study, STAGES, Choice("serial"))
     assert not second.engine_started
     assert second.run.results == first.run.results
 
@@ -157,7 +157,7 @@ def test_a_disk_that_only_the_coordinator_has_sets_nobody_aside(tmp_path):
         return plan_reading(run) if len(run.study.subjects) == 80 else blind
 
     study = study_of(tmp_path, {f"s{index}": f"{index}" for index in range(80)})
-    assert conduct(study, [SubjectStage("reading", "rv", (), plan)], Choice("serial")).run.set_aside == []
+    assert run_stages(study, [SubjectStage("reading", "rv", (), plan)], Choice("serial")).run.set_aside == []
 
 
 def test_a_stage_that_does_not_fit_is_left_out(tmp_path):
