@@ -1,6 +1,7 @@
 """The library, the commands and a study give the same numbers for the real patient, by every route."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -78,3 +79,23 @@ def test_a_cine(files, study):
     heart = myocohort.track_cine(cine, labels, long_axis=view, bsa=BSA, frame_ms=FRAME_MS)
     arguments = ["motion", "--cine", cine, "--labels", labels, "--long-axis", view]
     assert_alike(heart, arguments, study, "cine", {"motion": "", "cine": "cine_"})
+
+
+@pytest.mark.parametrize(("column", "command"), [("rv", ["strain"]), ("lv_endo", ["motion", "--endo"])])
+def test_frames_from_the_middle_of_a_beat_are_no_whole_cycle(files, tmp_path, column, command):
+    """Frames 5 to 13 start and end at a like volume, and would give an EF of 33 % for 55 or 60."""
+    frames = sorted(Path(files[column]).parent.glob(Path(files[column]).name))
+    cases = {"cut": (frames[5:14], 5), "from_one": (frames, 1), "from_101": (frames, 101)}
+    for name, (kept, first) in cases.items():
+        (tmp_path / name).mkdir()
+        for number, file in enumerate(kept, first):
+            (tmp_path / name / f"patient7_{number}.vtk").symlink_to(file)
+    rows = [{"subject": name, column: name} for name in cases]
+    rows.append({"subject": "accepted", column: "cut", "accept": "yes"})
+    pd.DataFrame(rows).to_csv(tmp_path / "subjects.csv", index=False)
+
+    aside = run(tmp_path / "subjects.csv", f"{column[:2]}_prepare").run.set_aside
+    assert [(each.subject, each.cause) for each in aside] == [("cut", "end-diastole not shown")]
+    refused = CliRunner().invoke(build(), [*command, str(tmp_path / "cut"), "--json"])
+    assert refused.exit_code == 2
+    assert "numbered from 5" in json.loads(refused.stdout)["error"]

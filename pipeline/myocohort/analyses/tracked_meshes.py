@@ -8,6 +8,7 @@ from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
 from myocohort.geometry.plausibility import ACCEPT, born
 from myocohort.inputs.file_digests import InputFile
+from myocohort.inputs.frame_numbers import late_start
 from myocohort.inputs.mesh_sequence import MeshSequence
 from myocohort.inputs.subject import Subject, Timing
 
@@ -20,9 +21,19 @@ def stated_of(subject: Subject, timing: Timing) -> Stated:
     return Stated(timing.ed_frame, timing.es_frame, timing.frame_ms, subject.accept, grown)
 
 
-def with_header(stated: Stated, sequence: MeshSequence) -> Stated:
-    """What the user does not state is taken from the export's own header."""
+def completed_by(stated: Stated, sequence: MeshSequence) -> Stated:
+    """What the user does not state is taken from the export's own header.
+
+    Frames from the middle of a beat can start and end alike, and pass for a weak heart's whole cycle. Only
+    their numbers show that the first are missing, and end-diastole perhaps with them.
+    """
     own = Timing(stated.ed_frame, stated.es_frame, stated.frame_ms).filled_from(sequence.timing)
+    if own.ed_frame is None and not stated.accept and (first := late_start(sequence.locations)):
+        raise InputError(
+            f"The frames are numbered from {first} ({sequence.locations[0]}), so some seem to be missing.",
+            f"Copy or export the whole cycle, or state the frame of end-diastole. {ACCEPT}",
+            "end-diastole not shown",
+        )
     return replace(stated, ed_frame=own.ed_frame, es_frame=own.es_frame, frame_ms=own.frame_ms)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -29,6 +29,17 @@ def sequences_among(entries: Iterable[Entry]) -> list[NumberedFiles]:
     for entry in entries:
         alike[tuple(_DIGITS.split(entry.name.lower())[::2])].append(entry)
     return [sequence for group in alike.values() for sequence in _split(group)]
+
+
+def late_start(files: Sequence[str]) -> int | None:
+    """The first number of three or more consecutive frames, if that is neither 0 nor 1.
+
+    From 100 on it is taken to count something else as well, as 101 does for the first frame of series 1.
+    """
+    found = sequences_among(Entry(file, is_folder=False) for file in files)
+    first, *others = found[0].numbers if len(found) == 1 else (0,)
+    consecutive = len(others) > 1 and others[-1] - first == len(others)
+    return first if consecutive and 1 < first < 100 else None
 
 
 def end_frames_among(entries: Iterable[Entry]) -> list[NumberedFiles]:

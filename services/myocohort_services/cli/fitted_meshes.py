@@ -7,7 +7,7 @@ import xarray as xr
 
 from myocohort import lv_motion
 from myocohort.analyses.lv.prepare import MeshInputs, read_surfaces
-from myocohort.analyses.tracked_meshes import with_header
+from myocohort.analyses.tracked_meshes import completed_by
 from myocohort.arrays import BoolArray
 from myocohort.inputs.mesh_sequence import MILLIMETRES_IN, MeshSequence
 from myocohort.motion.model import Anatomy, from_tensor
@@ -31,7 +31,7 @@ def fit_one(
         else []
     )
     require_new(path for paths in series for path in paths)
-    stated = with_header(inputs.stated, inner)
+    stated = completed_by(inputs.stated, inner)
     heart = lv_motion(
         (inner.points, inner.triangles),
         (outer.points, outer.triangles) if outer else None,

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from myocohort.analyses.tracked_meshes import (
+    completed_by,
     require_endocardium,
     require_two_ventricles,
     stated_of,
-    with_header,
 )
 from myocohort.arrays import Values
 from myocohort.errors import InputError, about
@@ -20,7 +20,7 @@ from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, SubjectStage
 
-METHOD = 2
+METHOD = 3
 
 Value = TypeVar("Value")
 Frames = tuple[InputFile, ...]
@@ -58,7 +58,7 @@ def read_and_prepare(inputs: MeshInputs) -> Values:
         Tracked(inner.points, inner.triangles),
         Tracked(outer.points, outer.triangles) if outer else None,
         Tracked(right.points, right.triangles) if right else inputs.septum,
-        with_header(inputs.stated, inner),
+        completed_by(inputs.stated, inner),
     ).prepared
 
 

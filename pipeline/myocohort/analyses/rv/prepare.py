@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from myocohort.analyses.rv.route import RightRoute
 from myocohort.analyses.tracked_meshes import (
+    completed_by,
     require_endocardium,
     require_two_ventricles,
     stated_of,
-    with_header,
 )
 from myocohort.arrays import Values
 from myocohort.errors import about
@@ -20,7 +20,7 @@ from myocohort.location import parent
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, SubjectStage
 
-_METHOD = 2
+_METHOD = 3
 
 
 def plan(run: Run) -> Callable[[Subject], Job | None]:
@@ -42,7 +42,7 @@ def prepare_files(files: Sequence[InputFile], units: str | None, stated: Stated)
     with about("rv"):
         sequence = read_sequence(files, units)
     with about(f"rv ({parent(files[0].location)})"):
-        route = RightRoute.of(sequence.points, sequence.triangles, with_header(stated, sequence))
+        route = RightRoute.of(sequence.points, sequence.triangles, completed_by(stated, sequence))
     return {**route.prepared, "file_units": sequence.units}
 
 

@@ -45,7 +45,7 @@ def strain(
     """Strain and volumes of one tracked right ventricle."""
 
     from myocohort import rv_strain
-    from myocohort.analyses.tracked_meshes import require_endocardium, with_header
+    from myocohort.analyses.tracked_meshes import completed_by, require_endocardium
     from myocohort.geometry.cycle import Stated
     from myocohort.inputs.frame_files import frames_from_paths
     from myocohort.inputs.mesh_sequence import read_sequence
@@ -55,7 +55,7 @@ def strain(
     frames, stated = frames_from_paths(files), Stated(ed_frame, es_frame, frame_ms, accept)
     require_endocardium(frames, stated)
     sequence = read_sequence(frames, units)
-    stated = with_header(stated, sequence)
+    stated = completed_by(stated, sequence)
     heart = rv_strain(
         sequence.points,
         sequence.triangles,
