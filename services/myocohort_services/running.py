@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 
 from myocohort import location
 from myocohort.analyses.catalogue import ANALYSES, all_stages
@@ -16,12 +17,13 @@ from myocohort.outputs.report.summary import Headline, headlines
 from myocohort.outputs.report.writing import after_run
 from myocohort.outputs.results import Results
 from myocohort.scratch import scratch_folder
+from myocohort.stages.batches import for_each
 from myocohort.stages.stage import LeftOut, Run, Stage
 from myocohort.store.layout import await_writes
 from myocohort.store.runs import Omissions, RunRecord, StageState
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.run_stages import preview, rehearse, run_stages
-from myocohort_services.engine import Progress
+from myocohort_services.engine import LazyEngine, Progress
 
 
 class RunSummary(Omissions):
@@ -61,9 +63,11 @@ def run(
     findings: dict[str, str] = {}
     lines: list[Headline] = []
 
-    def finish(done: Run, record: RunRecord) -> None:
+    def finish(done: Run, record: RunRecord, engine: LazyEngine) -> None:
         nonlocal report
         results = Results(loaded.store, record, ANALYSES)
+        if engine.started:
+            results.for_each = partial(for_each, engine, size=1)
         for name, said in results.findings.items():
             findings[words.capital(results.title_of(name))] = " ".join(each.text for each in said)
         lines.extend(headlines(results))

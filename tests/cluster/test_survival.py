@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 import myocohort_services
+from myocohort.analyses.catalogue import ANALYSES
 from myocohort.analyses.study_file import load_study
+from myocohort.outputs.report.writing import on_request
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 from myocohort.stages.engine import Task
@@ -54,9 +56,21 @@ def both_ventricles(tmp_path_factory):
 @pytest.mark.parametrize("backend", ["ray", "dask"])
 def test_every_backend_gives_the_same_numbers(backend, workers, both_ventricles, tmp_path):
     table, expected = both_ventricles
-    summary = myocohort_services.run(study_in(tmp_path, table, QUICK_AGE), backend=backend, workers=workers)
+    study, labels = study_in(tmp_path, table, QUICK_AGE), set()
+    summary = myocohort_services.run(
+        study, backend=backend, workers=workers, progress=lambda label, *_: labels.add(label)
+    )
     assert {summary["stages"][name]["state"] for name in ("rv", "uncertainty", "motion")} == {"computed"}
     assert_same_store(summary["store"], expected, tolerance=1e-7)
+
+    # The workers helped to draw the report, which is the one that is written without them.
+    assert "Drawing hearts" in labels
+    assert latest_record(summary["store"])["progress"] is None
+    alone = on_request(load_study(study), study, ANALYSES, str(tmp_path / "alone.html"))
+    helped, unhelped = (
+        Path(file).read_text().partition("<!-- myocohort:")[0] for file in (summary["report"], alone)
+    )
+    assert helped == unhelped
 
 
 @pytest.mark.parametrize("backend", WORKERS)

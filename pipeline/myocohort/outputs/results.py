@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -81,12 +81,16 @@ class Presentation:
 
 
 class Results:
-    """The groups of a store, and the record of the run that finished them, without the names of files."""
+    """The groups of a store, and the record of the run that finished them, without the names of files.
+
+    `for_each` is for reading much of a store. A run that has workers puts theirs in its place.
+    """
 
     def __init__(self, store: str, record: RunRecord, analyses: Sequence[Presentation]) -> None:
         self.store, self.record, self.analyses = store, without_paths(record), analyses
         self._declared = {group.name: group for each in analyses for group in each.groups}
         self._opened: dict[str, Stored | None] = {}
+        self.for_each: Callable[..., list[Any]] = _one_by_one
 
     def get(self, name: str) -> Stored | None:
         """None where the study has no such results."""
@@ -180,6 +184,10 @@ class Results:
             parts = {self.reference: among & own, "other groups": among & ~own}
         found = [Members(name, np.flatnonzero(rows), at) for at, (name, rows) in enumerate(parts.items())]
         return [each for each in found if len(each.rows)]
+
+
+def _one_by_one(label: str, function: Callable[..., Any], items: Sequence[Any], *given: object) -> list[Any]:
+    return [function(item, *given) for item in items]
 
 
 def spread_over(rows: IntArray, most: int) -> IntArray:

@@ -21,10 +21,14 @@ class Stored:
     """
 
     def __init__(self, store: str, declared: Group) -> None:
-        self.declared, self.name = declared, declared.name
+        self._store, self.declared, self.name = store, declared, declared.name
         groups.require_intact(store, self.name)
         self.dataset = groups.open_unchecked(store, self.name, chunks=None)
         self.attrs = self.dataset.attrs
+
+    def __reduce__(self) -> tuple[type["Stored"], tuple[str, Group]]:
+        """A worker opens the group itself, and is sent nothing that has been read."""
+        return Stored, (self._store, self.declared)
 
     def __contains__(self, name: str) -> bool:
         return name in self.dataset.variables

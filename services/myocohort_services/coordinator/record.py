@@ -63,7 +63,8 @@ class Recorder:
         self.record["stages"].setdefault(name, {}).update(facts)
 
     def progress(self, label: str, ended: int, total: int) -> None:
-        if ended == 0 or time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES:
+        is_due = ended == 0 or time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES
+        if is_due and self.record["state"] == "running":
             self.write({"label": label, "ended": ended, "total": total})
 
     def not_reached(self, stages: Sequence[Stage]) -> list[Stage]:

@@ -42,13 +42,13 @@ def run_stages(
     stages: Sequence[Stage],
     choice: Choice,
     progress: Progress | None = None,
-    finish: Callable[[Run, RunRecord], None] | None = None,
+    finish: Callable[[Run, RunRecord, LazyEngine], None] | None = None,
     *,
     prune: bool = False,
 ) -> RunOutcome:
     """Compute what the store lacks, and with `prune` erase the work of those who have left the table.
 
-    `finish` is called at the end, while the store is still held.
+    `finish` is called at the end, while the store is still held and any workers are still there.
     """
     run, stages = Run(study), _inputs_first(stages)
     with _storage_failures(study.store):
@@ -69,34 +69,10 @@ def run_stages(
 
             for stage in stages:
                 recorder.stage(stage.name, state="waiting")
-            try:
-                with LazyEngine(choice, study.settings.tasks, tell) as engine:
-                    needed = _in_turn(run, stages, engine, recorder, check_claim)
-                # Last, so that a run that stops on a mistyped setting has thrown nothing away.
-                check_claim()
-                departed = retention.departed(run)
-                if prune:
-                    retention.forget_departed(run, stages)
-                retention.remove_unneeded(run, stages, needed)
-            except InputsLost:
-                check_claim()
-                recorder.withdraw()
-                raise
-            except BaseException as error:
-                with suppress(OSError, RunError):
-                    await_writes()
-                    check_claim()
-                    recorder.record.update({"state": "stopped", "failure": _describe(error)})
-                    recorder.write(recorder.record["progress"])
-                    cohort_step.unconfirm(study.store, recorder.not_reached(stages))
-                raise
-            check_claim()
-            root.write_index(study.store)
-            run.left_out.extend(_remarks(study))
-            recorder.record.update({"state": "finished", "engine_started": engine.started})
-            recorder.write()
-            if finish:
-                finish(run, recorder.record)
+            with LazyEngine(choice, study.settings.tasks, tell) as engine:
+                departed = _to_the_end(run, stages, engine, recorder, check_claim, prune=prune)
+                if finish:
+                    finish(run, recorder.record, engine)
     return RunOutcome(run, recorder.record["stages"], departed, engine.started)
 
 
@@ -155,6 +131,45 @@ def rehearse(
 def _inputs_first(stages: Sequence[Stage]) -> list[Stage]:
     """Reading only adds objects to the store, so a run can still be refused after it at no cost."""
     return sorted(stages, key=lambda stage: not reads_inputs(stage))
+
+
+def _to_the_end(
+    run: Run,
+    stages: Sequence[Stage],
+    engine: LazyEngine,
+    recorder: Recorder,
+    check_claim: Callable[[], None],
+    *,
+    prune: bool,
+) -> list[str]:
+    """Run the stages, tidy the store, and record how that ended. Gives those who have left the table."""
+    try:
+        needed = _in_turn(run, stages, engine, recorder, check_claim)
+        # Last, so that a run that stops on a mistyped setting has thrown nothing away.
+        check_claim()
+        departed = retention.departed(run)
+        if prune:
+            retention.forget_departed(run, stages)
+        retention.remove_unneeded(run, stages, needed)
+    except InputsLost:
+        check_claim()
+        recorder.withdraw()
+        raise
+    except BaseException as error:
+        with suppress(OSError, RunError):
+            engine.close()
+            await_writes()
+            check_claim()
+            recorder.record.update({"state": "stopped", "failure": _describe(error)})
+            recorder.write(recorder.record["progress"])
+            cohort_step.unconfirm(run.study.store, recorder.not_reached(stages))
+        raise
+    check_claim()
+    root.write_index(run.study.store)
+    run.left_out.extend(_remarks(run.study))
+    recorder.record.update({"state": "finished", "engine_started": engine.started})
+    recorder.write()
+    return departed
 
 
 def _in_turn(

@@ -93,8 +93,9 @@ class CheckedVentricle:
 def right_ventricles(run: Run, engine: Engine) -> list[CheckedVentricle]:
     if "rv" not in run.fingerprints:
         return []
-    rv = open_group(run.study.store, "rv").sel(definition="long_axis")
-    shapes, mean = (rv[name].astype(float) for name in ("aligned_points", "mean_shape"))
+    rv = open_group(run.study.store, "rv", chunks=None).sel(definition="long_axis")
+    shapes = rv["aligned_points"].chunk(rv["aligned_points"].encoding["preferred_chunks"]).astype(float)
+    mean = rv["mean_shape"].astype(float)
     shapes, mean = shapes - shapes.mean("point", skipna=False), mean - mean.mean("point")
     cosine = (shapes * mean).sum(("point", "xyz"), skipna=False) / np.sqrt(
         (shapes**2).sum(("point", "xyz"), skipna=False) * (mean**2).sum()

@@ -42,7 +42,7 @@ class _Beat:
     points: NDArray[Any]
     volumes: NDArray[Any]
     fraction: float
-    maps: Sequence[tuple[NDArray[Any], NDArray[Any]]]
+    maps: list[tuple[NDArray[Any], NDArray[Any]]]
     whole_cycle: bool
 
     @classmethod
@@ -119,14 +119,23 @@ def _disagreements(results: Results) -> list[tuple[str, str]]:
     ]
 
 
-def _each(group: Stored, name: str, rows: IntArray, **picked: Any) -> Iterator[NDArray[Any]]:
-    """A variable of one subject after another. The subject must be its first dimension."""
-    for part in by_chunk(group, name, rows):
-        yield from group(name, subject=slice(part[0], part[-1] + 1), **picked)[part - part[0]]
-
-
 def _beats(results: Results, kept: IntArray, rows: IntArray) -> list[_Beat]:
-    rv, strains = results["rv"], _strains(results["rv"])
+    """The strain of a hundred hearts lies in as many chunks, which can be the whole cohort's."""
+    rv = results["rv"]
+    parts = results.for_each("Drawing hearts", _beats_in_chunk, by_chunk(rv, "points", rows), rv, kept)
+    beats = [beat for part in parts for beat in part]
+    for comparison, name in _disagreements(results):
+        read = partial(results["uncertainty"], subject=rows, comparison=comparison)
+        values, means = 100 * read(name, point=kept), 100 * read(f"regional_{name}", region=0)
+        for beat, own, mean in zip(beats, values[:, None], means[:, None], strict=True):
+            beat.maps.append((own, mean))
+    return beats
+
+
+def _beats_in_chunk(rows: IntArray, rv: Stored, kept: IntArray) -> list[_Beat]:
+    def read(name: str) -> NDArray[Any]:
+        return rv(name, subject=slice(rows[0], rows[-1] + 1))[rows - rows[0]]
+
     # Interpolation in time is linear, so it is one matrix (frame, time) for each subject.
     frames = (rv(name, subject=rows).astype(int) for name in ("frames", "ed_frame", "es_frame"))
     clocks = [by_phase(np.eye(count), ed, es)[:, :-1:2] for count, ed, es in zip(*frames, strict=True)]
@@ -135,11 +144,11 @@ def _beats(results: Results, kept: IntArray, rows: IntArray) -> list[_Beat]:
         """Time takes the place of the frames, which are the last dimension."""
         return [
             (each[part][..., : len(clock)] @ clock).astype(np.float32)
-            for each, clock in zip(_each(rv, name, rows), clocks, strict=True)
+            for each, clock in zip(read(name), clocks, strict=True)
         ]
 
     shapes = []
-    for points, clock in zip(_each(rv, "points", rows), clocks, strict=True):
+    for points, clock in zip(read("points"), clocks, strict=True):
         cycle = np.tensordot(clock.T, points[: len(clock)], 1)
         rotation, shift = rigid_fit(cycle[0], rv("mean_shape"))
         shapes.append(cycle[:, kept] @ rotation + shift)
@@ -150,12 +159,8 @@ def _beats(results: Results, kept: IntArray, rows: IntArray) -> list[_Beat]:
             (100 * (field[at] if name in DIRECTED else field).T, 100 * whole[measures.index(name), at])
             for field, whole in zip(fields[name], wholes, strict=True)
         ]
-        for name, at in strains
+        for name, at in _strains(rv)
     ]
-    for comparison, name in _disagreements(results):
-        read = partial(results["uncertainty"], subject=rows, comparison=comparison)
-        values, means = 100 * read(name, point=kept), 100 * read(f"regional_{name}", region=0)
-        maps.append(list(zip(values[:, None], means[:, None], strict=True)))
     volumes, whole_cycles = timed("volume"), np.isfinite(rv("volume_by_phase", subject=rows, phase=0))
     return [
         _Beat(
