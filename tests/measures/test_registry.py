@@ -64,6 +64,20 @@ def test_a_measure_that_is_declared_in_one_file_is_everywhere(finished_study):
         ["cm²", "tested"]
     ]
 
+    # This process does not declare it.
+    for present in (myocohort.tables, myocohort.figures):
+        with pytest.raises(InputError, match="rv_area"):
+            present(folder / "results.zarr")
+    assert myocohort.open_results(folder / "results.zarr")["measures"]["rv_area"].units == "cm²"
+
+
+def test_a_mesh_in_the_place_of_an_array_is_named():
+    mesh = np.zeros((2, 4, 3)), np.array([[0, 1, 2]])
+    with pytest.raises(InputError, match="`septum`"):
+        myocohort.lv_motion(mesh, septum=mesh)
+    with pytest.raises(InputError, match="`points`"):
+        myocohort.rv_strain(mesh, mesh[1])
+
 
 def test_a_misspelt_name_is_an_error(monkeypatch):
     with pytest.raises(InputError, match="Did you mean `rv_gls`"):

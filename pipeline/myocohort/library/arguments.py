@@ -1,9 +1,10 @@
 """Checking what a caller passes, which no reader of files has checked."""
 
 import math
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from myocohort.arrays import Points, Triangles
 from myocohort.errors import InputError
@@ -12,7 +13,7 @@ from myocohort.geometry.plausibility import born
 
 
 def surface_arrays(points: ArrayLike, triangles: ArrayLike) -> tuple[Points, Triangles]:
-    places, corners = np.asarray(points, float), np.asarray(triangles)
+    places, corners = _array("points", points, float), _array("triangles", triangles, None)
     if places.ndim != 3 or places.shape[2] != 3 or not (places.size and np.isfinite(places).all()):
         raise InputError(f"`points` has shape {places.shape}.", "Give finite numbers, as (frame, point, 3).")
     if (
@@ -28,7 +29,7 @@ def surface_arrays(points: ArrayLike, triangles: ArrayLike) -> tuple[Points, Tri
 
 
 def direction_of(septum: ArrayLike) -> tuple[float, float, float]:
-    vector = np.asarray(septum, float)
+    vector = _array("septum", septum, float)
     if vector.shape != (3,) or not (vector.any() and np.isfinite(vector).all()):
         raise InputError("`septum` is not a direction.", "Give three numbers that are not all zero.")
     return tuple(vector.tolist())
@@ -42,6 +43,14 @@ def stated_by(
             raise InputError(f"`{name}` is {value}.", f"Give it in {unit}, or leave it out.")
     ends = _frame("ed_frame", ed_frame), _frame("es_frame", es_frame)
     return Stated(*ends, frame_ms, accept, born(None, bsa))
+
+
+def _array(name: str, values: ArrayLike, dtype: type | None) -> NDArray[Any]:
+    try:
+        return np.asarray(values, dtype)
+    except (TypeError, ValueError):
+        remedy = "Give a direction; a right ventricle goes in `rv`." if name == "septum" else "Give one."
+        raise InputError(f"`{name}` is not one array of numbers.", remedy) from None
 
 
 def _frame(name: str, number: float | None) -> int | None:

@@ -14,7 +14,7 @@ _LONG_AXIS = Need(
 )
 _WHOLE_WALL = (
     "It takes the outer face of the whole wall: a wall label, or an epicardium and, if that wraps both "
-    "ventricles, the right ventricle as `septum`."
+    "ventricles, the right ventricle too: in a table as `septum`, else as `rv`."
 )
 _WALL_VOLUME = Need.known("wall_volume", _WHOLE_WALL)
 

@@ -71,7 +71,7 @@ def _rv_place(pair: PairByPlace) -> Iterator[Text]:
         rv, patch, kind = pair.results["rv"], points.any(axis=0), int(points.sum(axis=1).argmax())
         zone = rv.labels("zone")[np.bincount(rv("point_zone")[patch]).argmax()]
         difference = max(100 * pair("strain_point_difference")[kind, 0, patch], key=abs)
-        where, by = f" in a patch that lies mostly in the {words.region(zone)}", "by up to"
+        where, by = f", most clearly at points in the {words.region(zone)}", "by up to"
     else:
         return
     name = pair.rv_strain(kind)

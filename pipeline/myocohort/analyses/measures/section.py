@@ -47,7 +47,7 @@ def by_route(table: xr.Dataset, counted: BoolArray) -> Iterator[MeasureByRoute]:
     """Each measure that any of the `counted` subjects has, once for each of its routes."""
     for name, routes in zip(table["measure"].values, table["route"].values.T, strict=True):
         met = [route for route in ROUTES if (routes[counted] == route).any()]
-        for route in met if name in MEASURES else ():
+        for route in met:
             values = np.where(routes == route, table[name].values, np.nan)
             yield MeasureByRoute(MEASURES[name], route, values, len(met) > 1 or route == "tracked")
 
@@ -145,7 +145,7 @@ def _missing(table: xr.Dataset, counted: BoolArray) -> Table:
     measured = {each.measure.ventricle for each in by_route(table, counted)}
     labels: dict[tuple[str, int], list[str]] = {}
     for name, reasons in zip(table["measure"].values, table["missing"].values[counted].T, strict=True):
-        if name in MEASURES and MEASURES[name].ventricle in measured:
+        if MEASURES[name].ventricle in measured:
             for reason, count in Counter(filter(None, reasons.tolist())).items():
                 labels.setdefault((reason, count), []).append(MEASURES[name].label)
     rows = [[words.some_of(names, 6), reason, f"{count:,}"] for (reason, count), names in labels.items()]

@@ -33,12 +33,14 @@ def findings(results: Results) -> list[Text]:
     means, direct = (_mean(group, f"regional_{name}", main, members) for name in (what, "direct_sd"))
     at = len(WHOLES) + int(means[len(WHOLES) :].argmax())
     zone, maps = words.region(group.labels("region")[at]), _maps_of(group, main)
-    who = "" if len(_groups(results)) == 1 else f" in {members.name}"
+    who = "" if len(_groups(results)) == 1 else f" in the {members.name} group"
     if is_of_definitions(group, main):
         text = f"RV {words.spaced(maps[0][0])} strain depends on how it is defined: {len(maps)} definitions"
     else:
         text = f"The RV's maps of {_described(group, main)}"
-    text += f" differ at one place by an SD of {words.number(direct[0])} percentage points, on average{who}. "
+    text += (
+        f" differ at an average place by {words.number(direct[0])} percentage points (the direct SD){who}. "
+    )
     name, ratio = "uncertainty" if shown else "direct SD", words.number(means[at] / (means[0] or np.nan))
     brief = f"The {name} of RV strain is highest in the {zone} ({ratio} times the ventricle's mean)."
     text += brief
