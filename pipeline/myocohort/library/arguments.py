@@ -29,7 +29,7 @@ def surface_arrays(points: ArrayLike, triangles: ArrayLike) -> tuple[Points, Tri
 
 
 def direction_of(septum: ArrayLike) -> tuple[float, float, float]:
-    vector = _array("septum", septum, float)
+    vector = _array("septum", septum, float, "Give a direction; a right ventricle goes in `rv`.")
     if vector.shape != (3,) or not (vector.any() and np.isfinite(vector).all()):
         raise InputError("`septum` is not a direction.", "Give three numbers that are not all zero.")
     return tuple(vector.tolist())
@@ -45,11 +45,10 @@ def stated_by(
     return Stated(*ends, frame_ms, accept, born(None, bsa))
 
 
-def _array(name: str, values: ArrayLike, dtype: type | None) -> NDArray[Any]:
+def _array(name: str, values: ArrayLike, dtype: type | None, remedy: str = "Give one.") -> NDArray[Any]:
     try:
         return np.asarray(values, dtype)
     except (TypeError, ValueError):
-        remedy = "Give a direction; a right ventricle goes in `rv`." if name == "septum" else "Give one."
         raise InputError(f"`{name}` is not one array of numbers.", remedy) from None
 
 
