@@ -87,9 +87,41 @@ def test_stepping_down_holds_the_false_alarms_beside_real_differences():
         values[patient, :50] += 8
         contrast = Contrast.of(patient, site, age)
         keys = shuffle_keys(seed, 99, 48, np.arange(48))
-        found.append(step_down(map_maxima(contrast, contrast.residuals(values), range(60), keys)) <= 0.05)
+        maxima = map_maxima(contrast, contrast.residuals(values), range(60), keys)
+        found.append(step_down(maxima, contrast.freedom()) <= 0.05)
     assert np.array(found)[:, :50].all()
     assert np.array(found)[:, 50:].any(axis=1).mean() == pytest.approx(0.05, abs=0.025)
+
+
+def test_another_seed_moves_a_corrected_p_value_only_as_counting_shuffles_must():
+    values, patient, site, age = cohort(1)
+    values[patient, :3] += 1.5
+    contrast = Contrast.of(patient, site, age)
+    residuals, rows = contrast.residuals(values), np.arange(48)
+    p = np.array(
+        [
+            step_down(map_maxima(contrast, residuals, range(60), keys), contrast.freedom())
+            for keys in (shuffle_keys(seed, 499, 48, rows) for seed in range(40))
+        ]
+    )
+    p = p[:, (p.mean(axis=0) > 0.02) & (p.mean(axis=0) < 0.9)]
+    binomial = np.sqrt(p.mean(axis=0) * (1 - p.mean(axis=0)) / 500)
+    assert p.size
+    assert (p.std(axis=0, ddof=1) < 1.3 * binomial).all()
+
+
+def test_a_group_of_three_does_not_drown_the_maps_of_a_larger_group():
+    values = np.random.default_rng(0).normal(size=(33, 17))
+    values[20:30, 0] += 1.8
+    maxima, t = [], []
+    for rows in (np.arange(30), np.r_[:20, 30:33]):
+        contrast = Contrast.of(rows >= 20, 0 * rows, np.empty((len(rows), 0)))
+        residuals = contrast.residuals(values[rows])
+        maxima.append(map_maxima(contrast, residuals, [0], shuffle_keys(0, 1999, 33, rows)))
+        t.append(estimate(contrast, residuals).t)
+    alone = p_values(t[0], [0], maxima[0])[0]
+    together = p_values(np.concatenate(t), [0, 17], overall_maxima(np.dstack(maxima)))[0]
+    assert alone <= together <= 2.5 * alone
 
 
 def test_holms_correction_passes_over_what_was_not_tested():

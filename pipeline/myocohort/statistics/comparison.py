@@ -48,7 +48,7 @@ def compare_columns(
     """
     shape = len(pairs), len(columns.primary)
     numbers, verdict = np.full((len(_NUMBERS), *shape), np.nan), np.full(shape, TESTED, object)
-    maxima = np.zeros((2, 1 + shuffles, *shape))
+    maxima, freedom = np.zeros((2, 1 + shuffles, *shape)), np.zeros(shape)
     for pair, (group, reference) in enumerate(pairs):
         for rows, alike in _alike(columns.values, columns.strata, np.isin(groups, (group, reference))):
             try:
@@ -74,10 +74,11 @@ def compare_columns(
             numbers[:, pair, alike[varies]] = np.column_stack(found)[varies].T
             keys = shuffle_keys(seed, shuffles, len(groups), rows)
             maxima[:, :, pair, alike] = map_maxima(contrast, residuals, range(len(alike)), keys)
+            freedom[pair, alike] = contrast.freedom()
     corrected = np.full(shape, np.nan)
     for family in (columns.primary, ~columns.primary):
         if (members := (verdict == TESTED) & family).any():
-            corrected[members] = step_down(maxima[:, :, members])
+            corrected[members] = step_down(maxima[:, :, members], freedom[members])
     variables = dict(zip(_NUMBERS, numbers, strict=True))
     # Never below the raw p-value, so that no finding stands beside an interval that holds zero.
     variables |= {"corrected_p": np.maximum(corrected, variables["p"]), "verdict": verdict}

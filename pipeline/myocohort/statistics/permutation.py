@@ -8,6 +8,7 @@ spread; flipping signs is right for any spreads, if the distribution is symmetri
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from scipy.special import stdtr
 
 from myocohort.arrays import FloatArray, IntArray
 from myocohort.seeds import generator
@@ -16,6 +17,7 @@ from myocohort.statistics.contrast import Contrast, t_statistic
 _SHUFFLES_AT_ONCE = 125
 # A shuffle that reproduces the groups must count as reaching their statistic, whatever the rounding.
 _TIE = 1 - 1e-9
+_LEAST_SPREAD = 1e-6
 
 
 def shuffle_keys(seed: int, shuffles: int, cohort: int, rows: IntArray) -> Iterator[FloatArray]:
@@ -60,11 +62,12 @@ def overall_maxima(maxima: FloatArray) -> FloatArray:
     """What each map's |t| is compared with to correct for all maps at once, in the shape of `maxima`.
 
     A map of many points has larger maxima than one of a few zones, and would drown it. So each map's are
-    centred on their median and divided by the distance from that to their 95th percentile, the largest is
-    taken over the maps, and that is put back on each map's own scale.
+    standardised, the largest is taken over the maps, and that is put back on each map's own scale. It is done
+    in logarithms, since the maxima of a very small group have a long tail.
     """
-    centre, scale = _scale(maxima)
-    return centre + scale * ((maxima - centre) / scale).max(axis=2, keepdims=True)
+    logs = np.log1p(maxima)
+    centre, scale = logs.mean(axis=1, keepdims=True), logs.std(axis=1, keepdims=True) + _LEAST_SPREAD
+    return np.expm1(centre + scale * ((logs - centre) / scale).max(axis=2, keepdims=True))
 
 
 def family_maxima(maxima: Sequence[FloatArray], families: Sequence[str]) -> list[FloatArray]:
@@ -79,17 +82,17 @@ def family_maxima(maxima: Sequence[FloatArray], families: Sequence[str]) -> list
     return found
 
 
-def step_down(maxima: FloatArray) -> FloatArray:
-    """The corrected p-value of each map, where a map is one feature.
+def step_down(maxima: FloatArray, freedom: FloatArray | float) -> FloatArray:
+    """The corrected p-value of each map, where a map is one feature with so many degrees of `freedom`.
 
-    The strongest is compared with the largest of all, the next with the largest of the rest, and so on. A
-    real difference in one feature thus does not raise the bar for the others.
+    The strongest is compared with the strongest of all, the next with the strongest of the rest, and so on. A
+    real difference in one feature thus does not raise the bar for the others. Strength is Student's p-value:
+    a scale that was learnt from the shuffles would make the result depend far more on the seed.
     """
-    centre, scale = _scale(maxima)
-    scores = (maxima - centre) / scale
-    order = np.argsort(-scores[0, 0], kind="stable")
-    rest = np.maximum.accumulate(scores[..., order[::-1]], axis=2)[..., ::-1]
-    reached = (rest >= scores[:, :1, order] - (1 - _TIE)).mean(axis=1).max(axis=0)
+    tails = stdtr(freedom, -maxima)
+    order = np.argsort(tails[0, 0], kind="stable")
+    rest = np.minimum.accumulate(tails[..., order[::-1]], axis=2)[..., ::-1]
+    reached = (rest * _TIE <= tails[:, :1, order]).mean(axis=1).max(axis=0)
     return np.maximum.accumulate(reached)[np.argsort(order)]
 
 
@@ -99,8 +102,3 @@ def holm(p: FloatArray) -> FloatArray:
     order = np.argsort(flat)
     corrected = np.maximum.accumulate(flat[order] * (np.isfinite(flat).sum() - np.arange(flat.size)))
     return np.minimum(corrected, 1)[np.argsort(order)].reshape(p.shape)
-
-
-def _scale(maxima: FloatArray) -> tuple[FloatArray, FloatArray]:
-    centre, high = np.quantile(maxima, [0.5, 0.95], axis=1, keepdims=True)
-    return centre, np.where(high > centre, high - centre, 1)

@@ -16,7 +16,7 @@ from myocohort.stages.stage import CohortStage, LeftOut, Run, Work
 from myocohort.statistics.comparison import Columns, compare_columns, levelled
 from myocohort.store.writing import GroupWriter
 
-_METHOD = 1
+_METHOD = 2
 
 
 def plan(run: Run) -> Work | LeftOut | None:

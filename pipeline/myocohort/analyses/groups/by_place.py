@@ -24,7 +24,7 @@ from myocohort.store.groups import annotate, open_group
 from myocohort.store.writing import GroupWriter
 from myocohort.uncertainty.floor import above_floor
 
-_METHOD = 3
+_METHOD = 4
 _MAPS = ("rv", "rv_harmonised", "uncertainty", "motion")
 _NEEDS = (*_MAPS, "measures")
 

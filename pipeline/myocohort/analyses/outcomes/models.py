@@ -25,7 +25,7 @@ from myocohort.store.filling import Filling
 from myocohort.store.groups import annotate, open_group
 from myocohort.store.writing import GroupWriter
 
-_METHOD = 2
+_METHOD = 3
 _NEEDS = ("measures", "rv", "motion")
 _ESTIMATED = ("estimate", "low", "high", "p")
 

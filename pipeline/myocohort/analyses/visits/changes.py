@@ -24,7 +24,7 @@ from myocohort.store.filling import Filling
 from myocohort.store.groups import annotate
 from myocohort.store.writing import GroupWriter
 
-_METHOD = 1
+_METHOD = 2
 
 
 def plan(run: Run) -> Work | None:
