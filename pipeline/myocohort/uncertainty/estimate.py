@@ -1,16 +1,14 @@
 """Uncertainty from several descriptors of the same subjects, in one call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import psutil
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from myocohort.arrays import FloatArray
-from myocohort.errors import InputError, about
+from myocohort.errors import InputError
 from myocohort.uncertainty import memory
-from myocohort.uncertainty.alignment import Affinity, affinity, align, coupling
 from myocohort.uncertainty.arguments import (
     as_descriptors,
     as_deviates,
@@ -19,8 +17,9 @@ from myocohort.uncertainty.arguments import (
     check_whole,
 )
 from myocohort.uncertainty.decoder import decode, decode_placed
+from myocohort.uncertainty.embedding import embed
 from myocohort.uncertainty.ladder import fit_scales, plan_ladder
-from myocohort.uncertainty.placement import FARTHEST, Extension, place
+from myocohort.uncertainty.placement import FARTHEST, place
 
 _PLACED_AT_ONCE = 512
 
@@ -96,11 +95,7 @@ def estimate_uncertainty(
     if needed > (available := psutil.virtual_memory().available):
         raise MemoryError(memory.shortfall(len(data), needed, available))
 
-    affinities = _affinities(known, neighbours)
-    matrices = [each.matrix for each in affinities]
-    alignment = align(matrices, coupling(matrices, correspondences), mu, dims)
-    extension = None if trained.all() else Extension.of(affinities, alignment, mu)
-    del affinities, matrices
+    alignment, extension = embed(known, neighbours, correspondences, mu, dims, extended=not trained.all())
     points = alignment.latent[reference]
     ladder = plan_ladder(points)
     inverses, coefficients = fit_scales(points, data, ladder)
@@ -129,11 +124,3 @@ def estimate_uncertainty(
     if all(each.shape == spread.shape for each in arrays):
         result["direct_sd"] = ("subject", "feature"), np.std(arrays, axis=0, ddof=1)
     return result
-
-
-def _affinities(arrays: Sequence[FloatArray], neighbours: int) -> list[Affinity]:
-    affinities = []
-    for number, array in enumerate(arrays):
-        with about(f"Descriptor {number}"):
-            affinities.append(affinity(array, neighbours))
-    return affinities

@@ -24,9 +24,10 @@ from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
 from myocohort.store.groups import open_group
 from myocohort.store.objects import Result, Shelf
 from myocohort.store.writing import GroupWriter
-from myocohort.uncertainty.alignment import Alignment, affinity, align, coupling
+from myocohort.uncertainty.alignment import Alignment
 from myocohort.uncertainty.decoder import decode_all
 from myocohort.uncertainty.deviates import quasi_random_deviates
+from myocohort.uncertainty.embedding import embed
 from myocohort.uncertainty.memory import peak_bytes
 
 _ANALYSIS = "uncertainty sweep"
@@ -108,10 +109,9 @@ def _fill_shelf(
 
 def _align(method: Method, maps: Sequence[str], stored: StoredMaps, rows: IntArray) -> Alignment | InputError:
     try:
-        affinities = [affinity(each, method.neighbours).matrix for each in stored.read(maps, rows)]
+        return embed(stored.read(maps, rows), *method.of_alignment)[0]
     except InputError as fault:
         return fault
-    return align(affinities, coupling(affinities, method.correspondences or None), method.mu, method.dims)
 
 
 def _decode(

@@ -40,6 +40,11 @@ class Method:
             settings.neighbours, settings.correspondences, settings.mu, settings.dims, settings.draws, seed
         )
 
+    @property
+    def of_alignment(self) -> tuple[int, int | None, float, int]:
+        """As `embed` takes them."""
+        return self.neighbours, self.correspondences or None, self.mu, self.dims
+
 
 @dataclass(frozen=True)
 class StrainCohort:

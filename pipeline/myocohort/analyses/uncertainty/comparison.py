@@ -15,9 +15,10 @@ from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import DoesNotFit
 from myocohort.store.objects import Result
 from myocohort.uncertainty import memory
-from myocohort.uncertainty.alignment import Alignment, affinity, align, coupling
+from myocohort.uncertainty.alignment import Alignment
 from myocohort.uncertainty.decoder import decode, decode_placed
 from myocohort.uncertainty.deviates import quasi_random_deviates
+from myocohort.uncertainty.embedding import embed
 from myocohort.uncertainty.ladder import FitArray, Ladder, fit_scales, plan_ladder
 from myocohort.uncertainty.placement import Extension, place
 
@@ -142,13 +143,9 @@ def _try_fit(
 ) -> _Fit | InputError:
     descriptors = stored.read(maps, rows)
     try:
-        affinities = [affinity(each, method.neighbours) for each in descriptors]
+        alignment, extension = embed(descriptors, *method.of_alignment, extended)
     except InputError as fault:
         return fault
-    matrices = [each.matrix for each in affinities]
-    alignment = align(matrices, coupling(matrices, method.correspondences or None), method.mu, method.dims)
-    extension = Extension.of(affinities, alignment, method.mu) if extended else None
-    del affinities, matrices
     ladder = plan_ladder(points := alignment.latent[0])
     return _Fit(descriptors, alignment, extension, ladder, *fit_scales(points, descriptors[0], ladder))
 
