@@ -152,6 +152,14 @@ def test_one_site_without_groups_unfolded(trial):
     assert len(said(trial.store, "age")) == 1
 
 
+def test_bootstraps_whose_weights_would_not_fit_are_not_started(trial, monkeypatch):
+    monkeypatch.setattr(LazyEngine, "memory", lambda _: 4 * 2**30)
+    # Each of these resamples has 2 x 5,916 weights, which comes to 9 GB.
+    run = trial.run(variant='"unfolded"', components=2, bootstraps=100_000)
+    assert "fewer bootstraps" in reasons(run)
+    assert "age" not in run.fingerprints
+
+
 def test_too_few_ages_constant_ages_no_ages_and_too_little_memory(trial, monkeypatch):
     ages = trial.table["age"].copy()
     trial.table["age"] = ages.where(ages.index < 10)

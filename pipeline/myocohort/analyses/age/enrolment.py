@@ -67,8 +67,8 @@ def require_memory(engine: Engine, motion: xr.Dataset, task_bytes: int) -> None:
     if needed > engine.memory():
         raise DoesNotFit(
             f"The age model of {motion.sizes['subject']} subjects needs {needed / 2**30:.1f} GiB of memory, "
-            f"and {engine.memory() / 2**30:.1f} GiB are free. Use a larger machine, or in [age] a linear "
-            "variant or a smaller batch."
+            f"and {engine.memory() / 2**30:.1f} GiB are free. Use a larger machine, or in [age] the variant "
+            "`tensor`, fewer bootstraps or a smaller batch."
         )
 
 

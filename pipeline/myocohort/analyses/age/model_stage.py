@@ -17,15 +17,19 @@ from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.quantities import StoredPart
 from myocohort.arrays import Values
-from myocohort.regression.analysis.cohort import task_memory
+from myocohort.regression.analysis.cohort import MOTION_SHAPE, task_memory
 from myocohort.regression.analysis.slope_difference import comparable, compare_slopes
 from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
+from myocohort.regression.variants import weights_per_component
+from myocohort.stages.batches import in_batches
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CohortStage, DoesNotFit, Findings, LeftOut, Run, Work
 from myocohort.statistics.contrast import FEWEST
 from myocohort.store.groups import open_group
 from myocohort.store.objects import Shelf
 from myocohort.store.writing import GroupWriter
+
+_WEIGHTS_AT_ONCE = 2**28
 
 
 def plan(run: Run) -> Work | LeftOut | None:
@@ -72,7 +76,9 @@ def _fit_groups(
         raise DoesNotFit(" ".join(entry.reason for entry in left_out))
     left_out.extend(_fewer_components(groups, recipe))
     memory = {name: task_memory(each.cohort, recipe) for name, each in groups.items()}
-    require_memory(engine, motion, max(memory.values()))
+    weights = max(_bootstrap_bytes(each, recipe) for each in groups.values())
+    # The weights are held as they come, joined, and sorted.
+    require_memory(engine, motion, max(*memory.values(), 3 * weights))
 
     tensors, queue, stored = _share_motion(engine, store, motion, groups), TaskQueue(engine), shelf.stored()
     pairs: dict[str, list[Values]] = {}
@@ -88,15 +94,22 @@ def _fit_groups(
         if keys[name] not in stored
     }
     queue.run("Age model: folds, permutations and restarts")
-    for analysis in missing.values():
-        analysis.queue_bootstrap()
-    queue.run("Age model: bootstrap")
-    for key, analysis in missing.items():
-        shelf.put(key, analysis.results())
+    for some in in_batches(list(missing), max(1, _WEIGHTS_AT_ONCE // weights)):
+        for key in some:
+            missing[key].queue_bootstrap()
+        queue.run("Age model: bootstrap")
+        for key in some:
+            shelf.put(key, missing.pop(key).results())
 
     models = {name: shelf.get(keys[name]) for name in groups}
     compared = {name: values for name, (values,) in pairs.items()}
     return labelled(models, compared, groups, roster, recipe, motion), left_out
+
+
+def _bootstrap_bytes(group: Enrolled, recipe: Recipe) -> int:
+    """Of all its resamples' weights, were it to keep the most components that it may."""
+    weights = group.cohort.largest_model(recipe) * weights_per_component(MOTION_SHAPE, recipe.variant)
+    return 8 * recipe.bootstraps * weights
 
 
 def _share_motion(
