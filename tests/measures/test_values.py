@@ -175,6 +175,7 @@ def test_a_slip_in_a_call_names_its_argument():
         ("paths", lambda: myocohort.read_meshes([])),
         ("units", lambda: myocohort.read_meshes("rv_*.vtk", units="inch")),
         ("endo", lambda: myocohort.lv_motion(points, INNER.triangles)),
+        ("points", lambda: myocohort.lv_motion((np.ma.masked_greater(points, 40), INNER.triangles))),
         ("rv", lambda: myocohort.lv_motion((points, INNER.triangles), rv="rv_*.vtk")),
     ):
         with pytest.raises(ValueError, match=f"`{name}`"):

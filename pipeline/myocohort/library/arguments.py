@@ -46,6 +46,8 @@ def stated_by(
 
 
 def _array(name: str, values: ArrayLike, dtype: type | None, remedy: str = "Give one.") -> NDArray[Any]:
+    if np.ma.is_masked(values):
+        raise InputError(f"`{name}` has masked values.", "Every value must be known.")
     try:
         return np.asarray(values, dtype)
     except (TypeError, ValueError):
