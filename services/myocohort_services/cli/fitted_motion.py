@@ -4,6 +4,7 @@ import math
 
 import xarray as xr
 
+from myocohort.analyses.lv.section import WHAT_IS_MEASURED
 from myocohort.arrays import Json
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.motion.strain import DIRECTIONS
@@ -68,6 +69,7 @@ def show_motion(heart: xr.Dataset) -> None:
     names = ["global", *(f"{number} {name}" for number, name in enumerate(SEGMENT_NAMES, start=1))]
     say("The model's Green-Lagrange strain at end-systole (and engineering strain), %")
     print_table(("Segment", *DIRECTIONS), zip(names, *columns, strict=True))
+    say(WHAT_IS_MEASURED[route])
 
 
 def _show_tracking(heart: xr.Dataset) -> None:

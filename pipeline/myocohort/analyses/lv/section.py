@@ -26,12 +26,12 @@ _MEASURES = {
     "peak_phase": ("Time to peak contraction (% of the cycle)", 100, 1),
     "fit_error": ("Distance from the model to the mesh at end-systole (mm)", 1, 2),
 }
-_WHAT_IS_MEASURED = {
+WHAT_IS_MEASURED = {
     "wall": "From wall meshes, strain is a mean through the wall, and so is smaller than at the endocardium.",
     "endocardium": "From endocardial meshes, strain is that of the inner surface, and there is no radial "
     "strain.",
-    "cine": "From cine MRI, strain is a mean through the wall. Longitudinal strain takes long-axis views, "
-    "and is nearly even over the segments.",
+    "cine": "From cine MRI, strain is a mean through the wall, and so is smaller than at the endocardium. "
+    "Longitudinal strain takes long-axis views, and is nearly even over the segments.",
 }
 
 
@@ -47,7 +47,7 @@ def section(results: Results) -> Section | None:
     introduction = [
         "Each left ventricle's motion is fitted by a smooth model with one affine map for each of the 17 AHA "
         "segments, and strain is that of the model at end-systole. These values are not adjusted for site.",
-        *(_WHAT_IS_MEASURED[route] for route in routes),
+        *(WHAT_IS_MEASURED[route] for route in routes),
     ]
     blocks: list[Block] = [Text(" ".join(introduction)), _whole(motion, groups)]
     blocks += _bulls_eyes(motion, groups)
