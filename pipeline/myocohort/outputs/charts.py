@@ -42,7 +42,7 @@ def in_rows(
     results: Results, column: Literal["site", "group"], title: str, label: str, values: NDArray[Any]
 ) -> Chart:
     """Each subject's value, in a row for its site or its group, with the groups in their colours."""
-    known = np.isfinite(values) & results.table["counted"].to_numpy()
+    known = np.isfinite(values) & results.counted
     groups = results.by_group(known)
     rows, place = results.split("site", known) if column == "site" else groups, np.zeros(len(values))
     for at, row in enumerate(rows):

@@ -136,6 +136,10 @@ class Results:
             table[name] = self["subjects"].labels(name) or absent
         return table.assign(counted=~table["excluded"] & (table["repeat_of"] == "") & ~table["later_visit"])
 
+    @property
+    def counted(self) -> BoolArray:
+        return self.table["counted"].to_numpy()
+
     @cached_property
     def simulated(self) -> int:
         """How many rows the column `origin` calls simulated."""

@@ -72,7 +72,7 @@ def _norms(results: Results) -> Stored | None:
 
 
 def _reference(results: Results) -> Members | None:
-    groups = results.split("group", results.table["counted"].to_numpy())
+    groups = results.split("group", results.counted)
     return next((each for each in groups if len(groups) == 1 or each.name == results.reference), None)
 
 

@@ -53,7 +53,7 @@ def by_route(table: xr.Dataset, counted: BoolArray) -> Iterator[MeasureByRoute]:
 
 
 def findings(results: Results) -> list[Text]:
-    table, counted = measures_of(results), results.table["counted"].to_numpy()
+    table, counted = measures_of(results), results.counted
     groups, said = results.by_group(counted), []
     if len(groups) == 1 and results.table["group"][counted].nunique() > 1:
         return [
@@ -70,7 +70,7 @@ def findings(results: Results) -> list[Text]:
 
 
 def section(results: Results) -> Section:
-    table, counted = measures_of(results), results.table["counted"].to_numpy()
+    table, counted = measures_of(results), results.counted
     groups, every = results.by_group(counted), list(by_route(table, counted))
     rows = [
         [
@@ -90,7 +90,7 @@ def section(results: Results) -> Section:
 
 
 def front_tables(results: Results) -> list[Table]:
-    counted = results.table["counted"].to_numpy()
+    counted = results.counted
     groups, main = results.by_group(counted), _main(results)
     rows = [[each.heading, *(each.summary(group, len(group.rows)) for group in groups)] for each in main]
     header, marked = ["Measure", *(each.label for each in groups)], _differing(results, main)
@@ -99,7 +99,7 @@ def front_tables(results: Results) -> list[Table]:
 
 def _main(results: Results) -> list[MeasureByRoute]:
     """The measures that every study reports, and those that this one names as primary."""
-    compared, counted = results.get("comparisons"), results.table["counted"].to_numpy()
+    compared, counted = results.get("comparisons"), results.counted
     primary = compared("measure")[compared("primary")].tolist() if compared else []
     every = by_route(measures_of(results), counted)
     return [each for each in every if each.measure.main or each.measure.name in primary]
@@ -119,7 +119,7 @@ def _note(marked: Sequence[int]) -> str:
 
 
 def main_figure(results: Results) -> list[Figure]:
-    counted = results.table["counted"].to_numpy()
+    counted = results.counted
     charts = [
         in_rows(results, "group", each.label, f"Value ({each.measure.unit})", each.values)
         for each in _main(results)

@@ -25,7 +25,7 @@ def abnormal_regions(results: Results) -> tuple[list[str], BoolArray, list[Membe
     abnormal, p_values = (
         np.hstack([norms(f"{kind}_{name}") for kind in kinds]) for name in ("abnormal", "p_value")
     )
-    judged = np.isfinite(p_values).any(axis=1) & results.table["counted"].to_numpy()
+    judged = np.isfinite(p_values).any(axis=1) & results.counted
     return region_names(norms.labels("zone"), norms.labels("segment")), abnormal, results.by_group(judged)
 
 

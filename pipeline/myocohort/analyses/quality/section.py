@@ -107,7 +107,7 @@ def _site_means(results: Results, route: str) -> Table:
     """Group by group: a site with more patients would otherwise seem to measure differently."""
     quality, rows = results["quality"], []
     measured = quality("measured", route=route)
-    known = np.isfinite(measured).any(axis=1) & results.table["counted"].to_numpy()
+    known = np.isfinite(measured).any(axis=1) & results.counted
     sites, groups = results.split("site", known), results.by_group(known)
     cells = [[np.intersect1d(site.rows, group.rows) for site in sites] for group in groups]
     for name, values in zip(quality.labels("measure"), measured.T, strict=True):

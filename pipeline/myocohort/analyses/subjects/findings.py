@@ -47,7 +47,7 @@ def confounding(results: Results) -> list[Text]:
 
 def _who(results: Results) -> Text:
     table = results.table
-    counted = table["counted"].to_numpy()
+    counted = results.counted
     kind = "simulated subject" if results.simulated == len(table) else "subject"
     text = words.counted(int(counted.sum()), kind)
     if (sites := table["site"][counted & (table["site"] != "")].nunique()) > 1:

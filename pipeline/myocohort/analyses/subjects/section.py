@@ -32,7 +32,7 @@ def section(results: Results) -> Section:
 
 def _by_site(results: Results) -> list[Table]:
     table = results.table
-    counted, ages = table["counted"].to_numpy(), table["age"].to_numpy()
+    counted, ages = results.counted, table["age"].to_numpy()
     if len(sites := results.split("site", counted)) < 2:
         return []
     has_age, rows = bool(np.isfinite(ages[counted]).any()), []
@@ -46,7 +46,7 @@ def _by_site(results: Results) -> list[Table]:
 
 def _flow(results: Results) -> Table:
     table, done = results.table, analysed(results)
-    counted, nobody = table["counted"].to_numpy(), np.zeros(len(table), bool)
+    counted, nobody = results.counted, np.zeros(len(table), bool)
     sources = {each.name: each.source or each.name for each in results.analyses}
     columns = []
     for name, kept in done.items():

@@ -60,14 +60,14 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
 
 
 def _groups(results: Results) -> list[Members]:
-    counted = results.table["counted"].to_numpy()
+    counted = results.counted
     if 0 < len(set(results.table["group"][counted]) - {""}) <= MOST_GROUPS:
         return results.split("group", counted)
     return [Members("All", np.flatnonzero(counted), 0)] if counted.any() else []
 
 
 def _rows(results: Results, groups: Sequence[Members]) -> Iterator[list[str]]:
-    counted = results.table["counted"].to_numpy()
+    counted = results.counted
     chosen = results.settings_of(TableOneSettings).rows
     covariates = results.settings_of(GroupsSettings).covariates
     for name in column_names(chosen or [*_USUAL, *covariates]) if groups else ():
