@@ -199,6 +199,21 @@ def rates(*experiments):
             yield family, *("" if np.isnan(each) else f"{each:.1f}" for each in shares)
 
 
+def of_unequal_spread():
+    """Groups with the same means at one site, of which the first has three times the SD."""
+    yield "subjects", "symmetric measures", "skewed measures"
+    for first, second in ((20, 20), (8, 32), (4, 36)):
+        group, alarms = np.arange(first + second) < first, []
+        for seed in range(NULL_COHORTS):
+            random, shape = np.random.default_rng(seed), (len(group), MEASURES)
+            for own in (random.normal(size=shape), (random.gamma(4, size=shape) - 4) / 2):
+                values = (own + random.normal(size=(len(group), 1))) * np.where(group, 3, 1)[:, None]
+                columns = Columns(values, np.zeros(shape, int), np.zeros(MEASURES, bool))
+                found = compare_columns(columns, group, [(True, False)], values[:, :0], seed, SHUFFLES)
+                alarms.append(alarm(found["corrected_p"].values))
+        yield f"{first} against {second}", *(f"{100 * np.mean(alarms[kind::2]):.1f}" for kind in (0, 1))
+
+
 of_groups = partial(rates, groups)
 of_outcomes = partial(rates, partial(outcome, "linear"), partial(outcome, "logistic"))
 of_survival = partial(rates, partial(outcome, "cox"))
