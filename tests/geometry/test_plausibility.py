@@ -68,13 +68,25 @@ def test_a_sequence_must_show_end_diastole_too(real):
     assert real(slice(4, 25), ed_frame=20) is None
 
 
-def test_an_epicardium_must_beat_with_its_endocardium(shared):
-    inner, outer, _ = patient(shared)
+def test_a_sequence_must_hold_one_beat(real):
+    assert real(np.arange(50) % 25) == real(np.arange(38) % 25) == "several beats"
+    assert real(np.arange(50) % 25, accept=True) is real(np.arange(26) % 25) is None
+
+
+@pytest.mark.parametrize("which", [1, 2])
+@pytest.mark.parametrize(
+    "frames",
+    [*(np.roll(np.arange(25), by) for by in (-2, -1, 1, 8)), sorted(range(25), key=str)],
+    ids=["two early", "early", "late", "far off", "as text"],
+)
+def test_the_outer_face_must_beat_with_the_endocardium(shared, which, frames):
+    inner, outer, right = (
+        (each.points[frames] if at == which else each.points, each.triangles)
+        for at, each in enumerate(patient(shared))
+    )
     with pytest.raises(InputError) as refusal:
-        myocohort.lv_motion(
-            (inner.points, inner.triangles), (np.roll(outer.points, 8, axis=0), outer.triangles)
-        )
-    assert refusal.value.cause == "frames out of step"
+        myocohort.lv_motion(inner, outer, rv=right)
+    assert refusal.value.cause in ("frames out of step", "epicardium elsewhere")
 
 
 def test_real_chambers_are_told_apart(shared):

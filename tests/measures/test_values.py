@@ -176,6 +176,8 @@ def test_a_slip_in_a_call_names_its_argument():
         ("units", lambda: myocohort.read_meshes("rv_*.vtk", units="inch")),
         ("endo", lambda: myocohort.lv_motion(points, INNER.triangles)),
         ("points", lambda: myocohort.lv_motion((np.ma.masked_greater(points, 40), INNER.triangles))),
+        ("frame_ms", lambda: myocohort.lv_motion((points, INNER.triangles), frame_ms="33.2")),
+        ("frame_ms", lambda: myocohort.lv_motion((points, INNER.triangles), frame_ms=[0, 33.2])),
         ("rv", lambda: myocohort.lv_motion((points, INNER.triangles), rv="rv_*.vtk")),
     ):
         with pytest.raises(ValueError, match=f"`{name}`"):

@@ -15,7 +15,9 @@ import pytest
 import xarray as xr
 from typer.testing import CliRunner
 
+from myocohort import open_results, tables
 from myocohort.analyses.catalogue import declared_groups
+from myocohort.analyses.measures.variables import MEASURED
 from myocohort.analyses.study_file import open_study
 from myocohort.analyses.subjects.variables import SUBJECTS
 from myocohort.errors import InputError
@@ -68,6 +70,22 @@ def test_the_commands_that_read_a_store_work(kept):
     assert list(kept.glob("out/paraview/*sim-0012/*.pvd"))
     command("generate", kept, kept / "hearts", "--age", 50)
     assert list(kept.glob("hearts/**/lv.pvd"))
+
+
+def test_a_group_that_the_latest_run_did_not_know_is_not_read(kept, tmp_path):
+    """As when 0.2.0 runs a changed study into a store of this release."""
+    store = str(shutil.copytree(kept / "results.zarr", tmp_path / "results.zarr"))
+    measures = open_results(store)["measures"].to_dataset().load()
+    GroupWriter.begin(store, MEASURED).write(measures.assign(rv_edv=2 * measures.rv_edv))
+    groups.annotate(store, "measures", complete=True)
+    np.testing.assert_allclose(open_results(store)["measures"].rv_edv, measures.rv_edv)
+    np.testing.assert_allclose(tables(store)["measures"].rv_edv, measures.rv_edv)
+
+
+def test_the_dictionary_describes_a_column_as_it_was_stored(kept):
+    stored = groups.open_group(str(kept / "results.zarr"), "motion")["drift"].attrs["long_name"]
+    dictionary = tables(kept / "results.zarr")["dictionary"]
+    assert dictionary[dictionary.column == "lv_drift"].meaning.tolist() == [stored]
 
 
 @pytest.fixture

@@ -35,7 +35,11 @@ def strata(sites: NDArray[Any], routes: NDArray[Any]) -> IntArray:
 def with_routes(reason: str, routes: NDArray[Any]) -> str:
     """Why there is no test, for subjects with these routes."""
     mixed = "site" in reason and len(set(routes.tolist()) - {""}) > 1
-    return f"{reason} (each route of measurement, or source of meshes, counts as a site)" if mixed else reason
+    return (
+        f"{reason} (each route of measurement, source of meshes or kind of tracking counts as a site)"
+        if mixed
+        else reason
+    )
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class MeasureValues:
     @classmethod
     def of(cls, store: str, rows: IntArray, also: Sequence[str] = ()) -> "MeasureValues":
         """The measures that any of these rows has, and those in `also`. The route of a right-ventricular
-        measure includes the source of the mesh."""
+        measure is the source of the mesh, and that of a tracked one the stratum of its motion."""
         measures = open_group(store, "measures", chunks=None)
         columns = {name: measures[name].values[rows] for name in MEASURES}
         names = [name for name, values in columns.items() if name in also or np.isfinite(values).any()]
@@ -60,6 +64,8 @@ class MeasureValues:
             routes = np.where(
                 right & (routes == "meshes"), sources.read()[rows].astype(object)[:, None], routes
             )
+        if (tracked := routes == "tracked").any():
+            routes = np.where(tracked, StoredPart(store, "motion/stratum").read()[rows, None], routes)
         return cls(names, values, routes.astype(str))
 
     def strata(self, sites: NDArray[Any]) -> IntArray:
@@ -185,7 +191,7 @@ def lv_strain_maps(run: Run, source: str, strain: str = "engineering_strain") ->
             "segment",
             at,
             StoredPart(store, f"motion/{direction}_{strain}_es"),
-            StoredPart(store, "motion/route"),
+            StoredPart(store, "motion/stratum"),
             StoredPart(store, "measures/lv_gls") if direction == "longitudinal" else None,
         )
         for at, direction in enumerate(DIRECTIONS)

@@ -21,8 +21,8 @@ OFF_THE_EXTREME, _NOISE, _FILLING, _STROKE = 0.10, 0.02, 0.04, 0.20
 _MOST_EMPTIED_AT_ONCE = 0.8
 # Of the steepest fall of the volume. Ejection begins gently.
 _FIRST_FALL = 0.7
-# Of an epicardium's own change of volume.
-_IN_STEP = 0.7
+# Of the covariance between the wall's faces at the best lag, and of the endocardium's variance.
+_IN_STEP, _FOLLOWS = 0.95, 0.02
 # Roundness, then solidity. Real left ventricles measure 0.94 in both, right ones up to 0.65 and 0.87.
 _CRESCENT, _ROUND = (0.82, 0.90), (0.85, 0.92)
 
@@ -47,6 +47,7 @@ def require_phases(volume: FloatArray, points: Points, stated: Stated) -> None:
     """Tracked `points` (frame, point, 3) and their volumes must show both end-diastole and end-systole."""
     if not stated.accept:
         _require_end_frames(volume, *end_frames(volume, stated.ed_frame, stated.es_frame))
+        _require_one_beat(volume)
         require_end_systole_shown(volume, stated)
         _require_end_diastole_shown(volume, points, stated)
 
@@ -58,7 +59,7 @@ def _require_size(volume: float, stated: Stated) -> None:
         whose = "nobody of that age or body size" if _SMALLEST_UNBORN <= volume < smallest else "no heart"
         raise InputError(
             f"The ventricle holds {volume:,.6g} ml, which {whose} does.",
-            f"Check its `units`. {ACCEPT}",
+            f"Give the points in millimetres, or state the files' `units`. {ACCEPT}",
             "impossible size",
         )
 
@@ -71,19 +72,39 @@ def require_possible_duration(frames: int, stated: Stated) -> None:
     if duration > _LONGEST_CYCLE_MS or (frames >= FEWEST_FRAMES and duration < _SHORTEST_CYCLE_MS):
         raise InputError(
             f"{frames} frames of {stated.frame_ms:g} ms make a heartbeat of {duration / 1000:.3g} s.",
-            f"Give the time from one frame to the next, in ms, not the RR interval. {ACCEPT}",
+            f"Give the time from one frame to the next in ms, not in seconds or as the RR interval. {ACCEPT}",
             "impossible frame duration",
         )
 
 
-def require_in_step(outer: FloatArray, ends: tuple[int, int], stated: Stated) -> None:
-    """An epicardium's volumes (frame,) must fall between the endocardium's end-diastole and end-systole."""
-    if not stated.accept and outer[ends[0]] - outer[ends[1]] < _IN_STEP * np.ptp(outer):
+def require_in_step(outer: Points, inner: Points, stated: Stated) -> None:
+    """The wall's outer face must move with the points of the endocardium beneath it, and at no other lag.
+
+    Both are (frame, point, 3).
+    """
+    outer, inner = ((each - each.mean(axis=0)).reshape(len(each), -1) for each in (outer, inner))
+    products = outer @ inner.T
+    by_lag = np.array([np.trace(np.roll(products, lag, axis=0)) for lag in range(len(products))])
+    if not stated.accept and by_lag[0] < max(_IN_STEP * by_lag.max(), _FOLLOWS * np.vdot(inner, inner)):
         raise InputError(
-            f"The epicardium is largest in frame {outer.argmax()} and smallest in frame {outer.argmin()}, "
-            f"but the endocardium in frames {ends[0]} and {ends[1]}.",
+            "It does not move in step with the endocardium.",
             f"Give the same frames of both, in the same order. {ACCEPT}",
             "frames out of step",
+        )
+
+
+def _require_one_beat(volume: FloatArray) -> None:
+    """Going round the frames, the ventricle may pass only once from nearly full to nearly empty."""
+    level = (volume - volume.min()) / np.ptp(volume)
+    states = (level > 0.75).astype(int) - (level < 0.25)
+    # A single frame that stands out is noise, or is left to the quality flags.
+    lasting = states[(states != 0) & (states == np.roll(states, 1))]
+    beats = np.sum(lasting < np.roll(lasting, 1))
+    if beats > 1 and np.ptp(volume) > OFF_THE_EXTREME * volume.max():
+        raise InputError(
+            f"The ventricle empties {beats} times in its {len(volume)} frames.",
+            f"Give one heartbeat, with its frames in order. {ACCEPT}",
+            "several beats",
         )
 
 

@@ -14,7 +14,7 @@ from myocohort.analyses.cine.single import tracked_heart
 from myocohort.errors import InputError
 from myocohort.inputs.images.cine import combine
 from myocohort.inputs.images.exam import Direction, ImageInputs
-from myocohort.inputs.images.image import Image, check_grid, require_real
+from myocohort.inputs.images.image import Image, check_grid, frame_duration, require_real
 from myocohort.inputs.subject import CineChoices
 from myocohort.library.arguments import direction_of, stated_by
 from myocohort.motion.cine.grid import Grid
@@ -67,7 +67,7 @@ def track_cine(
         Without a right-ventricle label: the direction (3,) from the cavity to mid-septum, in RAS, or for
         arrays along (column, row, slice). With files it may be a right ventricle's mesh.
     frame_ms, ed_frame, es_frame, bsa, accept
-        As for `rv_strain`. Frames are found from the labels, and only files give `frame_ms` themselves.
+        As for `rv_strain`. Frames are found from the labels, and all but arrays give their own `frame_ms`.
     cavity_label, wall_label, rv_label, apex_slice, series, accept_tracking
         As in the study file's `[cine]`. A tracking that fails its checks raises `InputError`.
 
@@ -126,8 +126,9 @@ def _place(source: object) -> str:
 def _image(source: object, spacing: ArrayLike | None) -> Image:
     if isinstance(source, SpatialImage):
         values, affine = np.asarray(source.dataobj).T, source.affine
+        frame_ms = frame_duration(*map(float, source.header.get_zooms()[3:4]))
     elif np.shape(spacing if spacing is not None else ()) == (3,):
-        values, affine = np.asarray(source), np.diag([*np.asarray(spacing, float)[::-1], 1])
+        values, affine, frame_ms = np.asarray(source), np.diag([*np.asarray(spacing, float)[::-1], 1]), None
     else:
         raise InputError(
             "An array does not say where its voxels are.",
@@ -139,4 +140,4 @@ def _image(source: object, spacing: ArrayLike | None) -> Image:
     require_real(values.dtype)
     grid = Grid(values.shape[-3:], affine[:3, 3], affine[:3, :3].T[::-1])
     check_grid(grid)
-    return Image(values.reshape(-1, *grid.shape), grid)
+    return Image(values.reshape(-1, *grid.shape), grid, frame_ms)

@@ -12,7 +12,7 @@ from myocohort.outputs.export.tables import all_tables
 from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.report.contents import all_figures
 from myocohort.outputs.results import reading
-from myocohort.store.groups import is_complete, open_group
+from myocohort.store.groups import open_group
 
 
 def open_results(store: str | os.PathLike[str]) -> xr.DataTree:
@@ -35,7 +35,7 @@ def open_results(store: str | os.PathLike[str]) -> xr.DataTree:
     >>> ejection_fractions = results["measures"]["rv_ef"].to_pandas()
     """
     with reading(location.absolute(store), ANALYSES) as results:
-        names = [group.name for group in declared_groups() if is_complete(results.store, group.name)]
+        names = [group.name for group in declared_groups() if results.has(group.name)]
         nodes = {name: open_group(results.store, name) for name in names}
         if "measures" not in nodes and nodes.keys() & {"rv", "motion"}:
             nodes["measures"] = measures_of(results)

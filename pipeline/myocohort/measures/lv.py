@@ -14,7 +14,7 @@ _LONG_AXIS = Need(
 )
 _WHOLE_WALL = (
     "It takes the outer face of the whole wall: a wall label, or an epicardium and, if that wraps both "
-    "ventricles, the right ventricle too: in a table as `septum`, else as `rv`."
+    "ventricles, the right ventricle in the same frames and coordinates (in a table `septum`, else `rv`)."
 )
 _WALL_VOLUME = Need.known("wall_volume", _WHOLE_WALL)
 

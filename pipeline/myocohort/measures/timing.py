@@ -54,6 +54,8 @@ def timing_measures(
         lambda hearts: _over_cycles(hearts, regional(hearts), _spread) * _cycle_ms(hearts),
         meaning=f"The SD (n - 1) of the time to peak longitudinal strain over {regions}",
         plausible=(0, 250),
+        # Long-axis cines show the motion of the base and of the apex, which all segments then share.
+        routes=["meshes"],
         needs=needs,
         digits=0,
     )

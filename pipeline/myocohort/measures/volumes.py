@@ -6,8 +6,10 @@ from operator import itemgetter
 from myocohort.measures.declaration import ROUTES, Formula, Measure, Need
 
 BODY_SIZE = Need.known("bsa", "The body surface area is not given.")
-_DIASTOLE = Need.known("end_diastolic_volume", "It has no contour at end-diastole.")
-_SYSTOLE = Need.known("end_systolic_volume", "It has no contour at end-systole.")
+_DIASTOLE = Need.known(
+    "end_diastolic_volume", "It has no contour at end-diastole, or one that lacks a slice."
+)
+_SYSTOLE = Need.known("end_systolic_volume", "It has no contour at end-systole, or one that lacks a slice.")
 _full, _empty = itemgetter("end_diastolic_volume"), itemgetter("end_systolic_volume")
 
 

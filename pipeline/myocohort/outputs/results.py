@@ -95,9 +95,13 @@ class Results:
     def get(self, name: str) -> Stored | None:
         """None where the study has no such results."""
         if name not in self._opened:
-            declared, complete = self._declared[name], groups.is_complete(self.store, name)
-            self._opened[name] = Stored(self.store, declared) if complete else None
+            declared = self._declared[name]
+            self._opened[name] = Stored(self.store, declared) if self.has(name) else None
         return self._opened[name]
+
+    def has(self, name: str) -> bool:
+        """A run by an earlier release leaves the groups that it does not know, which are then out of date."""
+        return name in self.record["stages"] and groups.is_complete(self.store, name)
 
     def __getitem__(self, name: str) -> Stored:
         if (found := self.get(name)) is None:

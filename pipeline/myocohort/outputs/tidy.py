@@ -64,7 +64,9 @@ class Tidy:
             name, values, units = f"{name}_percent", 100 * values, "%"
         where = "".join(f"; {dim}: {label}" for dim, label in picked.items())
         cells = pd.array(values, "Int64") if declared.exported == "whole" else values
-        self.put(name, cells, Column(declared.meaning + where, units, f"{group.name}/{variable}"))
+        # What an earlier release stored keeps the meaning that it had.
+        meaning = group.dataset.variables[variable].attrs["long_name"]
+        self.put(name, cells, Column(meaning + where, units, f"{group.name}/{variable}"))
 
     def add_each(self, group: Stored, pattern: str, *names: str) -> None:
         """A column of each name, from the variable that `pattern`, such as "pair_{}", makes of it."""

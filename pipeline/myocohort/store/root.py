@@ -32,7 +32,7 @@ def exists(store: str) -> bool:
     if held or any(entry.location == store and not entry.is_folder for entry in beside):
         raise InputError(
             f"{store} holds something that is not a myocohort store, and is left as it is.",
-            "Move it, or name another place with `store =` in the study file.",
+            "Name the store itself, such as results.zarr, or another place as `store` in the study file.",
             "not a store",
         )
     return False

@@ -62,7 +62,11 @@ def run_summary(summary: "RunSummary") -> list[str]:
     ending += [f"Report: {summary['report']}"] if summary["report"] else []
     aside = _set_aside(summary)
     lines = [(each["text"], each["priority"]) for each in summary["headlines"]]
-    lines += [(text, 2 if summary["report"] else 0) for text in _left_out(summary)]
+    # Where a report has all of a long reason, it must not crowd out the findings.
+    lines += [
+        (text, 0) if not summary["report"] else (text, 2 if _height([text]) <= 2 else 3)
+        for text in _left_out(summary)
+    ]
     lines += [(text, 4 if at else 0) for at, text in enumerate(aside[:_MOST_SET_ASIDE_SHOWN])]
     more = "The report has more" + (
         ", and `myocohort status` lists all who were set aside." if aside else "."

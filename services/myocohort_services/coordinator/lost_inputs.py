@@ -43,7 +43,7 @@ def _lost_together(known: Sequence[Subject], lost: Collection[str]) -> Iterator[
                 parts[f"{column} {value}"].append(each.name)
     missing = [each.name for each in known if each.name in lost]
     if len(missing) > max(1, len(known) / 2):
-        yield f"{len(missing):,} of the {len(known):,} subjects who have results", missing
+        yield f"{len(missing):,} of the {len(known):,} subjects who have results from such files", missing
     for part, names in parts.items():
         if len(names) > 1 and all(name in lost for name in names):
             yield f"all {len(names):,} subjects of {part}", names
@@ -55,6 +55,6 @@ def _refusal(problem: str, entries: Sequence[SetAside], remedy: str) -> InputsLo
         lines.append(f"... and {len(entries) - _MOST_SHOWN:,} more, which `myocohort check` lists.")
     return InputsLost(
         "\n".join([f"{problem}.", *lines]),
-        f"Nothing has been changed. Mount the disk or put the files right, and run again.{remedy}",
+        f"Nothing has been changed. Put this right, and run again.{remedy}",
         "inputs lost",
     )

@@ -67,3 +67,56 @@ def test_unclear_arguments_are_named(change, named):
     given = {"cine": scan()[0].values, "labels": scan()[1].values, "spacing": (10, 2, 2)}
     with pytest.raises(InputError, match=named):
         track_cine(**given | change)
+
+
+@pytest.fixture(scope="module")
+def exam(shared):
+    """The real exam as files: its short axis, its labels, and its long axes, whose frames last longer."""
+    names = ("4d", "ED_seg", "2ch_4d", "3ch_4d", "4ch_4d")
+    return [shared / f"data/bivme-exam/patient1_{name}.nii.gz" for name in names]
+
+
+def test_images_keep_the_durations_of_their_frames(exam):
+    of_files, of_images = (
+        track_cine(*given[:2], long_axis=given[2:]) for given in (exam, list(map(nibabel.load, exam)))
+    )
+    for name in ("lv_gls", "lv_mapse", "lv_time_to_peak"):
+        assert float(of_images[name]) == pytest.approx(float(of_files[name]), rel=1e-3)
+    assert of_files["stratum"] == "cine, ED only, long axes"
+    assert of_files["lv_dispersion"].isnull()
+
+
+@pytest.mark.parametrize("later", [-5, 7, 12])
+def test_long_axes_must_start_at_the_phase_of_the_slices(exam, later):
+    cine, labels, *views = map(nibabel.load, exam)
+    rolled = nibabel.Nifti1Image(np.roll(cine.dataobj, later, axis=3), cine.affine, cine.header)
+    with pytest.raises(InputError, match="out of step"):
+        track_cine(rolled, labels, long_axis=views)
+
+
+@pytest.fixture
+def contoured(shared):
+    """A healthy heart with the base in slice 0, and a function that tracks it with those labels."""
+    cine, full, empty = (
+        nibabel.load(shared / f"data/acdc-ed-es/patient061_{name}.nii.gz")
+        for name in ("4d", "ED_seg", "ES_seg")
+    )
+    labels = np.asarray(empty.dataobj)
+    return labels, lambda: track_cine(cine, full, es_labels=nibabel.Nifti1Image(labels, cine.affine))
+
+
+@pytest.mark.parametrize("erased", [slice(4), slice(5, None)])
+def test_labels_that_lack_an_end_of_the_ventricle_are_refused(contoured, erased):
+    labels, tracked = contoured
+    labels[..., erased] = 0
+    with pytest.raises(InputError) as refusal:
+        tracked()
+    assert refusal.value.cause == "incomplete ventricle"
+
+
+def test_a_right_ventricle_that_lacks_a_slice_has_no_volume(contoured):
+    labels, tracked = contoured
+    labels[..., 4][labels[..., 4] == 3] = 0
+    heart = tracked()
+    known = [name for name in ("rv_edv", "rv_esv", "rv_ef", "lv_ef") if heart[name].notnull()]
+    assert known == ["rv_edv", "lv_ef"]

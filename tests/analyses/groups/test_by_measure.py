@@ -5,6 +5,7 @@ import pytest
 from statsmodels.formula.api import ols
 
 from myocohort.analyses.wording import p_and_verdict
+from myocohort.outputs.report.summary import front_page
 from myocohort.statistics.comparison import levelled
 from tests.analyses.tables import inspected
 from tests.findings import exported, shown
@@ -34,6 +35,10 @@ def test_primary_measures_pay_only_for_each_other_and_no_verdict_contradicts_its
     assert (tested.finding == (tested.corrected_p <= 0.05)).all()
     assert ((tested.low * tested.high > 0) == (tested.p < 0.05)).all()
     assert p_and_verdict(0.0503, 0.05) == ["0.0503", "no"]
+
+
+def test_a_primary_measure_that_nobody_has_is_a_caution_on_the_front_page(clinical):
+    assert any("LV mass" in each.text for each in front_page(clinical[1]).caveats)
 
 
 def test_means_are_rid_of_the_route_but_not_of_the_group():

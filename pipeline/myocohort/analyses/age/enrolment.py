@@ -1,5 +1,6 @@
 """A roster's subjects as the arrays that the mathematics takes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,11 +32,11 @@ def enrol(roster: AgeRoster, motion: xr.Dataset) -> tuple[dict[str, Enrolled], l
     Subjects are in the order of their volumes, so that no fold or draw depends on their names.
     """
     row = {name: index for index, name in enumerate(motion["subject"].values)}
-    peaks, routes, volumes = (motion[name].values for name in ("peak_phase", "route", "end_diastolic_volume"))
+    peaks, routes, volumes = (
+        motion[name].values for name in ("peak_phase", "stratum", "end_diastolic_volume")
+    )
     timed = {name for name in roster.motions if np.isfinite(peaks[row[name]])}
-    enrolled, left_out = {}, list(roster.left_out)
-    if partial_cycles := sorted(roster.motions.keys() - timed):
-        left_out.append(without(partial_cycles, "with only part of a cycle"))
+    enrolled, hindered = {}, defaultdict(list)
     for group, candidates in roster.groups.items():
         members = [each for each in candidates if each.name in timed]
         members.sort(key=lambda each: volumes[row[each.name]])
@@ -55,9 +56,12 @@ def enrol(roster: AgeRoster, motion: xr.Dataset) -> tuple[dict[str, Enrolled], l
             np.sort([peaks[row[name]] for name in timed - {each.name for each in members}]),
         )
         if why := cohort.obstacle(roster.responses):
-            left_out.append(no_model(group, why))
+            hindered[why].append(group)
         else:
             enrolled[group] = Enrolled(rows, sorted(set(places)), list(covariates.labels), cohort)
+    left_out = [*roster.left_out, *(no_model(groups, why) for why, groups in hindered.items())]
+    if partial_cycles := sorted(roster.motions.keys() - timed):
+        left_out.append(without(partial_cycles, "with only part of a cycle"))
     return enrolled, left_out
 
 

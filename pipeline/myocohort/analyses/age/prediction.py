@@ -78,8 +78,10 @@ class StoredModels:
         predictions, set_aside, fitted = [], list(run.set_aside), fits(run)
         for subject in (each for each in run.study.subjects if each.name in fitted):
             try:
-                motion = fitted[subject.name].load("unaligned_polyaffine", "peak_phase", "route")
-                predictions += list(self._predictions(subject, self._features(motion), str(motion["route"])))
+                motion = fitted[subject.name].load("unaligned_polyaffine", "peak_phase", "stratum")
+                predictions += list(
+                    self._predictions(subject, self._features(motion), str(motion["stratum"]))
+                )
             except InputError as fault:
                 set_aside.append(SetAside.of(subject.name, ANALYSIS, fault))
         used = self._models.sel(model=sorted({each["model"] for each in predictions}))

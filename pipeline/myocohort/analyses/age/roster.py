@@ -14,13 +14,14 @@ from myocohort.fingerprint import fingerprint
 from myocohort.inputs.study import Settings, Study
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.numbers import number
+from myocohort.outputs import words
 from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
 from myocohort.stages.stage import LeftOut, Run
 
-METHOD = 3
+METHOD = 4
 ANALYSIS = "age"
 EVERYONE, NO_GROUP = "all", "(no group)"
-_MOST_NAMED = 10
+_MOST_NAMED = 5
 
 
 def recipe_of(settings: Settings) -> Recipe:
@@ -70,11 +71,9 @@ class AgeRoster:
             group = each.group or NO_GROUP
             name = group if has_groups and settings.by_group else EVERYONE
             groups.setdefault(name, []).append(replace(each, group=group))
-        left_out += [
-            no_model(name, f"a model needs {FEWEST_SUBJECTS} subjects, and there are {len(members)}")
-            for name, members in sorted(groups.items())
-            if len(members) < FEWEST_SUBJECTS
-        ]
+        if small := {name: len(own) for name, own in sorted(groups.items()) if len(own) < FEWEST_SUBJECTS}:
+            why = f"a model needs {FEWEST_SUBJECTS} subjects, and there are {words.listed(small.values())}"
+            left_out.append(no_model(list(small), why))
         results = fits(run)
         large = {name: members for name, members in sorted(groups.items()) if len(members) >= FEWEST_SUBJECTS}
         motions = {each.name: results[each.name].key for each in subjects}
@@ -113,9 +112,9 @@ def _predicted_value(study: Study, column: str) -> str | None:
 
 
 def without(names: list[str], why: str) -> LeftOut:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return LeftOut(ANALYSIS, f"Subjects {why} are not in the model: {', '.join(names[:_MOST_NAMED])}{more}.")
+    return LeftOut(ANALYSIS, f"Subjects {why} are not in the model: {words.some_of(names, _MOST_NAMED)}.")
 
 
-def no_model(group: str, why: str) -> LeftOut:
-    return LeftOut(ANALYSIS, f"There is no model{'' if group == EVERYONE else f' of group {group}'}: {why}.")
+def no_model(groups: list[str], why: str) -> LeftOut:
+    whose = f" of {'the groups' if groups[1:] else 'group'} {words.listed(groups)}"
+    return LeftOut(ANALYSIS, f"There is no model{'' if groups == [EVERYONE] else whose}: {why}.")

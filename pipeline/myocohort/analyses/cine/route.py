@@ -118,7 +118,14 @@ class CineRoute:
         if not self.tracked["long_axes_used"]:
             assumed = [name for name in found if "longitudinal" in name or name == "mitral_excursion"]
             found |= {name: found[name] * np.nan for name in assumed}
-        return as_arrays({**found, "route": "cine", "septum_source": self.prepared["septum_source"]})
+        given: Values = {"route": "cine", "stratum": self._stratum()}
+        return as_arrays({**found, **given, "septum_source": self.prepared["septum_source"]})
+
+    def _stratum(self) -> str:
+        """Each of these moves radial strain by several points, and differently in each disease."""
+        later = [each for each in self.stack.contours if each.frame != self.stack.ed_frame]
+        labels = "ES wall" if any(each.wall.any() for each in later) else "ES cavity" if later else "ED only"
+        return f"cine, {labels}{', long axes' if self.tracked['long_axes_used'] else ''}"
 
     def _judged(self, stated: Stated, limits: Limits | None) -> Stated:
         """What is stated, completed from the images and their labels, unless the tracking is refused."""

@@ -35,21 +35,40 @@ def findings_of(measures: PairByMeasure | None, places: PairByPlace | None) -> l
         return [Text(f"The groups {pair.name} and {pair.reference} were not compared: {reason}.", "caution")]
     said = [*_measures(measures)] if measures else []
     said += [*_rv_place(places), *_lv_place(places)] if places else []
-    return said or [Text(f"No difference was found between the groups {pair.name} and {pair.reference}.")]
+    said = said or [Text(f"No difference was found between the groups {pair.name} and {pair.reference}.")]
+    return said + _untested(measures) if measures else said
 
 
 def _measures(pair: PairByMeasure) -> Iterator[Text]:
-    """A primary measure without a finding comes first: secondary findings must not hide it."""
+    """One statement, so that no summary shows the findings without the primary measures that had none.
+
+    Those come first, unless another primary measure has a finding.
+    """
     found, primary, tested = pair("finding"), pair("primary"), pair("verdict") == TESTED
-    if lacking := [pair.measures[at].label for at in np.flatnonzero(primary & tested & ~found)]:
-        yield Text(
-            f"No difference between {pair.name} and {pair.reference} was found in {words.listed(lacking)}, "
-            "which the study names as primary."
-        )
+    said = []
     if order := wording.by_importance(pair.group, found, pair("effect_size")):
         picture = partial(forest, pair, order[: wording.MOST_IN_A_PICTURE], "groups-main")
         differences = [(pair.measures[at], pair("difference")[at]) for at in order]
-        yield wording.differences(_opening(pair), differences, picture)
+        said.append(wording.differences(_opening(pair), differences, picture))
+    if lacking := [pair.measures[at].label for at in np.flatnonzero(primary & tested & ~found)]:
+        leads = not (primary & found).any()
+        between = f" between {pair.name} and {pair.reference}" if leads else ""
+        text = (
+            f"No difference{between} was found in {words.listed(lacking)}, which the study names as primary."
+        )
+        said.insert(0 if leads else 1, Text(text))
+    if said:
+        yield Text(
+            " ".join(each.text for each in said),
+            picture=picture if order else None,
+            brief=" ".join(each.brief or each.text for each in said),
+        )
+
+
+def _untested(pair: PairByMeasure) -> list[Text]:
+    places = np.flatnonzero(pair("primary") & (pair("verdict") != TESTED))
+    opening = f"The groups {pair.name} and {pair.reference} could not be compared in the primary"
+    return wording.untested(opening, {pair.measures[at].label: pair.verdicts[at] for at in places})
 
 
 def _opening(pair: PairByMeasure | PairByPlace) -> str:

@@ -19,8 +19,8 @@ def measure_blocks(pair: PairByMeasure) -> Iterator[Block]:
         yield forest(pair, tested.tolist(), "groups-measures")
         yield _table(pair, tested.tolist())
     if TESTED in (verdicts := pair.verdicts):
-        expected = [at for at in order if verdicts[at] != NO_VALUES or pair("primary")[at]]
-        lacking = {pair.measures[at].label: verdicts[at] for at in expected if verdicts[at] != TESTED}
+        expected = [at for at in order if verdicts[at] not in (TESTED, NO_VALUES) and not pair("primary")[at]]
+        lacking = {pair.measures[at].label: verdicts[at] for at in expected}
         yield from wording.untested("Not tested in", lacking)
 
 

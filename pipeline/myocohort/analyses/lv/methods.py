@@ -16,7 +16,9 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
     routes = set(motion("route")[motion("in_mean")].tolist())
     yield (
         f"Left-ventricular motion was described by a polyaffine model {cite(MCLEOD)} over the 17 AHA "
-        f"segments {cite(CERQUEIRA)}, from which strain was derived."
+        f"segments {cite(CERQUEIRA)}, which gave the strain of each segment. Global longitudinal and "
+        "circumferential strain were measured on the tracked endocardium, and radial strain between the "
+        "wall's faces."
     )
     if meshes := [words.ROUTES[route] for route in ("wall", "endocardium") if route in routes]:
         wall = f"; weight of the wall's incompressibility {used.alpha:g}" * ("wall" in routes)

@@ -20,7 +20,7 @@ from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, SubjectStage
 
-METHOD = 3
+METHOD = 4
 
 Value = TypeVar("Value")
 Frames = tuple[InputFile, ...]

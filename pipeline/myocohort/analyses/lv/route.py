@@ -26,4 +26,5 @@ class LeftRoute:
     def variables(self, settings: MotionSettings) -> Arrays:
         """What the surfaces show by themselves, and what the model that is fitted to them does."""
         shown = {each.name: self.prepared[each.name] for each in PER_SUBJECT if each.name in self.prepared}
-        return {**shown, **fit_ventricle(self.prepared, settings.alpha, settings.beta)}
+        fitted = fit_ventricle(self.prepared, settings.alpha, settings.beta)
+        return {**shown, **fitted, "stratum": self.prepared["route"]}

@@ -47,6 +47,13 @@ PER_SUBJECT = (
         "float32",
     ),
     Variable("route", _EACH, "1", "What was fitted: endocardium, wall or cine", "text"),
+    Variable(
+        "stratum",
+        _EACH,
+        "1",
+        "The route, with the contours and views that guided a cine's tracking. Tests compare within it",
+        "text",
+    ),
     Variable("septum_source", _EACH, "1", "What gave the septum's direction", "text"),
     Variable("aortic_azimuth", _EACH, "degree", "From mid-septum to a mesh's aortic rim, toward anterior"),
     Variable("frames", _EACH, "1", "The number of frames acquired", exported="whole"),

@@ -55,7 +55,7 @@ def motion_for_age(store: str, reference: str | None, run: Run) -> dict[str, Mot
             ages[each["subject"]],
             each["predicted"]["age"],
         )
-        known, inward = str(heart["route"].values) in routes.tolist(), np.full(REGIONS, np.nan)
+        known, inward = str(heart["stratum"].values) in routes.tolist(), np.full(REGIONS, np.nan)
         if known and age is not None:
             peak = float(model["peak_phase"])
             own = align(heart["unaligned_polyaffine"].values, heart["peak_phase"].values, peak)

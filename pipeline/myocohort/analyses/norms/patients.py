@@ -194,8 +194,9 @@ def _cautions(
             yield f"The reference has too few {name} ventricles to compare with."
     if not all(each.same_route[row] for each in compared):
         yield (
-            "The reference was measured by another route, as with meshes against cine MRI. That alone shifts "
-            "values, so those z-scores are a rough guide, and no region is judged by them."
+            "The reference was measured by another route, as with meshes against cine MRI, or was tracked "
+            "with other contours or views. That alone shifts values, so those z-scores are a rough guide, "
+            "and no region is judged by them."
         )
     if "rv_zone/0" in own and "rv_map" not in own:
         yield "The right ventricle could not be mapped to the study's template, so it has no map."

@@ -63,7 +63,10 @@ def open_sources(store: str, rows: slice = slice(None)) -> dict[str, xr.Dataset]
 def quantities(sources: Mapping[str, xr.Dataset]) -> dict[str, ScoredQuantity]:
     """Strain is engineering strain, in per cent."""
     measures = sources["measures"]
-    routes = dict(zip(measures["measure"].values, measures["route"].values.astype(object).T, strict=True))
+    by_measure = measures["route"].values.astype(object).T
+    if "motion" in sources:
+        by_measure = np.where(by_measure == "tracked", sources["motion"]["stratum"].values, by_measure)
+    routes = dict(zip(measures["measure"].values, by_measure, strict=True))
     found = [ScoredQuantity(name, measures[name].values, routes[name]) for name in MEASURES if name in routes]
     found += _right(sources["rv"]) if "rv" in sources else []
     found += _left(sources["motion"], measures["lv_gls"].notnull().values) if "motion" in sources else []
@@ -85,7 +88,7 @@ def _right(rv: xr.Dataset) -> Iterator[ScoredQuantity]:
 
 def _left(motion: xr.Dataset, has_length: BoolArray) -> Iterator[ScoredQuantity]:
     """Not all data determine longitudinal strain, although the fitted model always has one."""
-    route = motion["route"].values.astype(object)
+    route = motion["stratum"].values.astype(object)
     for strain in LV_STRAINS:
         values = 100 * motion[f"{strain}_engineering_strain_es"].values
         values[~has_length & (strain == "longitudinal")] = np.nan
@@ -93,7 +96,7 @@ def _left(motion: xr.Dataset, has_length: BoolArray) -> Iterator[ScoredQuantity]
 
     frames, diastole, systole = (motion[name].values for name in ("frames", "ed_frame", "es_frame"))
     whole_cycles = np.flatnonzero((frames >= _FEWEST_FRAMES) & ~motion["partial_cycle"].values)
-    route = np.where(route == "cine", "tracked", "meshes").astype(object)
+    route = np.where(motion["route"].values == "cine", route, "meshes")
     strains = {
         name: 100 * motion[f"global_endocardial_{name}_strain_curve"].values for name in LV_STRAINS[:2]
     }

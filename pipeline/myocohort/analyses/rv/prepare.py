@@ -20,7 +20,7 @@ from myocohort.location import parent
 from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, SubjectStage
 
-_METHOD = 3
+_METHOD = 4
 
 
 def plan(run: Run) -> Callable[[Subject], Job | None]:

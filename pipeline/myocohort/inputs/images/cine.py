@@ -109,11 +109,11 @@ def combine(
     stack = replace(stack, ed_frame=_labelled_frame(stack, first if placed else ed_frame))
     for frame, each in hearts.items():
         with about(f"frame {frame}"):
-            each.require_same_heart(at_ed)
+            each.require_same_heart(at_ed, spacing)
     for each in unplaced:
         with about("end-systole"):
             hearts[_end_systole(stack, each.cavity[box], es_frame, accept)] = each
-            each.require_same_heart(at_ed)
+            each.require_same_heart(at_ed, spacing)
     hearts[stack.ed_frame] = at_ed
     stack = replace(
         stack, contours=tuple(hearts[frame].contours(frame, box, spacing) for frame in sorted(hearts))

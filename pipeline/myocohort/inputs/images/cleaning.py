@@ -62,11 +62,20 @@ def require_no_gap(drawn: BoolArray, kept: BoolArray) -> None:
 
 def unbroken(cavity: BoolArray) -> BoolArray:
     """Within the run of consecutive slices that holds the most."""
-    areas = cavity.sum(axis=(1, 2))
-    runs = ndimage.label(areas > 0)[0]
-    kept = cavity & (runs == np.bincount(runs, areas).argmax())[:, None, None]
+    kept = _largest_run(cavity)
     require_no_gap(cavity, kept)
     return kept
+
+
+def has_gap(mask: BoolArray) -> bool:
+    """Whether more than a speck of it lies beyond an empty slice."""
+    return bool((mask & ~_largest_run(mask)).sum() > _SLAB_SHARE * mask.sum())
+
+
+def _largest_run(mask: BoolArray) -> BoolArray:
+    areas = mask.sum(axis=(1, 2))
+    runs = ndimage.label(areas > 0)[0]
+    return mask & (runs == np.bincount(runs, areas).argmax())[:, None, None]
 
 
 def joined(cavity: BoolArray, wall: BoolArray) -> BoolArray:

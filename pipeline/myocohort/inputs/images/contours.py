@@ -17,6 +17,9 @@ from myocohort.motion.cine.views import Contours
 _EDGE_MM = 3.0
 _LEAST_OVERLAP, _LEAST_SLICES = 0.4, 0.5
 _SPECKS = 0.01
+_MOST_RISE_MM, _MOST_DESCENT_MM = 15, 25
+# Of the widest section. A cavity that closes from its apex tapers to less.
+_BLUNT = 0.25
 
 
 @dataclass(frozen=True)
@@ -47,24 +50,30 @@ class Ventricles:
         return Ventricles(self.cavity[::-1], self.wall[::-1], self.right[::-1])
 
     def contours(self, frame: int, box: tuple[slice, ...], spacing: FloatArray) -> Contours:
-        right_ml = self.right.sum() * spacing.prod() / MM3_PER_ML
+        """A right ventricle that lacks a slice has no volume."""
+        right_ml = 0 if cleaning.has_gap(self.right) else self.right.sum() * spacing.prod() / MM3_PER_ML
         return Contours(frame, self.cavity[box], self.wall[box], float(right_ml) or np.nan)
 
     def are_specks(self, fullest: "Ventricles") -> bool:
         """A segmenter can leave a few voxels in a frame that was not meant to have any."""
         return bool(self.cavity.sum() < _SPECKS * fullest.cavity.sum())
 
-    def require_same_heart(self, at_ed: "Ventricles") -> None:
+    def require_same_heart(self, at_ed: "Ventricles", spacing: FloatArray) -> None:
+        """Both have the apex toward slice 0."""
         if (self.cavity & at_ed.cavity).sum() < _LEAST_OVERLAP * self.cavity.sum():
             raise InputError(
                 "the cavity does not lie where it does at end-diastole.",
                 "Check that all labels are of this cine, and have the same numbers.",
                 "labels do not fit",
             )
-        here, there = (((each.cavity | each.wall).any(axis=(1, 2))).sum() for each in (self, at_ed))
-        if here < _LEAST_SLICES * there:
+        here, there = (np.flatnonzero((each.cavity | each.wall).any(axis=(1, 2))) for each in (self, at_ed))
+        # An end that has lost n slices has moved by more than n - 1 of them.
+        rise, descent = (np.array([here[0] - there[0], there[-1] - here[-1]]) - 1) * spacing[0]
+        areas = self.cavity.sum(axis=(1, 2))
+        cut_off = rise > _MOST_RISE_MM and areas[here[0]] > _BLUNT * areas.max()
+        if cut_off or descent > _MOST_DESCENT_MM or len(here) < _LEAST_SLICES * len(there):
             raise InputError(
-                f"the ventricle is labelled in {here} slices, but at end-diastole in {there}.",
+                f"the ventricle is labelled in {len(here)} slices, but at end-diastole in {len(there)}.",
                 "Label the whole left ventricle in this frame, or none of it.",
                 "incomplete ventricle",
             )

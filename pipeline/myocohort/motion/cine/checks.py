@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from myocohort.arrays import Arrays
 from myocohort.geometry.plausibility import OFF_THE_EXTREME
 
-_LEAST_EJECTION = 0.03
+_LEAST_EJECTION, _LEAST_IN_STEP = 0.03, 0.6
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Limits:
 
 
 def failed_checks(quality: Arrays, limits: Limits, *, any_frame: bool = False) -> str:
-    """In words, from `quality.measure_quality`; empty if there are none. A figure that is NaN fails.
+    """In words, from `quality.measure_quality`; empty if there are none. A figure with a limit fails if NaN.
 
     With `any_frame`, the labelled frame passes for end-diastole however much the cavity grows beyond it.
     """
@@ -38,6 +38,9 @@ def failed_checks(quality: Arrays, limits: Limits, *, any_frame: bool = False) -
         ),
         f"the cavity grows by {100 * overfilling:.0f} %, so the labels are not of end-diastole": (
             any_frame or overfilling <= OFF_THE_EXTREME
+        ),
+        "the long axes beat out of step with the slices, so they start at another phase": (
+            not quality["long_axis_step"] < _LEAST_IN_STEP
         ),
         "the cavity hardly shrinks": quality["ejection_fraction"] >= _LEAST_EJECTION,
     }

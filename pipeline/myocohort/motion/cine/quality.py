@@ -25,5 +25,6 @@ def measure_quality(tracking: Tracking, evidence: Evidence, wall: Wall, matrices
         "overfilling": volumes.max() / volumes[stack.ed_frame] - 1,
         "slice_shift": np.linalg.norm(stack.ventricle.centres - stack.ventricle.axis, axis=1).max(),
         "long_axes": len(stack.long_axes),
+        "long_axis_step": evidence.long_axis_step,
         "long_axes_used": len(evidence.planes),
     }

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from myocohort.arrays import BoolArray, FloatArray, Points
+from myocohort.geometry.cycle import FEWEST_FRAMES
 from myocohort.motion.cine.deformation import FACES, INNER, OUTER, RIM, Deformation, Pose
 from myocohort.motion.cine.guidance import guided
 from myocohort.motion.cine.long_axis import Plane, lengthwise_motion, planes_of
@@ -15,6 +16,7 @@ from myocohort.motion.cine.ventricle import top_of
 from myocohort.motion.cine.views import Contours
 
 _MOST_STEPS, _SETTLED_MM = 14, 0.15
+_CLEAR_DESCENT_MM = 5
 _LABEL_STEPS_MM = (6.0, 6.0, 4.0, 4.0, 3.0, 3.0, 2.0, 2.0)
 
 
@@ -59,12 +61,13 @@ class Evidence:
     """How well the images bear a tracking out. A mismatch is `ShortAxis.mismatch` in each frame.
 
     `drift` is the gap that is left in the cycle where the two passes meet, RMS in millimetres. Labels in
-    every frame leave none.
+    every frame leave none. `long_axis_step` is NaN where it cannot be told.
     """
 
     mismatch_before: FloatArray
     mismatch_after: FloatArray
     drift: float
+    long_axis_step: float
     planes: list[Plane]
 
 
@@ -81,10 +84,10 @@ def track(stack: Stack) -> tuple[Tracking, Evidence]:
 
     found = {stack.ed_frame: fitting.to_images(stack.ed_frame, deformation.rest)}
     middle, meeting = (stack.ed_frame + count // 2) % count, []
-    for step in (-1, 1):
+    for way in (-1, 1):
         frame = stack.ed_frame
         while frame != middle:
-            before, frame = frame, (frame + step) % count
+            before, frame = frame, (frame + way) % count
             found[frame] = fitting.to_images(frame, found[before])
         meeting.append([deformation.face(found[middle], face) for face in FACES])
 
@@ -105,7 +108,17 @@ def track(stack: Stack) -> tuple[Tracking, Evidence]:
     )
     mismatches = np.array([fitting.mismatches(frame, poses[frame]) for frame in range(count)]).T
     drift = 0.0 if len(known) == count else float(np.sqrt(3 * np.mean(np.diff(meeting, axis=0) ** 2)))
-    return Tracking(stack, poses), Evidence(mismatches[0], mismatches[1], drift, planes)
+    step = np.nan if measured is None else _in_step(deformation, poses)
+    return Tracking(stack, poses), Evidence(mismatches[0], mismatches[1], drift, step, planes)
+
+
+def _in_step(deformation: Deformation, poses: Pose) -> float:
+    """The correlation of the base's height, which long axes show, with the cavity's width in the slices."""
+    heights = poses.lengthwise[:, RIM]
+    if len(heights) < FEWEST_FRAMES or np.ptp(heights) < _CLEAR_DESCENT_MM:
+        return np.nan
+    widths = [deformation.cavity_size(replace(deformation.rest, coefficients=c)) for c in poses.coefficients]
+    return float(np.corrcoef(heights, widths)[0, 1])
 
 
 class _Fitting:

@@ -100,7 +100,7 @@ def toward_right_ventricle(
         raise InputError(
             f"The right ventricle that is to show the septum does not lie beside the left: its centre is "
             f"{across * length:.0f} mm from the long axis and {abs(along) * length:.0f} mm along it.",
-            "Give one from the same acquisition, in the same coordinates, or give a direction instead.",
+            "Give one from the same acquisition, in the same coordinates and units, or give a direction.",
             "right ventricle elsewhere",
         )
     return offset

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from myocohort.arrays import Arrays, BoolArray, FloatArray, Points, Triangles, Values, as_arrays
+from myocohort.arrays import Arrays, BoolArray, FloatArray, IntArray, Points, Triangles, Values, as_arrays
 from myocohort.errors import InputError, about
 from myocohort.geometry.cleaning import Surface, clean_surface
 from myocohort.geometry.cycle import Stated, end_frames
@@ -42,12 +42,12 @@ Septum: TypeAlias = Tracked | tuple[float, float, float] | None
 
 @dataclass(frozen=True)
 class _Face:
-    """The part of one surface that bounds the wall. `across` is the endocardium's normal at each point."""
+    """The part of one surface that bounds the wall. `beneath` each point is one of the endocardium."""
 
     surface: Surface
     tracks: Points
     areas: FloatArray
-    across: FloatArray
+    beneath: IntArray
     kept: BoolArray
 
 
@@ -86,13 +86,20 @@ def prepare(
         direction = None if septum is None else np.array(septum)
     frame = orient(marks, direction)
 
-    faces = [_Face(surface, tracks, inner.areas, inner.normals, np.ones(len(inner.areas), bool))]
+    faces = [
+        _Face(surface, tracks, inner.areas, np.arange(len(inner.areas)), np.ones(len(inner.areas), bool))
+    ]
     if epicardium:
         faces += _outer_faces(frame, inner, epicardium, septum, ed, len(volumes))
-        require_in_step(faces[1].surface.volume, (ed, es), stated)
+    for name, face in zip(("epicardium", "right ventricle"), faces[1:], strict=False):
+        with about(name):
+            require_in_step(face.tracks, tracks[:, face.beneath], stated)
     numbers = [patch_numbers(frame.to_local(face.tracks[ed]), frame.length) for face in faces]
     means = [
-        (patch_means(each, face.areas, face.tracks), patch_means(each, face.areas, face.across))
+        (
+            patch_means(each, face.areas, face.tracks),
+            patch_means(each, face.areas, inner.normals[face.beneath]),
+        )
         for each, face in zip(numbers, faces, strict=True)
     ]
     cavity = coarse_cavity(numbers[0], inner.areas, inner.points, inner.triangles, surface.rims)
@@ -174,7 +181,7 @@ def _outer_faces(
         tracked: Tracked, surface: Surface, sheet: OutwardSurface, opposite: Opposite, kept: BoolArray
     ) -> _Face:
         tracks = tracked.points[:, surface.file_point[kept]]
-        return _Face(surface, tracks, sheet.areas[kept], inner.normals[opposite.nearest[kept]], kept)
+        return _Face(surface, tracks, sheet.areas[kept], opposite.nearest[kept], kept)
 
     def beside(tracked: Tracked, name: str) -> tuple[Surface, OutwardSurface, Opposite]:
         with about(name):

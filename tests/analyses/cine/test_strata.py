@@ -1,0 +1,53 @@
+"""Real hearts that were tracked with other contours are other measurements, and each pair has one answer."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from statsmodels.formula.api import ols
+from typer.testing import CliRunner
+
+import myocohort
+from myocohort_services.cli.app import build
+
+GROUPS = {"normal": range(61, 77, 2), "dilated": range(1, 17, 2)}
+
+
+@pytest.fixture(scope="module")
+def study(shared, tmp_path_factory):
+    """Three normal hearts of eight have labels at end-systole, and five dilated ones."""
+    folder, stem = tmp_path_factory.mktemp("strata"), f"{shared}/data/acdc-ed-es/patient"
+    table = pd.DataFrame(
+        {
+            "subject": f"p{number}",
+            "group": group,
+            "cine": f"{stem}{number:03}_4d.nii.gz",
+            "labels": f"{stem}{number:03}_ED_seg.nii.gz",
+            "es_labels": f"{stem}{number:03}_ES_seg.nii.gz" if at < labelled else "",
+        }
+        for (group, numbers), labelled in zip(GROUPS.items(), (3, 5), strict=True)
+        for at, number in enumerate(numbers)
+    )
+    table.to_csv(folder / "subjects.csv", index=False)
+    (folder / "study.toml").write_text(
+        'subjects = "subjects.csv"\n[groups]\nprimary = ["lv_gcs", "rv_edv"]\n'
+    )
+    ended = CliRunner().invoke(build(), ["run", str(folder), "--backend", "serial", "--json"])
+    assert ended.exit_code == 0
+    return table, myocohort.tables(folder / "results.zarr"), json.loads(ended.stdout)
+
+
+@pytest.mark.parametrize("measure", ["lv_gcs", "lv_grs"])
+def test_a_difference_is_adjusted_for_the_contours_that_guided_the_tracking(study, measure):
+    table, tables, _ = study
+    guided = table.es_labels != ""
+    assert (tables["subjects"].lv_stratum == np.where(guided, "cine, ES wall", "cine, ED only")).all()
+    hearts = tables["measures"].assign(dilated=1 * (table.group == "dilated"), guided=guided)
+    expected = ols(f"{measure} ~ dilated + guided", hearts).fit().params["dilated"]
+    assert tables["comparisons"].set_index("measure").difference[measure] == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_first_answer_has_the_primary_finding_and_then_the_primary_measure_without_one(study):
+    answer = next(each["text"] for each in study[2]["headlines"] if each["text"].startswith("- "))
+    assert 0 < answer.index("circumferential strain") < answer.index("RV end-diastolic volume")
