@@ -12,6 +12,7 @@ from myocohort.errors import InputError
 from myocohort.geometry.cleaning import clean_surface
 from myocohort.geometry.cycle import Stated
 from myocohort.geometry.plausibility import require_possible
+from myocohort.motion.meshes.ventricle import Tracked, prepare
 from myocohort.simulate.cohort import simulate_subject
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
@@ -87,6 +88,23 @@ def test_the_outer_face_must_beat_with_the_endocardium(shared, which, frames):
     with pytest.raises(InputError) as refusal:
         myocohort.lv_motion(inner, outer, rv=right)
     assert refusal.value.cause in ("frames out of step", "epicardium elsewhere")
+
+
+def test_an_epicardium_that_stands_still_is_refused(shared):
+    inner, outer, _ = patient(shared)
+    with pytest.raises(InputError) as refusal:
+        myocohort.lv_motion((inner.points, inner.triangles), (outer.points[[24] * 25], outer.triangles))
+    assert refusal.value.cause == "frames out of step"
+
+
+@pytest.mark.parametrize("number", range(6))
+def test_the_faces_of_a_weak_and_noisy_heart_are_in_step(number):
+    heart = simulate_subject(Design(frames=50, coarse=True, noise_mm=1, contraction=0.25), number)
+    inner, outer, right = (
+        Tracked(heart.tracked(name).astype(float), heart.surface(name).triangles)
+        for name in ("lv_endo", "lv_epi", "rv")
+    )
+    assert prepare(inner, outer, right)["route"] == "wall"
 
 
 def test_real_chambers_are_told_apart(shared):

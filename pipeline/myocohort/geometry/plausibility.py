@@ -21,8 +21,10 @@ OFF_THE_EXTREME, _NOISE, _FILLING, _STROKE = 0.10, 0.02, 0.04, 0.20
 _MOST_EMPTIED_AT_ONCE = 0.8
 # Of the steepest fall of the volume. Ejection begins gently.
 _FIRST_FALL = 0.7
-# Of the covariance between the wall's faces at the best lag, and of the endocardium's variance.
-_IN_STEP, _FOLLOWS = 0.95, 0.02
+# Of the covariance between the wall's faces at the best lag.
+_IN_STEP = 0.95
+# Below this correlation, as in a weak heart that is tracked noisily, the best lag is chance.
+_CLEAR = 0.6
 # Roundness, then solidity. Real left ventricles measure 0.94 in both, right ones up to 0.65 and 0.87.
 _CRESCENT, _ROUND = (0.82, 0.90), (0.85, 0.92)
 
@@ -85,7 +87,9 @@ def require_in_step(outer: Points, inner: Points, stated: Stated) -> None:
     outer, inner = ((each - each.mean(axis=0)).reshape(len(each), -1) for each in (outer, inner))
     products = outer @ inner.T
     by_lag = np.array([np.trace(np.roll(products, lag, axis=0)) for lag in range(len(products))])
-    if not stated.accept and by_lag[0] < max(_IN_STEP * by_lag.max(), _FOLLOWS * np.vdot(inner, inner)):
+    is_clear = by_lag.max() > _CLEAR * np.linalg.norm(outer) * np.linalg.norm(inner)
+    least = max(_IN_STEP * by_lag.max() if is_clear else 0, 1e-6 * np.vdot(inner, inner))
+    if not stated.accept and by_lag[0] < least:
         raise InputError(
             "It does not move in step with the endocardium.",
             f"Give the same frames of both, in the same order. {ACCEPT}",
