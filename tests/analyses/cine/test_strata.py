@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import myocohort
 from myocohort_services.cli.app import build
+from tests.findings import results_of, shown
 
 GROUPS = {"normal": range(61, 77, 2), "dilated": range(1, 17, 2)}
 
@@ -46,6 +47,14 @@ def test_a_difference_is_adjusted_for_the_contours_that_guided_the_tracking(stud
     hearts = tables["measures"].assign(dilated=1 * (table.group == "dilated"), guided=guided)
     expected = ols(f"{measure} ~ dilated + guided", hearts).fit().params["dilated"]
     assert tables["comparisons"].set_index("measure").difference[measure] == pytest.approx(expected, rel=1e-4)
+
+
+def test_each_kind_of_tracking_has_means_of_its_own(study):
+    table, tables, summary = study
+    rows = shown(results_of(summary["store"]), "measures")["measures-by-group"].rows
+    means = {row[0]: float(row[1].split()[0]) for row in rows if "radial" in row[0]}
+    normal = tables["measures"].lv_grs[table.group == "normal"].groupby(table.es_labels != "").mean()
+    assert list(means.values()) == pytest.approx(normal.tolist(), abs=0.06)
 
 
 def test_the_first_answer_has_the_primary_finding_and_then_the_primary_measure_without_one(study):

@@ -58,9 +58,7 @@ PER_SUBJECT = (
         "How many of them agree with the stack, and were tracked",
         exported="whole",
     ),
-    Variable(
-        "long_axis_step", _EACH, "1", "The correlation of the base's height in them with the slices' width"
-    ),
+    Variable("long_axis_step", _EACH, "1", "The correlation of the base's height with the slices' width"),
     *(
         variable
         for side, name in (("lv", "left"), ("rv", "right"))

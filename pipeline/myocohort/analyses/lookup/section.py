@@ -78,7 +78,7 @@ def _reference(results: Results) -> Members | None:
 
 def _data(results: Results, reference: Members | None) -> dict[str, object]:
     measures = defaultdict(list)
-    for each in by_route(measures_of(results), np.ones(len(results.table), bool)):
+    for each in by_route(results, np.ones(len(results.table), bool)):
         side, digits = each.measure.ventricle, each.measure.digits
         measures[_VENTRICLES[side]].append(
             _ScoredMeasure(

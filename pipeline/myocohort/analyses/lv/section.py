@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from myocohort.analyses.lv.strata import by_stratum
 from myocohort.arrays import BoolArray
 from myocohort.motion.strain import DIRECTIONS
 from myocohort.outputs import words
@@ -40,9 +41,10 @@ def section(results: Results) -> Section | None:
     if not (routes := _routes(motion)):
         return None
     groups = [
-        replace(each, name=f"{each.name}, {words.ROUTES[route]}") if len(routes) > 1 else each
+        replace(each, name=f"{each.name}, {words.ROUTES[route]}{kind}") if len(routes) > 1 or kind else each
         for route, mask in routes.items()
-        for each in results.by_group(mask)
+        for kind, rows in by_stratum(motion, mask, mask).items()
+        for each in results.by_group(rows)
     ]
     introduction = [
         "Each left ventricle's motion is fitted by a smooth model with one affine map for each of the 17 AHA "

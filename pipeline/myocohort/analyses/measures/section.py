@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from myocohort.analyses.lv.strata import by_stratum
 from myocohort.analyses.measures.stored import measures_of
 from myocohort.arrays import BoolArray, FloatArray
-from myocohort.measures.declaration import ROUTES, Measure, Route
+from myocohort.measures.declaration import ROUTES, Measure
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Section, Table, Text, thinning
@@ -23,16 +24,11 @@ _LONGEST_NAME = 12
 
 @dataclass(frozen=True)
 class MeasureByRoute:
-    """`values` are NaN for the subjects of other routes. `named` says that the route has to be given."""
+    """`values` are NaN for the subjects of other routes. `label` names the route where that is needed."""
 
     measure: Measure
-    route: Route
+    label: str
     values: FloatArray
-    named: bool
-
-    @property
-    def label(self) -> str:
-        return f"{self.measure.label}, from {ROUTES[self.route]}" if self.named else self.measure.label
 
     @property
     def heading(self) -> str:
@@ -43,23 +39,26 @@ class MeasureByRoute:
         return words.mean_sd(self.values[members.rows], digits, of)
 
 
-def by_route(table: xr.Dataset, counted: BoolArray) -> Iterator[MeasureByRoute]:
-    """Each measure that any of the `counted` subjects has, once for each of its routes."""
+def by_route(results: Results, counted: BoolArray) -> Iterator[MeasureByRoute]:
+    """Each measure that any of the `counted` subjects has, once for each route and each kind of tracking."""
+    table = measures_of(results)
     for name, routes in zip(table["measure"].values, table["route"].values.T, strict=True):
         met = [route for route in ROUTES if (routes[counted] == route).any()]
         for route in met:
-            values = np.where(routes == route, table[name].values, np.nan)
-            yield MeasureByRoute(MEASURES[name], route, values, len(met) > 1 or route == "tracked")
+            own, tracked = routes == route, route == "tracked"
+            label = MEASURES[name].label + (f", from {ROUTES[route]}" if met[1:] or tracked else "")
+            for kind, rows in (by_stratum(results["motion"], own, counted) if tracked else {"": own}).items():
+                yield MeasureByRoute(MEASURES[name], label + kind, np.where(rows, table[name].values, np.nan))
 
 
 def findings(results: Results) -> list[Text]:
-    table, counted = measures_of(results), results.counted
+    counted = results.counted
     groups, said = results.by_group(counted), []
     if len(groups) == 1 and results.table["group"][counted].nunique() > 1:
         return [
             Text("There are too many groups to describe here. The exported table `measures` has everyone.")
         ]
-    for each in (each for each in by_route(table, counted) if each.measure.main):
+    for each in (each for each in by_route(results, counted) if each.measure.main):
         parts = [
             f"{each.summary(group)} {each.measure.unit}" + (f" in {group.name}" if len(groups) > 1 else "")
             for group in groups
@@ -71,7 +70,7 @@ def findings(results: Results) -> list[Text]:
 
 def section(results: Results) -> Section:
     table, counted = measures_of(results), results.counted
-    groups, every = results.by_group(counted), list(by_route(table, counted))
+    groups, every = results.by_group(counted), list(by_route(results, counted))
     rows = [
         [
             each.heading,
@@ -86,7 +85,7 @@ def section(results: Results) -> Section:
     )
     header = ["Measure", *(each.label for each in groups)]
     by_group = Table("measures-by-group", "Measures by group", header, rows, note, 1, marked)
-    return Section("measures", "All measures by group", [by_group, _missing(table, counted)])
+    return Section("measures", "All measures by group", [by_group, _missing(table, counted, every)])
 
 
 def front_tables(results: Results) -> list[Table]:
@@ -101,7 +100,7 @@ def _main(results: Results) -> list[MeasureByRoute]:
     """The measures that every study reports, and those that this one names as primary."""
     compared, counted = results.get("comparisons"), results.counted
     primary = compared("measure")[compared("primary")].tolist() if compared else []
-    every = by_route(measures_of(results), counted)
+    every = by_route(results, counted)
     return [each for each in every if each.measure.main or each.measure.name in primary]
 
 
@@ -140,9 +139,9 @@ def _range(table: xr.Dataset, each: MeasureByRoute, group: Members) -> str:
     return f" [{words.interval(means.min(), means.max(), each.measure.digits)}]"
 
 
-def _missing(table: xr.Dataset, counted: BoolArray) -> Table:
+def _missing(table: xr.Dataset, counted: BoolArray, every: Sequence[MeasureByRoute]) -> Table:
     """A ventricle that nobody has is not listed."""
-    measured = {each.measure.ventricle for each in by_route(table, counted)}
+    measured = {each.measure.ventricle for each in every}
     labels: dict[tuple[str, int], list[str]] = {}
     for name, reasons in zip(table["measure"].values, table["missing"].values[counted].T, strict=True):
         if MEASURES[name].ventricle in measured:

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from myocohort.analyses.covariates import as_text, column_faults, column_names
 from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
 from myocohort.analyses.measures.section import by_route
-from myocohort.analyses.measures.stored import measures_of
 from myocohort.analyses.subjects.settings import TableOneSettings
 from myocohort.arrays import FloatArray
 from myocohort.errors import InputError
@@ -72,7 +71,7 @@ def _rows(results: Results, groups: Sequence[Members]) -> Iterator[list[str]]:
     covariates = results.settings_of(GroupsSettings).covariates
     for name in column_names(chosen or [*_USUAL, *covariates]) if groups else ():
         if name in MEASURES and (results.get("rv") or results.get("motion")):
-            for each in by_route(measures_of(results), counted):
+            for each in by_route(results, counted):
                 if each.measure.name == name:
                     yield from _numbers(each.heading, each.values, groups, each.measure.digits)
         elif (values := _column(results, name)) is not None:
