@@ -135,7 +135,7 @@ def test_more_components_than_the_subjects_can_determine_are_said_and_reported_a
 
 def test_a_route_of_measurement_counts_as_a_site(trial):
     motion, roster = trial.read("motion"), AgeRoster.of(trial.run(until="motion"))
-    motion["route"][:30], motion["peak_phase"][0] = "cine", np.nan
+    motion["stratum"][:30], motion["peak_phase"][0] = "cine", np.nan
     groups, left_out = enrol(roster, motion)
     assert len(groups["control"].sites) == len(set(groups["control"].cohort.sites)) == 6
     assert "only part of a cycle" in left_out[0].reason
