@@ -100,12 +100,12 @@ def sunnybrook():
     return _data_set(DATA / "sunnybrook-ed-es")
 
 
-def exam(folder, labels="ED", long_axes=True, long_axis_labels=False):
-    views = [f"{folder}/patient1_{view}" for view in ("2ch", "3ch", "4ch")]
+def exam(folder, labels="ED", long_axes=("2ch", "3ch", "4ch"), long_axis_labels=False):
+    views = [f"{folder}/patient1_{view}" for view in long_axes]
     return track_cine(
         f"{folder}/patient1_4d.nii.gz",
         f"{folder}/patient1_{labels}_seg.nii.gz",
-        long_axis=[f"{view}_4d.nii.gz" for view in views if long_axes],
+        long_axis=[f"{view}_4d.nii.gz" for view in views],
         long_axis_labels=[f"{view}_all_seg.nii.gz" for view in views if long_axis_labels],
     )
 
@@ -118,6 +118,8 @@ def long_axes():
         "ED labels": exam(folder),
         "long axes labelled too": exam(folder, long_axis_labels=True),
         "every frame labelled": exam(folder, "all", long_axis_labels=True),
+        "2ch alone, labelled": exam(folder, long_axes=["2ch"], long_axis_labels=True),
+        "4ch alone, labelled": exam(folder, long_axes=["4ch"], long_axis_labels=True),
     }
     yield "measure", *hearts
     for name, unit in (("lv_gls", "%"), ("lv_mapse", "mm"), ("lv_gcs", "%"), ("lv_ef", "%")):

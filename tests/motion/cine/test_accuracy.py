@@ -54,6 +54,11 @@ def test_the_real_exam_shortens_as_its_meshes_do(shared, labelled):
     assert [(heart["labels"][frame] == 1).any(["row", "column"]).sum() for frame in (24, 9)] == [5, 4]
 
 
+def test_a_labelled_cavity_that_is_wider_than_its_valve_ends_where_the_images_show_the_valve(shared):
+    seen, drawn = (exam(shared / "data/bivme-exam", "ED", ["2ch"], labelled) for labelled in (False, True))
+    assert float(drawn["lv_gls"]) == pytest.approx(float(seen["lv_gls"]), abs=2)
+
+
 def test_the_real_patient_rendered(shared):
     scanner = Scanner(slice_shift_mm=2, long_axes=3)
     errors = Patient(shared / "data/bivme-patient").tracked(scanner, np.random.default_rng(0))

@@ -39,10 +39,10 @@ def findings(results: Results) -> Iterator[Text]:
     if "long_axes" not in cine.dataset:
         return
     if tracked := int((kept & np.isnan(cine("lv_end_systolic_volume")[rows])).sum()):
-        yield Text(f"End-systole has no contours in {words.counted(tracked, 'subject')}. {TRACKED_EF}")
+        yield Text(f"End-systole has no contours in {words.counted(tracked, 'scan')}. {TRACKED_EF}")
     if unused := int((cine("long_axes_used") < cine("long_axes"))[rows].sum()):
         yield Text(
-            f"In {words.counted(unused, 'subject')}, a long-axis view was left out: it has too few "
+            f"In {words.counted(unused, 'scan')}, a long-axis view was left out: it has too few "
             "frames, or does not show what the short-axis slices do where it crosses them.",
             "caution",
         )

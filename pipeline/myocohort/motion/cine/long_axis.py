@@ -227,10 +227,14 @@ def _blood_tip(stack: Stack, plane: Plane, images: FloatArray) -> FloatArray | N
 
 
 def _label_ends(mask: BoolArray) -> FloatArray:
-    """The rows at which a labelled cavity ends: in each half of its base, and at its tip."""
+    """The rows at which a labelled cavity ends: in each half of its base, and at its tip.
+
+    Where the cavity is wider than its valve, the outer columns end at the wall, which slopes steeply.
+    """
     rows = np.arange(len(mask))[:, None]
     tops, bottoms = np.where(mask, rows, 0).max(axis=0), np.where(mask, rows, len(mask)).min(axis=0)
-    basal = tops[tops >= (tops.max() + bottoms.min()) / 2]
+    level = np.abs(ndimage.gaussian_filter1d(tops, 1.5, order=1, output=float)) < 1
+    basal = tops[(level & (tops >= (tops.max() + bottoms.min()) / 2)) | (tops == tops.max())].repeat(2)
     return np.array([*map(np.median, np.array_split(basal, 2)), np.sort(bottoms)[:5].mean()])
 
 
