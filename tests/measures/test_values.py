@@ -65,6 +65,18 @@ def test_a_heart_that_shrinks_evenly(side, frames):
     assert heart[f"{side}_time_to_peak"] == pytest.approx(0.4 * CYCLE_MS, abs=CYCLE_MS / frames / 5)
 
 
+@pytest.mark.parametrize(("side", "surface", "measure"), [("rv", RIGHT, right), ("lv", INNER, left)])
+@pytest.mark.parametrize("start", [0, 3, 6])
+def test_a_copy_of_the_first_frame_at_the_end_takes_no_time(side, surface, measure, start):
+    points = np.roll(surface.points * (1 - SHORTENING * level(20)), -start, axis=0)
+    plain, closed = measure(points), measure(points[[*range(20), 0]])
+    # The second heart's frames are shorter, since its 21 share the same 800 ms.
+    times = [float(each[f"{side}_time_to_peak"] / each["frame_ms"]) for each in (plain, closed)]
+    rates = [float(each[f"{side}_systolic_strain_rate"] * each["frame_ms"]) for each in (plain, closed)]
+    assert times[1] == pytest.approx(times[0], rel=1e-3)
+    assert rates[1] == pytest.approx(rates[0], rel=1e-3)
+
+
 @RATES
 @pytest.mark.parametrize("side", ["rv", "lv"])
 def test_dispersion_is_the_sd_of_planted_delays(side, frames):

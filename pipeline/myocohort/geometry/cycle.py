@@ -68,6 +68,11 @@ def end_frames(volume: FloatArray, ed_frame: int | None, es_frame: int | None) -
     return ed_frame, es_frame
 
 
+def distinct_frames(volume: FloatArray) -> int:
+    """The length of a cycle. Some exports close it by giving the first frame again, which takes no time."""
+    return len(volume) - bool(np.isclose(volume[-1], volume[0], rtol=1e-7))
+
+
 def is_partial(tracks: Points, measure: FloatArray | None = None) -> bool:
     """Whether tracks (frame, point, 3), in the order acquired, cover only a part of a cycle.
 

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
-from myocohort.arrays import FloatArray
+from myocohort.arrays import FloatArray, IntArray
 from myocohort.geometry.curves import peak_phases, peak_slopes
+from myocohort.geometry.cycle import distinct_frames
 from myocohort.measures.declaration import Formula, Measure, Need
 
 # With fewer, early filling is over within a frame or two, and its slope comes out far too low.
@@ -36,6 +37,7 @@ def timing_measures(
             plausible=plausible,
             needs=needs,
             digits=2,
+            version=2,
         )
     yield Measure(
         f"{side}_time_to_peak",
@@ -46,6 +48,7 @@ def timing_measures(
         plausible=(100, 700),
         needs=needs,
         digits=0,
+        version=2,
     )
     yield Measure(
         f"{side}_dispersion",
@@ -58,11 +61,20 @@ def timing_measures(
         routes=["meshes"],
         needs=needs,
         digits=0,
+        version=2,
     )
 
 
 def _cycle_ms(hearts: xr.Dataset) -> xr.DataArray:
-    return hearts["frames"] * hearts["frame_ms"]
+    return hearts["frame_ms"] * _frames(hearts)
+
+
+def _frames(hearts: xr.Dataset) -> IntArray:
+    volumes = hearts["volume"].transpose("subject", "frame").values
+    counts = np.nan_to_num(hearts["frames"].values).astype(int)
+    return np.array(
+        [count and distinct_frames(own[:count]) for own, count in zip(volumes, counts, strict=True)]
+    )
 
 
 def _rate(curve: Formula, which: int, hearts: xr.Dataset) -> xr.DataArray:
@@ -83,8 +95,8 @@ def _over_cycles(
     """`read` takes (subject, ..., [region,] frame), from end-diastole, of subjects with as many frames."""
     curves = curves.transpose("subject", ..., "region", "frame", missing_dims="ignore")
     found = xr.full_like(curves.isel(region=0, frame=0, missing_dims="ignore", drop=True), np.nan, float)
-    frames, ed_frames, values = hearts["frames"].values, hearts["ed_frame"].values, curves.values
-    for count in np.unique(frames[frames >= _FEWEST_FRAMES]).astype(int):
+    frames, ed_frames, values = _frames(hearts), hearts["ed_frame"].values, curves.values
+    for count in np.unique(frames[hearts["frames"] >= _FEWEST_FRAMES]):
         rows = np.flatnonzero(frames == count)
         cycles = [np.roll(values[row, ..., :count], -int(ed_frames[row]), axis=-1) for row in rows]
         found.values[rows] = read(np.array(cycles, float))

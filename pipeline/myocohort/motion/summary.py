@@ -7,7 +7,7 @@ import numpy as np
 from myocohort.arrays import Arrays, BoolArray, FloatArray, Points, Triangles, Values, as_arrays
 from myocohort.errors import InputError
 from myocohort.geometry.curves import peak_phases
-from myocohort.geometry.cycle import Stated, end_frames, is_partial
+from myocohort.geometry.cycle import Stated, distinct_frames, end_frames, is_partial
 from myocohort.geometry.tracking import drift, rms_distance
 from myocohort.motion import timing
 from myocohort.motion.flow import determinants, flow, flow_with_jacobian
@@ -69,6 +69,7 @@ def summarise(
     # In a part of a cycle, nobody knows how much time lies between the last frame and the first.
     # Nor is the time known between just two frames: they were picked from a cycle, not acquired in a row.
     timed = stated.frame_ms and frames > 2 and not (partial and ed_frame + systole >= frames)
+    closing = frames - distinct_frames(np.roll(volumes, ed_frame)) if ed_frame + peak >= frames else 0
     tensor = to_tensor(matrices)
     strains = segmental_strain(wall, jacobians, thick)
     by_frame = {
@@ -91,7 +92,7 @@ def summarise(
         "frame_ms": stated.frame_ms or np.nan,
         "partial_cycle": partial,
         "peak_phase": np.nan if partial else peak / frames,
-        "peak_time": peak * (stated.frame_ms or 0) if timed else np.nan,
+        "peak_time": (peak - closing) * (stated.frame_ms or 0) if timed else np.nan,
         "drift": drift(acquired),
         "unaligned_polyaffine": timing.resample(tensor) * (np.nan if partial else 1),
         "end_diastolic_volume": volumes[0],

@@ -9,7 +9,7 @@ from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, SubjectStage
 from myocohort.store.objects import Result
 
-METHOD = 2
+METHOD = 3
 
 
 def fit_prepared(prepared: Result, settings: MotionSettings) -> Values:
