@@ -52,7 +52,8 @@ def evaluate(
             if "definition" in found.dims:
                 by_definition[measure.name] = found.where(xr.DataArray(given, dims="subject"))
                 found = found.isel(definition=0)
-            values[given, column], route[given, column] = found.values[given], source.route
+            values[given, column] = found.values[given]
+            route[given, column] = "labels" if measure.still and source.route == "tracked" else source.route
     table = xr.Dataset(
         {each.name: ("subject", values[:, column]) for column, each in enumerate(measures)}
         | {"route": (("subject", "measure"), route), "missing": (("subject", "measure"), missing)},

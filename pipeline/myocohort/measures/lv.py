@@ -66,6 +66,8 @@ DECLARED = (
                 lambda hearts: _without_the_cap(hearts["wall_thickness"]).notnull().all("region"), _WHOLE_WALL
             )
         ],
+        still=True,
+        version=2,
     ),
     Measure(
         "lv_gls",

@@ -49,6 +49,7 @@ def compare_columns(
     shape = len(pairs), len(columns.primary)
     numbers, verdict = np.full((len(_NUMBERS), *shape), np.nan), np.full(shape, TESTED, object)
     maxima, freedom = np.zeros((2, 1 + shuffles, *shape)), np.zeros(shape)
+    informative = np.zeros(shape, np.int64)
     for pair, (group, reference) in enumerate(pairs):
         for rows, alike in _alike(columns.values, columns.strata, np.isin(groups, (group, reference))):
             try:
@@ -75,6 +76,7 @@ def compare_columns(
             keys = shuffle_keys(seed, shuffles, len(groups), rows)
             maxima[:, :, pair, alike] = map_maxima(contrast, residuals, range(len(alike)), keys)
             freedom[pair, alike] = contrast.freedom()
+            informative[pair, alike] = contrast.informative
     corrected = np.full(shape, np.nan)
     for family in (columns.primary, ~columns.primary):
         if (members := (verdict == TESTED) & family).any():
@@ -82,6 +84,7 @@ def compare_columns(
     variables = dict(zip(_NUMBERS, numbers, strict=True))
     # Never below the raw p-value, so that no finding stands beside an interval that holds zero.
     variables |= {"corrected_p": np.maximum(corrected, variables["p"]), "verdict": verdict}
+    variables["n_informative"] = informative
     return xr.Dataset({name: (("pair", "column"), values) for name, values in variables.items()})
 
 

@@ -77,6 +77,13 @@ class Contrast:
         """The share of the variance of the column that site and covariates explain."""
         return max(0.0, 1 - float(self.regressor @ self.regressor / (len(self.site) * self.column.var())))
 
+    @property
+    def informative(self) -> int:
+        """How many subjects are at sites where the column varies. Others say nothing of the difference."""
+        return int(
+            np.isin(self.site, self.site[within_sites(self.column[:, None], self.site)[:, 0] != 0]).sum()
+        )
+
     def residuals(self, values: FloatArray) -> FloatArray:
         """(subject, feature) less what site and covariates explain: exactly zero where that is everything."""
         left = values - self.nuisance @ (self.nuisance.T @ values)

@@ -12,12 +12,12 @@ import myocohort
 from myocohort_services.cli.app import build
 from tests.findings import results_of, shown
 
-GROUPS = {"normal": range(61, 77, 2), "dilated": range(1, 17, 2)}
+GROUPS = {"normal": range(61, 81, 2), "dilated": range(1, 17, 2)}
 
 
 @pytest.fixture(scope="module")
 def study(shared, tmp_path_factory):
-    """Three normal hearts of eight have labels at end-systole, and five dilated ones."""
+    """Three normal hearts of ten have labels at end-systole, and five dilated ones of eight."""
     folder, stem = tmp_path_factory.mktemp("strata"), f"{shared}/data/acdc-ed-es/patient"
     table = pd.DataFrame(
         {
@@ -47,6 +47,26 @@ def test_a_difference_is_adjusted_for_the_contours_that_guided_the_tracking(stud
     hearts = tables["measures"].assign(dilated=1 * (table.group == "dilated"), guided=guided)
     expected = ols(f"{measure} ~ dilated + guided", hearts).fit().params["dilated"]
     assert tables["comparisons"].set_index("measure").difference[measure] == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_report_says_what_the_differences_are_adjusted_for(study):
+    assert "route of measurement" in results_of(study[2]["store"])["comparisons"].attrs["adjusted_for"]
+
+
+def test_the_wall_at_end_diastole_is_the_contours_own_however_it_was_tracked(study):
+    table, tables, _ = study
+    means = tables["measures"].lv_wall_thickness.groupby(table.group).mean()
+    found = tables["comparisons"].set_index("measure").difference["lv_wall_thickness"]
+    assert found == pytest.approx(means["dilated"] - means["normal"], abs=1e-3)
+
+
+def test_measures_without_a_reference_range_are_named(study):
+    """Ten normal hearts are enough, but they were not all tracked alike."""
+    results = results_of(study[2]["store"])
+    (norms,) = (each for each in results.analyses if each.name == "norms")
+    caution = norms.section(results).blocks[0].text
+    assert caution.startswith("There is no reference range for")
+    assert "LV end-diastolic volume" not in caution
 
 
 def test_each_kind_of_tracking_has_means_of_its_own(study):

@@ -95,6 +95,17 @@ def test_scanner_bias_is_no_finding_and_where_site_is_group_there_is_no_p_value(
     assert {entry.analysis for entry in outcome.run.left_out} == {"harmonisation"}
 
 
+def test_a_site_with_one_group_says_nothing_of_the_difference(varied):
+    outcome, study = varied(
+        lambda table: table.assign(group=table.group.where(table.site != "site-1", "control"))
+    )
+    table = pd.read_csv(study.parent / "subjects.csv").query("repeat_of.isna()")
+    run(study, "comparisons")
+    elsewhere = (table.site != "site-1").sum()
+    assert stored(study, "comparisons").n_informative.sel(measure="rv_ef") == elsewhere
+    assert f"only {elsewhere} of 48 share a site" in " ".join(said(outcome.run.study.store, "groups"))
+
+
 def test_harmonising_removes_the_sites_and_keeps_the_group_and_the_raw_values(study, varied):
     _, copy = varied(lambda table: table[::-1], "[strain]\nharmonise = true")
     table = pd.read_csv(copy.parent / "subjects.csv")

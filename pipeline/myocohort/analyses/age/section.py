@@ -126,6 +126,7 @@ def _sites(models: list[Model]) -> Table:
     header = ["Group", "Predicted", "Site", "n", "Mean", "Baseline's error", "Model's error"]
     note = (
         "What to expect at a new centre: the model is fitted to the other sites, and the baseline is their "
-        "mean. A site that the model has not seen gets no harmonisation."
+        "mean. A site that the model has not seen gets no harmonisation. Each route of measurement "
+        "counts as a site."
     )
     return Table("age-sites", "Leaving out one site at a time", header, rows, note, 3)

@@ -10,13 +10,13 @@ from myocohort.analyses.groups.reference import compared_groups, compared_pairs
 from myocohort.analyses.groups.roster import Roster
 from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
 from myocohort.analyses.groups.variables import COMPARISONS
-from myocohort.analyses.quantities import MeasureValues, measure_names, with_routes
+from myocohort.analyses.quantities import MeasureValues, measure_names, route_term, with_routes
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CohortStage, LeftOut, Run, Work
 from myocohort.statistics.comparison import Columns, compare_columns, levelled
 from myocohort.store.writing import GroupWriter
 
-_METHOD = 2
+_METHOD = 3
 
 
 def plan(run: Run) -> Work | LeftOut | None:
@@ -61,7 +61,8 @@ def _compute(
     ).assign_coords(
         measure=measured.names, group=list(groups), pair=[" against ".join(pair) for pair in pairs]
     )
-    writer.write(found.assign_attrs(adjusted_for=roster.adjusted_for, alpha=settings.alpha))
+    adjusted_for = roster.adjusted_for + route_term(measured.routes.T)
+    writer.write(found.assign_attrs(adjusted_for=adjusted_for, alpha=settings.alpha))
 
 
 def compare_pairs(

@@ -16,6 +16,7 @@ from myocohort.analyses.quantities import (
     lv_strain_maps,
     mesh_sources,
     place_labels,
+    route_term,
     rv_strain_maps,
 )
 from myocohort.stages.engine import Engine, Task
@@ -24,7 +25,7 @@ from myocohort.store.groups import annotate, open_group
 from myocohort.store.writing import GroupWriter
 from myocohort.uncertainty.floor import above_floor
 
-_METHOD = 4
+_METHOD = 5
 _MAPS = ("rv", "rv_harmonised", "uncertainty", "motion")
 _NEEDS = (*_MAPS, "measures")
 
@@ -74,11 +75,12 @@ def _compute(run: Run, roster: Roster, groups: Sequence[str], engine: Engine, wr
         "Comparing groups", [Task(compare, (each, *arguments), each.memory()) for each in quantities]
     )
     writer.write({**labels, **tabulate(list(zip(quantities, compared, strict=True)), labels, settings.alpha)})
+    routes = {each.routes.path: each.routes for each in quantities if each.routes}.values()
     annotate(
         writer.store,
         GROUPS.name,
         reference=groups[0],
-        adjusted_for=roster.adjusted_for,
+        adjusted_for=roster.adjusted_for + route_term(each.read()[roster.rows] for each in routes),
         subjects_with_empty_covariates=roster.incomplete,
         harmonised="rv_harmonised" in run.fingerprints,
         permutations=settings.permutations,

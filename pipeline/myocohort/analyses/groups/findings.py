@@ -18,6 +18,7 @@ from myocohort.statistics.comparison import NO_VALUES, TESTED
 from myocohort.strain.regions import WHOLES
 
 _SHORTENING = ("longitudinal", "circumferential", "area")
+_MOST_SUBJECTS = 0.8
 
 
 def findings(results: Results) -> list[Text]:
@@ -36,7 +37,7 @@ def findings_of(measures: PairByMeasure | None, places: PairByPlace | None) -> l
     said = [*_measures(measures)] if measures else []
     said += [*_rv_place(places), *_lv_place(places)] if places else []
     said = said or [Text(f"No difference was found between the groups {pair.name} and {pair.reference}.")]
-    return said + _untested(measures) if measures else said
+    return said + _untested(measures) + _on_few(measures) if measures else said
 
 
 def _measures(pair: PairByMeasure) -> Iterator[Text]:
@@ -69,6 +70,17 @@ def _untested(pair: PairByMeasure) -> list[Text]:
     places = np.flatnonzero(pair("primary") & (pair("verdict") != TESTED))
     opening = f"The groups {pair.name} and {pair.reference} could not be compared in the primary"
     return wording.untested(opening, {pair.measures[at].label: pair.verdicts[at] for at in places})
+
+
+def _on_few(pair: PairByMeasure) -> list[Text]:
+    everyone = pair("subjects", group=pair.name) + pair("subjects", group=pair.reference)
+    used = pair("n_informative")
+    few = np.flatnonzero((pair("verdict") == TESTED) & (used < _MOST_SUBJECTS * everyone))
+    why = "only {:,} of {:,} share a site and a route of measurement with the other group"
+    return wording.untested(
+        f"The comparison of {pair.name} with {pair.reference} rests on part of the subjects in",
+        {pair.measures[at].label: why.format(used[at], everyone[at]) for at in few},
+    )
 
 
 def _opening(pair: PairByMeasure | PairByPlace) -> str:

@@ -146,6 +146,13 @@ COMPARISONS = Group(
         Variable("subjects", _DESCRIBED, "1", "How many subjects have the measure", "int64"),
         Variable("mean", _DESCRIBED, _UNIT, "The mean, adjusted only for the route where routes are mixed"),
         Variable("sd", _DESCRIBED, _UNIT, "The standard deviation (n - 1), likewise"),
+        Variable(
+            "n_informative",
+            _PAIRED,
+            "1",
+            "The subjects on whom a difference rests: those whose site and route have both groups",
+            "int64",
+        ),
         Variable("difference", _PAIRED, _UNIT, "The group less the reference, adjusted"),
         Variable("low", _PAIRED, _UNIT, "The lower end of its 95 % interval, not corrected"),
         Variable("high", _PAIRED, _UNIT, "The upper end"),

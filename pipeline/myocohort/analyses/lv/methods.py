@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.outputs import words
 from myocohort.outputs.references import (
@@ -26,8 +28,10 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
             f"It was fitted to tracked {words.listed(meshes)} (weight of smoothness between segments "
             f"{used.beta:g}{wall})."
         )
-    if len(routes) > 1:
+    if "stratum" in motion and len(strata := np.unique(motion("stratum")[motion("in_mean")])) > 1:
         yield (
-            "Each of these routes of measurement was described apart, and treated in the models as a site "
-            "of its own."
+            f"Each route of measurement ({'; '.join(strata)}) was described apart, and treated in the models "
+            "as a site of its own."
         )
+    elif len(routes) > 1:
+        yield "Each of these routes of measurement was described apart."

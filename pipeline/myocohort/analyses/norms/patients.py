@@ -11,7 +11,7 @@ from myocohort.analyses.norms.motion_for_age import MotionForAge, motion_for_age
 from myocohort.analyses.norms.quantities import CURVES, open_sources, quantities
 from myocohort.analyses.norms.reference import FEWEST_SUBJECTS, Expectation, Reference
 from myocohort.analyses.norms.scores import labels_of, scores
-from myocohort.analyses.norms.section import reference_in_words, region_names
+from myocohort.analyses.norms.section import reference_in_words, region_names, unscored
 from myocohort.analyses.norms.variables import NORMS
 from myocohort.arrays import FloatArray, Json
 from myocohort.errors import InputError
@@ -192,6 +192,8 @@ def _cautions(
         )
         if measured and not judged:
             yield f"The reference has too few {name} ventricles to compare with."
+        elif lacking := [each.quantity.name for each in measured if not each.others[row]]:
+            yield from unscored([each for each in lacking if each in MEASURES])
     if not all(each.same_route[row] for each in compared):
         yield (
             "The reference was measured by another route, as with meshes against cine MRI, or was tracked "

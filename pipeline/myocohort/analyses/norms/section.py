@@ -1,13 +1,15 @@
 """How many of the study's own subjects stand out from the reference group."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from myocohort.analyses.norms.reference import FEWEST_SUBJECTS
 from myocohort.arrays import BoolArray
+from myocohort.measures.registry import MEASURES
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.outputs import words
-from myocohort.outputs.blocks import Section, Table, Text
+from myocohort.outputs.blocks import Block, Section, Table, Text
 from myocohort.outputs.results import Members, Results
 from myocohort.outputs.stored import Stored
 
@@ -47,10 +49,23 @@ def findings(results: Results) -> Iterator[Text]:
     yield Text(f"Subjects with abnormal strain in some region: {'; '.join(parts)}.")
 
 
+def unscored(measures: Sequence[str]) -> Iterator[str]:
+    if labels := [MEASURES[name].label for name in measures]:
+        yield (
+            f"There is no reference range for {words.some_of(labels, 4)}. "
+            f"It takes {FEWEST_SUBJECTS} subjects of the reference who were measured by one route, and in "
+            "cine MRI with the same contours and views."
+        )
+
+
 def section(results: Results) -> Section | None:
     regions, abnormal, groups = abnormal_regions(results)
+    norms, measures = results["norms"], results["measures"]
+    scored = norms("measure")[np.isfinite(norms("z")).any(axis=0)] if "z" in norms else []
+    lacking = [n for n in MEASURES if n in measures and n not in scored and np.isfinite(measures(n)).any()]
+    cautions: list[Block] = [Text(each, "caution") for each in unscored(lacking)]
     if not groups:
-        return None
+        return Section("norms", "Single subjects", cautions) if cautions else None
     rows = [
         [name, *(f"{column[group.rows].sum():,}" for group in groups)]
         for name, column in [("Any region", abnormal.sum(axis=1) > 0), *zip(regions, abnormal.T, strict=True)]
@@ -63,7 +78,7 @@ def section(results: Results) -> Section | None:
     )
     header = ["Region", *(each.label for each in groups)]
     table = Table("norms-regions", "Subjects with an abnormal region", header, rows, note)
-    return Section("norms", "Single subjects", [table])
+    return Section("norms", "Single subjects", [table, *cautions])
 
 
 def reference_in_words(norms: Stored) -> str:

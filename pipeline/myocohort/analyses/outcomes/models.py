@@ -25,7 +25,7 @@ from myocohort.store.filling import Filling
 from myocohort.store.groups import annotate, open_group
 from myocohort.store.writing import GroupWriter
 
-_METHOD = 3
+_METHOD = 4
 _NEEDS = ("measures", "rv", "motion")
 _ESTIMATED = ("estimate", "low", "high", "p")
 
@@ -58,7 +58,7 @@ def _compute(run: Run, rosters: Mapping[str, OutcomeRoster], engine: Engine, wri
     }
     arrays = Filling(OUTCOMES, labels)
     for at, (name, roster) in enumerate(rosters.items()):
-        arrays.put((at,), roster.described)
+        arrays.put((at,), {**roster.described, "adjustment": roster.adjustment(measured.routes[roster.rows])})
         arrays["observed"][roster.rows, at] = roster.outcome.values
         arrays["time"][roster.rows, at] = roster.outcome.times
         _measures(run, engine, name, roster, measured, arrays, at)

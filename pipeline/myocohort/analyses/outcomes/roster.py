@@ -17,7 +17,7 @@ from myocohort.analyses.covariates import (
     value_for_yes,
 )
 from myocohort.analyses.outcomes.settings import OutcomeSettings, OutcomesSettings
-from myocohort.analyses.quantities import measure_faults, measure_names
+from myocohort.analyses.quantities import measure_faults, measure_names, route_term
 from myocohort.analyses.wording import adjusted_for
 from myocohort.arrays import FloatArray, IntArray, Values
 from myocohort.errors import InputError
@@ -25,6 +25,7 @@ from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.columns import column_name, known_spelling
 from myocohort.inputs.table.numbers import number
+from myocohort.outputs import words
 from myocohort.statistics.outcome_models import ModelKind, Outcome
 
 
@@ -39,6 +40,7 @@ class OutcomeRoster:
     outcome: Outcome
     sites: NDArray[Any]
     covariates: FloatArray
+    covariate_names: list[str]
     measures: list[str]
     described: Values
 
@@ -64,18 +66,18 @@ class OutcomeRoster:
             "column": column,
             "event": event,
             "time_column": time,
-            "adjustment": _adjustment(model, adjusted, len(set(sites)) > 1),
             "incomplete": len(counted) - len(rows),
         }
         covariates, measures = Covariates.of(subjects, adjusted).values, measure_names(settings.measures)
-        return cls(np.array(rows, np.int64), outcome, sites, covariates, measures, described)
+        return cls(np.array(rows, np.int64), outcome, sites, covariates, adjusted, measures, described)
 
-
-def _adjustment(model: ModelKind, covariates: Sequence[str], several_sites: bool) -> str:
-    """A Cox model has no term for the site, but a baseline hazard for each."""
-    if model == "cox" and several_sites:
-        return f"stratified by site, {adjusted_for(covariates)}" if covariates else "stratified by site"
-    return adjusted_for(["site", *covariates] if several_sites else covariates)
+    def adjustment(self, routes: NDArray[Any]) -> str:
+        """`routes` is (subject, measure). A Cox model has no term for a site, but a baseline hazard."""
+        strata = ["site"] * (len(set(self.sites)) > 1) + route_term(routes.T)
+        if self.outcome.model != "cox" or not strata:
+            return adjusted_for(strata + self.covariate_names)
+        rest = f", {adjusted_for(self.covariate_names)}" if self.covariate_names else ""
+        return f"stratified by {words.listed(strata)}{rest}"
 
 
 def faults(study: Study) -> Iterator[InputError]:

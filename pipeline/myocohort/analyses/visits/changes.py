@@ -9,7 +9,7 @@ from myocohort.analyses.groups.by_measure import compare_pairs
 from myocohort.analyses.groups.reference import compared_groups, compared_pairs
 from myocohort.analyses.groups.roster import Roster
 from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
-from myocohort.analyses.quantities import MeasureValues, in_drawing_order, measure_names
+from myocohort.analyses.quantities import MeasureValues, in_drawing_order, measure_names, route_term
 from myocohort.analyses.visits.schedule import Schedule
 from myocohort.analyses.visits.settings import MOST_VISITS
 from myocohort.analyses.visits.variables import CHANGES, EVERYONE
@@ -24,7 +24,7 @@ from myocohort.store.filling import Filling
 from myocohort.store.groups import annotate
 from myocohort.store.writing import GroupWriter
 
-_METHOD = 2
+_METHOD = 3
 
 
 def plan(run: Run) -> Work | None:
@@ -101,7 +101,8 @@ def _compute(
             arrays.put(np.s_[:, 1:], {stored: found[name].values})
         arrays["difference_finding"][:] = arrays["difference_corrected_p"] <= settings.alpha
     writer.write(arrays.with_labels())
-    annotate(writer.store, CHANGES.name, alpha=settings.alpha, adjusted_for=roster.adjusted_for)
+    adjusted_for = roster.adjusted_for + route_term(routes.T)
+    annotate(writer.store, CHANGES.name, alpha=settings.alpha, adjusted_for=adjusted_for)
     too_many = LeftOut("visits", f"Only each person's first {MOST_VISITS} visits are compared.")
     return Findings(left_out=[too_many] if schedule.visits[MOST_VISITS:] else [])
 
