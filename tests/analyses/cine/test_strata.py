@@ -15,10 +15,8 @@ from tests.findings import results_of, shown
 GROUPS = {"normal": range(61, 81, 2), "dilated": range(1, 17, 2)}
 
 
-@pytest.fixture(scope="module")
-def study(shared, tmp_path_factory):
-    """Three normal hearts of ten have labels at end-systole, and five dilated ones of eight."""
-    folder, stem = tmp_path_factory.mktemp("strata"), f"{shared}/data/acdc-ed-es/patient"
+def run_study(shared, folder, with_es_labels):
+    stem = f"{shared}/data/acdc-ed-es/patient"
     table = pd.DataFrame(
         {
             "subject": f"p{number}",
@@ -27,7 +25,7 @@ def study(shared, tmp_path_factory):
             "labels": f"{stem}{number:03}_ED_seg.nii.gz",
             "es_labels": f"{stem}{number:03}_ES_seg.nii.gz" if at < labelled else "",
         }
-        for (group, numbers), labelled in zip(GROUPS.items(), (3, 5), strict=True)
+        for (group, numbers), labelled in zip(GROUPS.items(), with_es_labels, strict=True)
         for at, number in enumerate(numbers)
     )
     table.to_csv(folder / "subjects.csv", index=False)
@@ -37,6 +35,12 @@ def study(shared, tmp_path_factory):
     ended = CliRunner().invoke(build(), ["run", str(folder), "--backend", "serial", "--json"])
     assert ended.exit_code == 0
     return table, myocohort.tables(folder / "results.zarr"), json.loads(ended.stdout)
+
+
+@pytest.fixture(scope="module")
+def study(shared, tmp_path_factory):
+    """Three normal hearts of ten have labels at end-systole, and five dilated ones of eight."""
+    return run_study(shared, tmp_path_factory.mktemp("strata"), (3, 5))
 
 
 @pytest.mark.parametrize("measure", ["lv_gcs", "lv_grs"])
@@ -75,6 +79,15 @@ def test_each_kind_of_tracking_has_means_of_its_own(study):
     means = {row[0]: float(row[1].split()[0]) for row in rows if "radial" in row[0]}
     normal = tables["measures"].lv_grs[table.group == "normal"].groupby(table.es_labels != "").mean()
     assert list(means.values()) == pytest.approx(normal.tolist(), abs=0.06)
+
+
+def test_a_kind_of_tracking_that_only_one_group_has_is_not_shaded_as_differing(shared, tmp_path):
+    summary = run_study(shared, tmp_path, (6, 8))[2]
+    table = shown(results_of(summary["store"]), "measures")["measures-by-group"]
+    shaded = {
+        "ED only" in row[0]: at in table.marked for at, row in enumerate(table.rows) if "radial" in row[0]
+    }
+    assert shaded == {True: False, False: True}
 
 
 def test_the_first_answer_has_the_primary_finding_and_then_the_primary_measure_without_one(study):

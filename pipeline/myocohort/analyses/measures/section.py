@@ -105,9 +105,14 @@ def _main(results: Results) -> list[MeasureByRoute]:
 
 
 def _differing(results: Results, rows: Sequence[MeasureByRoute]) -> list[int]:
-    compared = results.get("comparisons")
+    """The rows of the findings. A route by which only one group was measured has no part in them."""
+    compared, groups = results.get("comparisons"), results.by_group(results.counted)
     found = compared("measure")[compared("finding").any(axis=0)].tolist() if compared else []
-    return [at for at, each in enumerate(rows) if each.measure.name in found]
+    return [
+        at
+        for at, each in enumerate(rows)
+        if each.measure.name in found and sum(np.isfinite(each.values[g.rows]).any() for g in groups) > 1
+    ]
 
 
 def _note(marked: Sequence[int]) -> str:
