@@ -32,16 +32,20 @@ def strata(sites: NDArray[Any], routes: NDArray[Any]) -> IntArray:
     return np.unique(route * len(site) + site, return_inverse=True)[1]
 
 
+def _are_mixed(routes: NDArray[Any]) -> bool:
+    return len(set(routes.tolist()) - {""}) > 1
+
+
 def route_term(routes: Iterable[NDArray[Any]]) -> list[str]:
     """What models are adjusted for besides site and covariates. Each of `routes` is one model's subjects'."""
-    return ["route of measurement"] if any(len(set(each.tolist()) - {""}) > 1 for each in routes) else []
+    return ["route of measurement"] if any(map(_are_mixed, routes)) else []
 
 
 def with_routes(reason: str, routes: NDArray[Any]) -> str:
     """Why there is no test, for subjects with these routes."""
     return (
         f"{reason} (each route of measurement, source of meshes or kind of tracking counts as a site)"
-        if "site" in reason and route_term([routes])
+        if "site" in reason and _are_mixed(routes)
         else reason
     )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myocohort.arrays import FloatArray, Points
+from myocohort.arrays import FloatArray, IntArray, Points
 from myocohort.errors import InputError
 from myocohort.geometry.tracking import rms_distance
 
@@ -68,9 +68,13 @@ def end_frames(volume: FloatArray, ed_frame: int | None, es_frame: int | None) -
     return ed_frame, es_frame
 
 
-def distinct_frames(volume: FloatArray) -> int:
-    """The length of a cycle. Some exports close it by giving the first frame again, which takes no time."""
-    return len(volume) - bool(np.isclose(volume[-1], volume[0], rtol=1e-7))
+def distinct_frames(volume: FloatArray, frames: IntArray | int) -> IntArray:
+    """The length of each cycle (..., frame), of which the first `frames` are filled and the rest NaN.
+
+    Some exports close a cycle by giving the first frame again, which takes no time.
+    """
+    last = np.take_along_axis(volume, np.asarray(frames)[..., None] - 1, axis=-1)[..., 0]
+    return frames - np.isclose(last, volume[..., 0], rtol=1e-7)
 
 
 def is_partial(tracks: Points, measure: FloatArray | None = None) -> bool:

@@ -71,10 +71,7 @@ def _cycle_ms(hearts: xr.Dataset) -> xr.DataArray:
 
 def _frames(hearts: xr.Dataset) -> IntArray:
     volumes = hearts["volume"].transpose("subject", "frame").values
-    counts = np.nan_to_num(hearts["frames"].values).astype(int)
-    return np.array(
-        [count and distinct_frames(own[:count]) for own, count in zip(volumes, counts, strict=True)]
-    )
+    return distinct_frames(volumes, np.nan_to_num(hearts["frames"].values).astype(int))
 
 
 def _rate(curve: Formula, which: int, hearts: xr.Dataset) -> xr.DataArray:

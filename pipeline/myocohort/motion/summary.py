@@ -69,7 +69,7 @@ def summarise(
     # In a part of a cycle, nobody knows how much time lies between the last frame and the first.
     # Nor is the time known between just two frames: they were picked from a cycle, not acquired in a row.
     timed = stated.frame_ms and frames > 2 and not (partial and ed_frame + systole >= frames)
-    closing = frames - distinct_frames(np.roll(volumes, ed_frame)) if ed_frame + peak >= frames else 0
+    closing = frames - distinct_frames(np.roll(volumes, ed_frame), frames) if ed_frame + peak >= frames else 0
     tensor = to_tensor(matrices)
     strains = segmental_strain(wall, jacobians, thick)
     by_frame = {
