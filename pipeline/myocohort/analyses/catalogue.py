@@ -16,6 +16,7 @@ _FOLDERS = (
     "rv",
     "uncertainty",
     "lv",
+    "harmonisation",
     "groups",
     "outcomes",
     "visits",

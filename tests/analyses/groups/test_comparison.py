@@ -1,11 +1,10 @@
-"""The stages `groups` and `rv_harmonised`, on a simulated cohort with patients unevenly spread over sites."""
+"""The stage `groups`, on a simulated cohort with patients unevenly spread over sites."""
 
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 import zarr
 
 from myocohort.simulate.design import Design
@@ -104,24 +103,6 @@ def test_a_site_with_one_group_says_nothing_of_the_difference(varied):
     elsewhere = (table.site != "site-1").sum()
     assert stored(study, "comparisons").n_informative.sel(measure="rv_ef") == elsewhere
     assert f"only {elsewhere} of 48 share a site" in " ".join(said(outcome.run.study.store, "groups"))
-
-
-def test_harmonising_removes_the_sites_and_keeps_the_group_and_the_raw_values(study, varied):
-    _, copy = varied(lambda table: table[::-1], "[strain]\nharmonise = true")
-    table = pd.read_csv(copy.parent / "subjects.csv")
-    design = np.c_[table.group == "patient", pd.get_dummies(table.site), table.age].astype(float)
-    raw, harmonised = (
-        np.linalg.lstsq(design, stored(copy, name).strain_es.sel(measure="area")[:, 0].values)[0]
-        for name in ("rv", "rv_harmonised")
-    )
-    # Empirical Bayes shrinks each site's estimate, and so leaves the part that looks like chance.
-    assert harmonised[1:4].std(axis=0).mean() < 0.6 * raw[1:4].std(axis=0).mean()
-    assert harmonised[0] @ raw[0] / (raw[0] @ raw[0]) == pytest.approx(1, abs=0.1)
-    xr.testing.assert_equal(stored(copy).strain_es[::-1], stored(study).strain_es)
-    # What is not harmonised shows that the order of the table decides nothing.
-    before, after = stored(study, "groups"), stored(copy, "groups")
-    xr.testing.assert_allclose(before.motion_segment_map_p_value, after.motion_segment_map_p_value)
-    assert (before.attrs["harmonised"], after.attrs["harmonised"]) == (False, True)
 
 
 def test_a_group_whose_strain_varies_more_is_not_called_less_reliably_measured(study, tmp_path):

@@ -1,1 +1,1 @@
-"""Comparing the groups of the table, and harmonising its sites."""
+"""Comparing the groups of the table."""

@@ -1,21 +1,21 @@
 """Differences between groups."""
 
 from myocohort.analyses.analysis import Analysis
-from myocohort.analyses.groups import by_measure, by_place, harmonisation
+from myocohort.analyses.groups import by_measure, by_place
 from myocohort.analyses.groups.faults import faults
 from myocohort.analyses.groups.findings import findings
 from myocohort.analyses.groups.methods import methods
 from myocohort.analyses.groups.section import section
 from myocohort.analyses.groups.settings import GroupsSettings
 from myocohort.analyses.groups.tables import tables
-from myocohort.analyses.groups.variables import COMPARISONS, GROUPS, RV_HARMONISED
+from myocohort.analyses.groups.variables import COMPARISONS, GROUPS
 
 ANALYSIS = Analysis(
     name="groups",
     title="group comparison",
     settings={"groups": GroupsSettings},
-    groups=[COMPARISONS, GROUPS, RV_HARMONISED],
-    stages=[harmonisation.STAGE, by_measure.STAGE, by_place.STAGE],
+    groups=[COMPARISONS, GROUPS],
+    stages=[by_measure.STAGE, by_place.STAGE],
     faults=faults,
     findings=findings,
     section=section,

@@ -7,14 +7,12 @@ from myocohort.analyses.groups.settings import GroupsSettings
 from myocohort.analyses.groups.stored_pairs import pairs_of
 from myocohort.analyses.wording import adjusted_for, measures_in
 from myocohort.outputs import words
-from myocohort.outputs.references import COMBAT, WESTFALL
+from myocohort.outputs.references import WESTFALL
 from myocohort.outputs.results import Results
 from myocohort.statistics.comparison import TESTED
 
 
 def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
-    if results.get("rv_harmonised"):
-        yield f"Strain by zone and by point was harmonised across sites by ComBat {cite(COMBAT)}."
     if not any(TESTED in each.verdicts for pair in pairs_of(results) for each in pair if each):
         return
     families = "for all comparisons together"

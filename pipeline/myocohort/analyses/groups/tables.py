@@ -6,7 +6,6 @@ import numpy as np
 
 from myocohort.analyses.groups.stored_pairs import meaningful_uncertainties
 from myocohort.analyses.groups.variables import LEVELS, SOURCES
-from myocohort.analyses.rv.tables import zone_table
 from myocohort.analyses.wording import add_measure, adjusted_for
 from myocohort.outputs import words
 from myocohort.outputs.results import Results
@@ -25,8 +24,6 @@ _COMPARED = {
 def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
     if comparisons := results.get("comparisons"):
         yield "comparisons", _comparisons(comparisons)
-    if harmonised := results.get("rv_harmonised"):
-        yield "rv_zones_harmonised", zone_table(results, harmonised, "harmonised across sites")
     if groups := results.get("groups"):
         for source, dims in SOURCES.items():
             if f"{source}_verdict" in groups:

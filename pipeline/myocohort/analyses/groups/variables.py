@@ -1,7 +1,7 @@
-"""Differences between the table's groups, and strain harmonised across sites."""
+"""Differences between the table's groups."""
 
 from myocohort.analyses.rv.variables import RV
-from myocohort.store.declaration import SUBJECT, Group, Variable
+from myocohort.store.declaration import Group, Variable
 
 SOURCES = {
     "strain": ("measure", "definition"),
@@ -165,17 +165,5 @@ COMPARISONS = Group(
         Variable("effect_size_low", _PAIRED, "1", "The lower end of its 95 % interval"),
         Variable("effect_size_high", _PAIRED, "1", "The upper end"),
         Variable("verdict", _PAIRED, "1", "`tested`, or why there is no test", "text"),
-    ),
-)
-
-HARMONISED = ("strain_es", "regional_strain_es", "regional_strain_peak")
-
-RV_HARMONISED = Group(
-    "rv_harmonised",
-    "Right-ventricular strain without the sites' location and scale, by ComBat. The raw values are in `rv`",
-    (
-        SUBJECT,
-        *(RV[name] for name in ("measure", "definition", "region", "point", *HARMONISED)),
-        Variable("corrected", ("subject",), "1", "False without a result, or alone at a site", "bool"),
     ),
 )

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from myocohort.analyses.groups.roster import Roster
-from myocohort.analyses.groups.variables import HARMONISED, RV_HARMONISED
+from myocohort.analyses.harmonisation.variables import HARMONISED, RV_HARMONISED
 from myocohort.analyses.quantities import StoredPart, mesh_sources, strata
 from myocohort.analyses.rv.settings import StrainSettings
 from myocohort.arrays import BoolArray, FloatArray

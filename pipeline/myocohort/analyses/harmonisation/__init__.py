@@ -1,0 +1,1 @@
+"""Right-ventricular strain harmonised across sites."""
