@@ -106,6 +106,7 @@ def _subject(share: Share, place: int, label: str, used: Counter[str]) -> Subjec
         **row.model_dump(include={"group", "age", "sex", "bsa", "exclude", "visit", "vendor"}),
         repeat_of=row.repeat_of and unique(row.repeat_of),
         participant=row.participant and unique(row.participant),
+        reader=one_spelling("reader", [row.covariates.get("reader")])[0],
         covariates=row.covariates | linked,
         pooled=Pooled(share, place),
     )

@@ -54,7 +54,9 @@ class Subject:
     `septum` is a direction, or the location of a right ventricle from the same acquisition.
     `vendor` has those of `rv_edv`, `rv_esv` (ml), `rv_ef` (per cent) and `lv_edv`, .. that the table gives.
     `covariates` holds every other column: numbers where the whole column is numeric, else text.
-    `participant` and `visit` are among them too; the field `visit` needs a participant column.
+    `participant`, `visit` and `reader` are among them too; the field `visit` needs a participant column.
+    `reader` is who made this reading. `mirrored` is whether a cine whose header has lost its orientation
+    shows the heart as in a mirror.
     `bsa` is the table's, or else Mosteller's from height and weight.
     `accept` keeps a subject whose frames, size or shape of chamber would set it aside.
     `remarks` are sentences on cells that could not be used, but refuse nothing.
@@ -80,9 +82,11 @@ class Subject:
     rv_timing: Timing = Timing()
     lv_timing: Timing = Timing()
     cine_choices: CineChoices = CineChoices()
+    mirrored: bool | None = None
     exclude: bool = False
     accept: bool = False
     repeat_of: str | None = None
+    reader: str | None = None
     participant: str | None = None
     visit: str | None = None
     vendor: dict[str, float] = field(default_factory=dict)

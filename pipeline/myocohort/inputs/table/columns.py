@@ -11,14 +11,14 @@ from myocohort.inputs.table.numbers import number
 INPUTS = ("rv", "lv_endo", "lv_epi", "cine", "labels")
 CINE_EXTRAS = ("es_labels", "long_axis", "long_axis_labels")
 PATHS = (*INPUTS, *CINE_EXTRAS, "septum")
-NAMES = ("subject", "site", "group", "repeat_of", "participant", "visit")
-ALSO_COVARIATES = ("participant", "visit")
+NAMES = ("subject", "site", "group", "repeat_of", "participant", "visit", "reader")
+ALSO_COVARIATES = ("participant", "visit", "reader")
 VENDOR = tuple(f"{side}_{measure}" for side in ("rv", "lv") for measure in ("edv", "esv", "ef"))
 
 # Without the other column these are covariates: beside meshes, `long_axis` is a length.
-_NEEDS = {"visit": "participant", **dict.fromkeys(CINE_EXTRAS, "cine")}
+_NEEDS = {"visit": "participant", **dict.fromkeys([*CINE_EXTRAS, "mirrored"], "cine")}
 # Registries have columns such as `visits` and `accepts`, which are no slips.
-_EVERYDAY_WORDS = ("accept", "participant", "visit", "long_axis")
+_EVERYDAY_WORDS = ("accept", "participant", "visit", "long_axis", "reader")
 _UNITS = {
     f"{prefix}{stem}": short
     for prefix, short in (("milli", "mm"), ("centi", "cm"), ("", "m"))
@@ -116,6 +116,7 @@ KINDS = {
         "first or last", lambda text: {"first": "first", "last": "last"}.get(text.lower())
     ),
     "accept_tracking": _FLAG,
+    "mirrored": _FLAG,
 }
 
 
