@@ -65,6 +65,24 @@ def test_a_heart_that_shrinks_evenly(side, frames):
     assert heart[f"{side}_time_to_peak"] == pytest.approx(0.4 * CYCLE_MS, abs=CYCLE_MS / frames / 5)
 
 
+@RATES
+def test_filling_and_circumferential_rates_are_those_of_the_planted_curve(frames):
+    heart, phases = shrinking("lv", frames), np.arange(1000) / 1000
+    sizes = 1 - SHORTENING * BEAT.activation(phases)
+    volumes = truth.volume(hearts.HEART, INNER, 0) * sizes**3
+    assert heart.lv_early_filling == pytest.approx(
+        100 * (volumes[700] - volumes[400]) / np.ptp(volumes), abs=0.1
+    )
+    steepest = np.diff(volumes)[400:700].max() * 1000 / (CYCLE_MS / 1000)
+    assert heart.lv_peak_filling_rate == pytest.approx(steepest, rel=0.03)
+    for phase in ("systolic", "diastolic"):
+        rate = f"{phase}_strain_rate"
+        assert heart[f"lv_circumferential_{rate}"] == pytest.approx(float(heart[f"lv_{rate}"]), rel=1e-4)
+    untimed = with_measures(heart.assign(frame_ms=np.nan), "motion", None)
+    assert untimed.lv_early_filling == heart.lv_early_filling
+    assert "duration of a frame" in untimed.lv_peak_filling_rate.missing
+
+
 @pytest.mark.parametrize(("side", "surface", "measure"), [("rv", RIGHT, right), ("lv", INNER, left)])
 @pytest.mark.parametrize("start", [0, 3, 6])
 def test_a_copy_of_the_first_frame_at_the_end_takes_no_time(side, surface, measure, start):

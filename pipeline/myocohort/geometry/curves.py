@@ -1,4 +1,4 @@
-"""Peaks and slopes of strain curves over a whole cycle, read between the frames."""
+"""Peaks and slopes of strain and volume curves over a whole cycle, read between the frames."""
 
 from functools import cache
 
@@ -37,6 +37,16 @@ def peak_slopes(curves: FloatArray) -> FloatArray:
     peak = peak_phases(curves)[..., None]
     early = (phases >= peak) & (phases <= peak + _EARLY_DIASTOLE * (1 - peak))
     return np.array([(slopes * (phases <= peak)).min(axis=-1), (slopes * early).max(axis=-1)])
+
+
+def early_filling(volume: FloatArray, ed_frame: int, es_frame: int) -> float:
+    """The share of the stroke volume that is back halfway from end-systole to the next end-diastole.
+
+    `volume` is (frame,), a whole cycle in the order acquired.
+    """
+    frames, full, empty = len(volume), volume[int(ed_frame)], volume[int(es_frame)]
+    halfway = es_frame + (ed_frame - es_frame) % frames / 2
+    return float((np.interp(halfway, np.arange(frames), volume, period=frames) - empty) / (full - empty))
 
 
 @cache

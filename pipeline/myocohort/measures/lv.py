@@ -1,13 +1,17 @@
 """The left ventricle's measures. Strain is the endocardium's engineering strain at end-systole."""
 
+from operator import itemgetter
+
 import xarray as xr
 
 from myocohort.measures.declaration import ROUTES, Formula, Measure, Need
-from myocohort.measures.timing import timing_measures
+from myocohort.measures.timing import filling_measures, strain_rates, timing_measures, whole_cycle
 from myocohort.measures.volumes import BODY_SIZE, indexed, volume_measures
 
 _GRAMS_PER_ML = 1.05
 _LONGITUDINAL = "global_endocardial_longitudinal_strain_curve"
+_CIRCUMFERENTIAL = "global_endocardial_circumferential_strain_curve"
+_CYCLE = whole_cycle(lambda hearts: ~hearts["partial_cycle"])
 _LONG_AXIS = Need(
     lambda hearts: hearts[_LONGITUDINAL].notnull().any("frame"),
     "Short-axis images do not show how the base descends. It takes long-axis cines.",
@@ -83,7 +87,7 @@ DECLARED = (
         "lv_gcs",
         "LV global circumferential strain",
         "%",
-        _at_end_systole("global_endocardial_circumferential_strain_curve"),
+        _at_end_systole(_CIRCUMFERENTIAL),
         meaning="The mean by area over the endocardium",
         plausible=(-60, 0),
     ),
@@ -119,7 +123,11 @@ DECLARED = (
         lambda hearts: hearts[_LONGITUDINAL],
         lambda hearts: _without_the_cap(hearts["endocardial_longitudinal_strain"]),
         "segments 1 to 16",
-        lambda hearts: ~hearts["partial_cycle"],
-        [_LONG_AXIS],
+        [_LONG_AXIS, *_CYCLE],
+        "endocardial ",
     ),
+    *strain_rates(
+        "lv_circumferential", "LV endocardial circumferential {}", itemgetter(_CIRCUMFERENTIAL), _CYCLE
+    ),
+    *filling_measures("lv", _CYCLE),
 )

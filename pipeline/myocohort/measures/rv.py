@@ -3,7 +3,7 @@
 import xarray as xr
 
 from myocohort.measures.declaration import Formula, Measure, Need
-from myocohort.measures.timing import timing_measures
+from myocohort.measures.timing import timing_measures, whole_cycle
 from myocohort.measures.volumes import volume_measures
 from myocohort.strain.regions import WHOLES
 
@@ -81,6 +81,6 @@ DECLARED = (
         lambda hearts: _curves(hearts).sel(region="global", drop=True),
         lambda hearts: _curves(hearts).drop_sel(region=list(WHOLES)),
         "the zones",
-        lambda hearts: hearts["volume_by_phase"].notnull().all("phase"),
+        whole_cycle(lambda hearts: hearts["volume_by_phase"].notnull().all("phase")),
     ),
 )

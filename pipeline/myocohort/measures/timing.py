@@ -1,13 +1,14 @@
-"""Strain rates, time to peak and dispersion, which both ventricles take from their strain curves."""
+"""What is read from curves over a whole cycle: rates, filling, time to peak and dispersion."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 import xarray as xr
 
 from myocohort.arrays import FloatArray, IntArray
-from myocohort.geometry.curves import peak_phases, peak_slopes
+from myocohort.geometry.curves import early_filling, peak_phases, peak_slopes
 from myocohort.geometry.cycle import distinct_frames
 from myocohort.measures.declaration import Formula, Measure, Need
 
@@ -19,26 +20,58 @@ _ENOUGH_FRAMES = Need(
 _TIMED = Need.known("frame_ms", "The duration of a frame is not given.")
 
 
-def timing_measures(
-    side: str, curve: Formula, regional: Formula, regions: str, whole: Formula, needs: Sequence[Need] = ()
-) -> Iterator[Measure]:
-    """From the global and the regional curves of longitudinal strain, of those who have a `whole` cycle."""
-    needs = [*needs, _ENOUGH_FRAMES, Need(whole, "The frames cover only a part of a cycle."), _TIMED]
-    for name, label, which, plausible, when in (
-        ("systolic", "systolic", 0, (-4, 0), "fall in systole"),
-        ("diastolic", "early diastolic", 1, (0, 5), "rise in early diastole"),
+def whole_cycle(whole: Formula) -> list[Need]:
+    """What it takes to read a curve between its frames. `whole` tells who has a whole cycle."""
+    return [_ENOUGH_FRAMES, Need(whole, "The frames cover only a part of a cycle.")]
+
+
+def strain_rates(stem: str, label: str, curve: Formula, needs: Sequence[Need]) -> Iterator[Measure]:
+    """The systolic and early diastolic rates of a global `curve`. `label` has a place for the word."""
+    for name, phase, which, plausible, when in (
+        ("systolic", "systolic", 0, (-6, 0), "fall in systole"),
+        ("diastolic", "early diastolic", 1, (0, 7), "rise in early diastole"),
     ):
         yield Measure(
-            f"{side}_{name}_strain_rate",
-            f"{side.upper()} {label} strain rate",
+            f"{stem}_{name}_strain_rate",
+            label.format(phase) + " strain rate",
             "1/s",
             partial(_rate, curve, which),
-            meaning=f"The steepest {when} of global longitudinal strain",
+            meaning=f"The steepest {when} of the global curve",
             plausible=plausible,
-            needs=needs,
+            needs=[*needs, _TIMED],
             digits=2,
             version=2,
         )
+
+
+def filling_measures(side: str, needs: Sequence[Need]) -> Iterator[Measure]:
+    yield Measure(
+        f"{side}_early_filling",
+        f"{side.upper()} early filling",
+        "%",
+        _early_filling,
+        meaning="The share of the stroke volume that is back halfway from end-systole to the cycle's end",
+        plausible=(0, 100),
+        needs=needs,
+    )
+    yield Measure(
+        f"{side}_peak_filling_rate",
+        f"{side.upper()} peak filling rate",
+        "ml/s",
+        partial(_rate, itemgetter("volume"), 1),
+        meaning="The steepest rise of the cavity's volume in early diastole",
+        plausible=(10, 1500),
+        needs=[*needs, _TIMED],
+        digits=0,
+    )
+
+
+def timing_measures(
+    side: str, curve: Formula, regional: Formula, regions: str, needs: Sequence[Need], layer: str = ""
+) -> Iterator[Measure]:
+    """From the global and the regional curves of longitudinal strain, of the `layer` if there are several."""
+    yield from strain_rates(side, f"{side.upper()} {layer}longitudinal {{}}", curve, needs)
+    needs = [*needs, _TIMED]
     yield Measure(
         f"{side}_time_to_peak",
         f"{side.upper()} time to peak strain",
@@ -79,6 +112,15 @@ def _rate(curve: Formula, which: int, hearts: xr.Dataset) -> xr.DataArray:
     return (
         1000 * _over_cycles(hearts, curve(hearts), lambda each: peak_slopes(each)[which]) / _cycle_ms(hearts)
     )
+
+
+def _early_filling(hearts: xr.Dataset) -> xr.DataArray:
+    found = xr.full_like(hearts["frames"], np.nan, float)
+    frames, volumes = _frames(hearts), hearts["volume"].transpose("subject", "frame").values
+    ed_frames, es_frames = hearts["ed_frame"].values, hearts["es_frame"].values
+    for row in np.flatnonzero(frames >= _FEWEST_FRAMES):
+        found.values[row] = early_filling(volumes[row, : frames[row]], ed_frames[row], es_frames[row])
+    return 100 * found
 
 
 def _spread(curves: FloatArray) -> FloatArray:
