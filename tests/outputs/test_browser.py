@@ -228,6 +228,32 @@ def test_the_keyboard_turns_a_heart_and_reads_values(page):
     assert pointed(page)[0] == "Basal anterior (segment 1)"
 
 
+def test_a_subject_is_found_by_typing(visit):
+    page = visit()
+    unfold(page, "lookup").get_by_label("Find a subject").focus()
+    page.keyboard.type("sim-00179")
+    page.keyboard.press("Backspace")
+    page.keyboard.press("Enter")
+    assert page.locator(".card h3").inner_text() == "sim-0017"
+
+
+def test_the_tab_key_reaches_every_control_and_is_trapped_nowhere(page):
+    controls = page.evaluate(
+        """() => {
+            const all = document.querySelectorAll("a[href], button, input, select, summary, [tabindex='0']");
+            window.unvisited = new Set([...all].filter(each => each.checkVisibility() && !each.disabled));
+            addEventListener("focusin", event => unvisited.delete(event.target));
+            document.activeElement.blur();
+            document.querySelector("nav a").focus();
+            return unvisited.size;
+        }"""
+    )
+    for _ in range(controls):
+        page.keyboard.press("Tab")
+    assert controls > 100
+    assert page.evaluate("[...unvisited].map(each => each.outerHTML.slice(0, 80))") == []
+
+
 def test_copied_tables_keep_their_columns(page):
     copied = page.locator("figure.table table").evaluate_all(
         """all => all.map(table => {
@@ -248,7 +274,7 @@ def test_a_subject_is_found_and_shown_against_the_reference(page, demo):
         table.get_by_role("button", name="LV ejection fraction (%)").click()
         order = measures["lv_ef"].to_series().sort_values(ascending=ascending)
         assert order[names.all_inner_texts()].tolist() == pytest.approx(order[:10].tolist(), abs=0.1)
-    table.get_by_label("Find a subject").fill("PATIENT 0018")
+    table.get_by_label("Find a subject").press_sequentially("PATIENT 0018")
     assert names.all_inner_texts() == ["sim-0018"]
     names.click()
 
@@ -407,7 +433,7 @@ def test_users_text_stays_text(browser, awkward):
     page, troubles = open_report(browser, awkward / "report.html")
     page.click("#open-all")
     settle(page)
-    page.get_by_label("Find a subject").fill("alert")
+    page.get_by_label("Find a subject").press_sequentially("alert")
     page.keyboard.press("Enter")
     assert page.locator(".card h3").inner_text() == studies.SCRIPT
     assert (

@@ -10,7 +10,7 @@ from myocohort.geometry.measures import triangle_areas
 from myocohort.library.stores import figures
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.outputs.figures.bulls_eye import tiles
-from myocohort.outputs.figures.colours import Scale
+from myocohort.outputs.figures.colours import Scale, rgb
 from myocohort.outputs.figures.drawing import encode
 from myocohort.outputs.figures.parts import BullsEye
 from myocohort.outputs.figures.surfaces import Thinned, view_from
@@ -42,6 +42,21 @@ def test_a_scale_of_strain_is_centred_on_zero_and_covers_it(values):
     assert scale.low == -scale.high < 0
     assert not any(abs(value) > scale.high for value in values)
     assert np.ptp(scale.colours(np.zeros(1))) == 0
+
+
+@pytest.mark.parametrize(
+    ("scale", "weak", "strong", "thickens"),
+    [
+        (Scale.of_strain, -3, -25, False),
+        (Scale.of_strain, 5, 50, True),
+        (Scale.centred, 4, -4, False),
+        (Scale.centred, -9, 9, True),
+    ],
+)
+def test_weak_is_red_and_strong_is_blue(scale, weak, strong, thickens):
+    panel = BullsEye("", np.r_[weak, [strong] * 16], thickens=thickens)
+    first, second, *_ = rgb(tile.fill for tile in tiles(panel, scale("", panel.values)))
+    assert (first.argmax(), second.argmax()) == (0, 2)
 
 
 def test_a_view_never_mirrors_the_heart():

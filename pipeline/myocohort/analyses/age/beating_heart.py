@@ -83,7 +83,7 @@ def beating_blocks(results: Results, models: list[Model]) -> list[Block]:
     data = {
         "what": words.capital(what),
         "unit": models[0].unit,
-        "scale": Scale.centred(_STRAIN, at_peak, 98),
+        "scale": Scale.of_strain(_STRAIN, at_peak, 98),
         "views": {name: view.tolist() for name, view in _VIEWS.items()},
         "sides": _SIDES,
         "hearts": hearts,

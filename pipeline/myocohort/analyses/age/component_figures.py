@@ -84,7 +84,7 @@ def _regional_weights(models: list[Model]) -> Figure:
         value, low, high = _weights(model, models[0], 0, "region")
         panels.append(BullsEye(model.members.label, value, 2, (low > 0) | (high < 0)))
     caption = "An asterisk marks a weight whose uncorrected 95 % interval excludes zero."
-    scale = Scale.centred(_WEIGHT.label, [panel.values for panel in panels])
+    scale = Scale.signed(_WEIGHT.label, [panel.values for panel in panels])
     title = "The first component's regional weights"
     return Figure("age-regional-weights", title, caption, panels, min(len(panels), 3), scale)
 

@@ -103,7 +103,11 @@ def _bulls_eyes(motion: Stored, groups: list[Members]) -> list[Figure]:
             for heading, variable in shown.items()
             for each in groups
         }
-        panels = [BullsEye(heading, mean.filled(np.nan)) for heading, mean in means.items() if mean.count()]
+        panels = [
+            BullsEye(heading, mean.filled(np.nan), thickens=name == "radial")
+            for heading, mean in means.items()
+            if mean.count()
+        ]
         caption = "Means by AHA segment, seen from the apex: the base is the outer ring."
         if any(np.isnan(motion(variable)[rows]).any() for variable in shown.values()):
             caption += (
@@ -112,7 +116,7 @@ def _bulls_eyes(motion: Stored, groups: list[Members]) -> list[Figure]:
             )
         if not panels:
             return []
-        scale = Scale.centred(label, [each.values for each in panels])
+        scale = Scale.of_strain(label, [each.values for each in panels])
         columns = min(len(groups) * (2 if len(groups) < 3 else 1), len(panels))
         title = f"Left-ventricular {title} at end-systole"
         return [Figure(f"lv-{name}-strain", title, caption, panels, columns, scale)]

@@ -165,7 +165,7 @@ def _maps(results: Results, heart: RightHeart) -> Figure:
             panels += heart.both_sides(f"{group.label}, {along}", values)
     definition = words.spaced(rv.labels("definition")[0])
     caption = f"Each group's mean under the {definition} definition. The beating heart has the others."
-    scale = Scale.centred("Engineering strain (%)", maps, 99)
+    scale = Scale.of_strain("Engineering strain (%)", maps, 99)
     title = "Right-ventricular strain at end-systole"
     return Figure("rv-strain-maps", title, caption + heart.thinning, panels, 4, scale)
 

@@ -212,7 +212,7 @@ def _choices(results: Results, beats: Sequence[_Beat]) -> Iterator[dict[str, obj
     for measure in SHOWN_MEASURES:
         label = words.capital(words.MEASURES[measure])
         places = [at for at, (name, _) in enumerate(strains) if name == measure]
-        scale = Scale.centred(f"{label} (%)", at_systole(places), 98)
+        scale = Scale.of_strain(f"{label} (%)", at_systole(places), 98)
         maps = [[{"title": label, "at": at, "scale": scale, "digits": 1}] for at in places]
         yield {"label": label, "maps": maps, "caution": ""}
     for comparison in dict(disagreements):

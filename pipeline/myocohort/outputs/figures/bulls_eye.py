@@ -31,9 +31,8 @@ class Tile:
 
 def tiles(panel: BullsEye, scale: Scale) -> Iterator[Tile]:
     """Segments 1 to 17."""
-    for segment, ((outline, centre), colour) in enumerate(
-        zip(_shapes(), scale.colours(panel.values), strict=True)
-    ):
+    colours = scale.colours(-panel.values if panel.thickens and scale.ends else panel.values)
+    for segment, ((outline, centre), colour) in enumerate(zip(_shapes(), colours, strict=True)):
         star = "*" if panel.starred is not None and panel.starred[segment] else ""
         yield Tile(
             f"{words.capital(SEGMENT_NAMES[segment])} (segment {segment + 1})",

@@ -1,4 +1,7 @@
-"""Colours that colour-blind readers can tell apart: Okabe and Ito's, ColorBrewer's red-blue, and viridis."""
+"""Colours that colour-blind readers can tell apart: Okabe and Ito's, and ColorBrewer's.
+
+On every bull's-eye and map, red is weaker contraction and blue is stronger. Nothing else has those colours.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,19 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 GREY, INK, NO_VALUE = "#8a8f98", "#1c2430", "#c4c4c4"
 
+WEAK, STRONG = "#b2182b", "#2166ac"
+
 _SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4d4d4d", "#f0e442")
-_DIVERGING = (
-    "#2166ac",
-    "#4393c3",
-    "#92c5de",
-    "#d1e5f0",
-    "#f7f7f7",
-    "#fddbc7",
-    "#f4a582",
-    "#d6604d",
-    "#b2182b",
-)
-_RISING = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
+_DIFFERENCE = (STRONG, "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4a582", "#d6604d", WEAK)
+_STRAIN = (STRONG, "#74add1", "#abd9e9", "#e0f3f8", "#ffffbf", "#fee090", "#fdae61", "#f46d43", WEAK)
+_SIGNED = ("#01665e", "#5ab4ac", "#c7eae5", "#f5f5f5", "#f6e8c3", "#d8b365", "#8c510a")
+_AMOUNT = ("#fcfbfd", "#dadaeb", "#9e9ac8", "#6a51a3", "#3f007d")
+_CONTRACTION = ("stronger", "weaker")
 
 
 def series_colour(position: int) -> str:
@@ -39,23 +37,42 @@ def as_text(colour: NDArray[Any]) -> str:
 
 @dataclass(frozen=True)
 class Scale:
-    """One colour scale for all the panels of a figure. `clipped` says that values lie beyond its ends."""
+    """One colour scale for all the panels of a figure. `clipped` says that values lie beyond its ends.
+
+    A scale of contraction has words at its `ends`, and no signs, so it serves shortening and thickening
+    alike. It takes a higher value as weaker; a bull's-eye that `thickens` is coloured the other way round.
+    """
 
     label: str
     low: float
     high: float
     stops: tuple[str, ...]
     clipped: bool = False
+    ends: tuple[str, str] | None = None
+
+    @classmethod
+    def of_strain(cls, label: str, values: ArrayLike, percentile: float = 100) -> "Scale":
+        """For strain itself: from the strongest, in blue, to no contraction, in red."""
+        end, clipped = _end(values, percentile)
+        return cls(label, -end, 0, _STRAIN, clipped, _CONTRACTION)
 
     @classmethod
     def centred(cls, label: str, values: ArrayLike, percentile: float = 100) -> "Scale":
+        """For a difference, a slope or a z-score of strain. White is none."""
         end, clipped = _end(values, percentile)
-        return cls(label, -end, end, _DIVERGING, clipped)
+        return cls(label, -end, end, _DIFFERENCE, clipped, _CONTRACTION)
+
+    @classmethod
+    def signed(cls, label: str, values: ArrayLike, percentile: float = 100) -> "Scale":
+        """For what has a sign but is not contraction, such as shear or a model's weights: green and brown."""
+        end, clipped = _end(values, percentile)
+        return cls(label, -end, end, _SIGNED, clipped)
 
     @classmethod
     def from_zero(cls, label: str, values: ArrayLike, percentile: float = 100) -> "Scale":
+        """For an amount, such as an SD: the darker the purple, the more."""
         end, clipped = _end(values, percentile)
-        return cls(label, 0, end, _RISING, clipped)
+        return cls(label, 0, end, _AMOUNT, clipped)
 
     def favouring_small(self) -> "Scale":
         """With colours that change fastest near zero, so that a map of small values still has a pattern."""

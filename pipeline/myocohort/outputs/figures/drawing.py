@@ -216,3 +216,7 @@ def _colour_bar(drawn: matplotlib.figure.Figure, scale: Scale, rows: int) -> Non
     beyond = ("both" if scale.low < 0 else "max") if scale.clipped else "neither"
     bar = drawn.colorbar(colours, ax=drawn.axes, shrink=0.85 / rows**0.7, ticks=scale.ticks, extend=beyond)
     bar.set_label(_plain(scale.label, 40))
+    if scale.ends:
+        bar.set_ticks(scale.ticks, labels=[f"{abs(tick):g}" for tick in scale.ticks])
+        bar.ax.set_xlabel(scale.ends[0], size=8, loc="left", labelpad=4 + 6 * scale.clipped)
+        bar.ax.set_title(scale.ends[1], size=8, loc="left")

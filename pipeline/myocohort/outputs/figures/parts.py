@@ -57,12 +57,16 @@ class Chart:
 
 @dataclass(frozen=True)
 class BullsEye:
-    """A value for each of the 17 AHA segments. Those that are `starred` get an asterisk."""
+    """A value for each of the 17 AHA segments. Those that are `starred` get an asterisk.
+
+    Where the wall `thickens`, as in radial strain, a higher value is the stronger one.
+    """
 
     title: str
     values: FloatArray
     digits: int = 0
     starred: BoolArray | None = None
+    thickens: bool = False
 
 
 @dataclass(frozen=True)

@@ -60,10 +60,13 @@ function showScale(holder, scale) {
   const ticks = element("div", "ticks");
   for (let step = 0; step <= 4; step++) {
     const value = Number((scale.low + (step * (scale.high - scale.low)) / 4).toPrecision(6));
-    const beyond = !scale.clipped ? "" : step === 4 ? "≥ " : step === 0 && value < 0 ? "≤ " : "";
-    ticks.append(element("span", "", beyond + String(value).replace("-", "−")));
+    const shown = scale.ends ? Math.abs(value) : value;
+    const beyond = !scale.clipped || step % 4 || !value ? "" : shown > 0 ? "≥ " : "≤ ";
+    ticks.append(element("span", "", beyond + String(shown).replace("-", "−")));
   }
-  holder.replaceChildren(bar, ticks, element("div", "", scale.label));
+  const ends = element("div", "ends");
+  ends.append(...(scale.ends ?? []).map((word) => element("span", "", word)));
+  holder.replaceChildren(ends, bar, ticks, element("div", "", scale.label));
 }
 
 // The one label that shows a value, for a mouse, a finger and the keyboard. `x` and `y` are in the window.

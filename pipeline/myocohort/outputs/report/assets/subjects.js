@@ -75,7 +75,7 @@ function subjectTable(figure) {
     showSubject(figure.querySelector(".card"), data, names.indexOf(name));
   }
   search.oninput = find;
-  search.onkeydown = (event) => event.key === "Enter" && body.firstChild?.click();
+  search.addEventListener("keydown", (event) => event.key === "Enter" && body.firstChild?.click());
   previous.onclick = () => list(first - ROWS_AT_ONCE);
   next.onclick = () => list(first + ROWS_AT_ONCE);
   whenChosen.push(follow);
