@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.cluster import on_two_workers
 from benchmarks.regression import motion_like
 from benchmarks.timing import Memory
-from myocohort.analyses.age.roster import recipe_of
+from myocohort.analyses.age.design import recipe_of
 from myocohort.analyses.age.task_queue import TaskQueue
 from myocohort.analyses.study_file import StudyFile
 from myocohort.regression.analysis.cohort import Cohort, task_memory

@@ -4,6 +4,7 @@
 
 As in the paper, each group is from one centre (its largest), components are the fewest that explain 98 %
 of the variance of age, and errors are by leave-one-out at that size. The tensor is aligned once, for all.
+Unlike the paper, we scale each heart's translations to 150 ml, so that size cannot pass for motion.
 """
 
 import argparse
@@ -94,6 +95,8 @@ def main(store, folder):
     motion, subjects = (
         xr.open_zarr(store, group=name, consolidated=False) for name in ("motion", "subjects")
     )
+    factor = np.cbrt(150 / motion["end_diastolic_volume"])
+    tensor = motion["polyaffine"] * factor.where(motion["affine"].isin(["xt", "yt", "zt"]), 1)
     table = subjects[["site", "group", "age"]].to_dataframe()
     table = table[motion["in_mean"].values & motion["peak_phase"].notnull().values & table["age"].notna()]
     tables, figure = {}, Figure(figsize=(8, 3 * table["group"].nunique()), layout="constrained")
@@ -101,7 +104,7 @@ def main(store, folder):
     for panel, (group, members) in zip(panels, table.groupby("group"), strict=True):
         members = members[members["site"] == members["site"].mode()[0]]
         x, title = (
-            motion["polyaffine"].sel(subject=members.index).values,
+            tensor.sel(subject=members.index).values,
             f"{group or 'all'}, n = {len(members)}",
         )
         tables[title], slopes = compare(x, members["age"].to_numpy())

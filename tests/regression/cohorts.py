@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from myocohort.analyses.age.design import recipe_of
 from myocohort.analyses.age.group_analysis import GroupAnalysis
-from myocohort.analyses.age.roster import recipe_of
 from myocohort.analyses.age.settings import AgeSettings
 from myocohort.analyses.age.task_queue import TaskQueue
 from myocohort.analyses.study_file import StudyFile

@@ -4,20 +4,21 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from myocohort.analyses.age.enrolment import enrol
+from myocohort.analyses.age.design import AgeDesign
+from myocohort.analyses.age.inclusion import include
 from myocohort.analyses.age.methods import methods
-from myocohort.analyses.age.roster import AgeRoster
 from myocohort.errors import InputError
 from myocohort.motion.flow import flow_with_jacobian
 from myocohort.motion.model import from_tensor
 from myocohort.motion.strain import segmental_strain
 from myocohort.regression.analysis.trajectory import motion_at
 from myocohort.simulate.regions import AGE_SEGMENTS
-from myocohort.simulate.truth import age_slope
+from myocohort.simulate.surfaces import reference_surface
+from myocohort.simulate.truth import age_slope, volumes
 from myocohort_services.backends.interface import Choice
 from myocohort_services.engine import LazyEngine
 from tests.findings import results_of, said
-from tests.motion.hearts import wall
+from tests.motion.hearts import HEART, wall
 
 
 def reasons(run):
@@ -42,7 +43,11 @@ def test_the_planted_effect_is_found_in_its_segments_with_its_slope(trial):
         model = age.sel(model=name)
         assert abs(model["region_weight"][0]).idxmax().item() in AGE_SEGMENTS
         dims = ("value", "affine", "region", "time")
-        expected = xr.DataArray(motion_at(model, [40, 60]), {"time": age["time"]}, dims)
+        expected = xr.DataArray(
+            motion_at(model, [40, 60], volumes(HEART, reference_surface("lv_endo"))["edv"]),
+            {"time": age["time"]},
+            dims,
+        )
         at_peak = expected.interp(time=age["peak_phase"].item())
         matrices = from_tensor(at_peak.transpose("affine", "region", "value").values)
         jacobians = flow_with_jacobian(heart.weights, matrices, heart.points)[1]
@@ -134,9 +139,9 @@ def test_more_components_than_the_subjects_can_determine_are_said_and_reported_a
 
 
 def test_a_route_of_measurement_counts_as_a_site(trial):
-    motion, roster = trial.read("motion"), AgeRoster.of(trial.run(until="motion"))
+    motion, design = trial.read("motion"), AgeDesign.of(trial.run(until="motion"))
     motion["stratum"][:30], motion["peak_phase"][0] = "cine", np.nan
-    groups, left_out = enrol(roster, motion)
+    groups, left_out = include(design, motion)
     assert len(groups["control"].sites) == len(set(groups["control"].cohort.sites)) == 6
     assert "only part of a cycle" in left_out[0].reason
     assert sum(len(each.rows) for each in groups.values()) == 59

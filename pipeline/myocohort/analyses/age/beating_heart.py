@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myocohort.analyses.age.stored_models import Model
+from myocohort.analyses.age.stored_models import Model, volume_of
 from myocohort.analyses.lv.beating import stored_ventricle, typical_subject
 from myocohort.arrays import FloatArray, Points, Triangles
 from myocohort.geometry.measures import point_areas
@@ -78,8 +78,9 @@ def beating_blocks(results: Results, models: list[Model]) -> list[Block]:
     caption = (
         f"The endocardium of a subject of typical size ({lent}), moved as the model expects at each {what}, "
         "within the range that was studied. It compares different people; it does not follow anyone over "
-        f"time."
+        "time."
     )
+    caption = " ".join([caption, *(model.assumption for model, _ in lenders)]).strip()
     data = {
         "what": words.capital(what),
         "unit": models[0].unit,
@@ -127,7 +128,8 @@ def _beating(results: Results, model: Model, subject: str, most_points: int) -> 
     least, most = model("response_range").tolist()
     rest, ages = ventricle.points[thinned.kept], np.linspace(least, most, _AGES)
     times = np.union1d(0, np.arange(model.peak % 2, len(model("time")), 2))
-    moved = [ventricle.anatomy.carry(from_tensor(each[..., times]), rest) for each in model.motion(ages)]
+    motions = model.motion(ages, volume_of(results["motion"].dataset, subject))
+    moved = [ventricle.anatomy.carry(from_tensor(each[..., times]), rest) for each in motions]
     points, segment = ventricle.frame.to_local(np.array(moved)), ventricle.segment[thinned.kept] - 1
     areas = np.array([[point_areas(each, thinned.triangles) for each in cycle] for cycle in points])
     local = ventricle.frame.to_local(rest)

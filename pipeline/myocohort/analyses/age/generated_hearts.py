@@ -7,7 +7,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from myocohort.analyses.age.stored_models import model_named
+from myocohort.analyses.age.stored_models import assumed_shortening, model_named, volume_of
 from myocohort.analyses.lv.beating import stored_ventricle, typical_subject, with_anatomy
 from myocohort.arrays import FloatArray
 from myocohort.errors import InputError
@@ -77,7 +77,8 @@ def generate(
         shown = subject or typical_subject(motion, with_anatomy(motion, members) or lenders)
         least, most = facts["response_range"].values.tolist()
         walls_only = bool((routes[members] != "endocardium").all())
-        for value, polyaffine in zip(values, motion_at(line, values, response), strict=True):
+        motions = motion_at(line, values, volume_of(motion, shown), response)
+        for value, polyaffine in zip(values, motions, strict=True):
             outside = not least <= value <= most
             heart = GeneratedHeart(group=name, subject=shown, age=value, outside_range=outside, files=[])
             path = target / f"{path_part(name)}_{path_part(shown)}_{path_part(response)}_{value:g}"
@@ -87,6 +88,8 @@ def generate(
                     f"Group {name}: {response} {value:g} is outside the cohort's range, "
                     f"{least:g} to {most:g}, so its motion is extrapolated."
                 )
+        if assumed := int(line["assumed_shortening"]):
+            cautions.append(f"Group {name}: {assumed_shortening(assumed, len(members))}")
         if not facts["beats_baseline"]:
             cautions.append(
                 f"Group {name}: the model does not predict {response} better than the mean does, so the "

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from myocohort.analyses.age.stored_models import Model
+from myocohort.analyses.age.stored_models import Model, volume_of
 from myocohort.analyses.lv.beating import typical_subject
 from myocohort.outputs import words
 from myocohort.outputs.figures.figure import Figure
@@ -28,7 +28,8 @@ def generated_figure(results: Results, models: list[Model]) -> list[Figure]:
         lenders.append(typical_subject(results["motion"].dataset, results.names(imaged)))
         values = model("response_mean") + model("response_sd") * np.array([-2, 0, 2])
         values = np.maximum(values, 0) if model.response == "age" else values
-        at_peak = np.moveaxis(model.motion(values)[..., model.peak], 0, -1)
+        volume = volume_of(results["motion"].dataset, lenders[-1])
+        at_peak = np.moveaxis(model.motion(values, volume)[..., model.peak], 0, -1)
         least, most = model("response_range")
         for value, picture in zip(values, generated_frames(results.store, lenders[-1], at_peak), strict=True):
             title = f"{model.members.label}, {words.number(value, model.digits)} {model.unit}"
@@ -37,6 +38,7 @@ def generated_figure(results: Results, models: list[Model]) -> list[Figure]:
     caption = (
         f"Generated images, not scans: the end-diastolic image of {words.listed(lenders)}, moved to the "
         f"end-systole that the model expects at the mean {models[0].what} and 2 SD either side. Below each "
-        f"is the same with a grid that was square at end-diastole."
+        "is the same with a grid that was square at end-diastole."
     )
+    caption = " ".join([caption, *(model.assumption for model in models)]).strip()
     return [Figure("cine-generated", f"Generated end-systole against {models[0].what}", caption, panels, 3)]

@@ -6,10 +6,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from myocohort.analyses.age.enrolment import Enrolled
-from myocohort.analyses.age.roster import AgeRoster
+from myocohort.analyses.age.design import AgeDesign
+from myocohort.analyses.age.inclusion import Included
 from myocohort.analyses.age.variables import AGE
 from myocohort.arrays import Arrays, Values
+from myocohort.motion.size import STANDARD_VOLUME
 from myocohort.regression.recipe import Recipe
 from myocohort.regression.variants import TERMS
 from myocohort.statistics.discrimination import roc
@@ -19,8 +20,8 @@ from myocohort.store.filling import Filling
 def labelled(
     models: Mapping[str, Arrays],
     pairs: Mapping[str, Values],
-    groups: Mapping[str, Enrolled],
-    roster: AgeRoster,
+    groups: Mapping[str, Included],
+    design: AgeDesign,
     recipe: Recipe,
     motion: xr.Dataset,
 ) -> Values:
@@ -31,7 +32,7 @@ def labelled(
     unlabelled = {"permutation": recipe.permutations, "restart": recipe.restarts, "member": 2}
     labels = {name: motion[name].values.tolist() for name in ("subject", "affine", "region", "time")} | {
         "model": list(models),
-        "response": roster.responses,
+        "response": design.responses,
         "term": list(TERMS[recipe.variant]),
         "component": range(1, 1 + max(len(each["explained_response"]) for each in models.values())),
         "site": site_labels,
@@ -43,6 +44,7 @@ def labelled(
 
     filling = Filling(AGE, labels | {dim: range(size) for dim, size in unlabelled.items()})
     filling["site_subjects"][:], filling["peak_phase"][...] = 0, motion["mean_peak_phase"].values
+    filling["standard_volume"][...] = STANDARD_VOLUME
     filling["site_name"][:], filling["site_route"][:] = zip(*sites, strict=True)
     for index, (name, each) in enumerate(groups.items()):
         places = [sites.index(site) for site in each.sites]
@@ -51,14 +53,14 @@ def labelled(
         _fill(filling, found, model=[index], subject=each.rows, site=places, covariate=own)
         filling["subject_model"][each.rows] = name
         filling["subject_site"][each.rows] = np.array(site_labels)[places][each.cohort.sites]
-        for at, response in enumerate(roster.responses):
+        for at, response in enumerate(design.responses):
             if response == "age":
                 filling["predicted_age"][each.rows] = found["predicted"][:, at]
-            if response in roster.yes:
+            if response in design.yes:
                 # What motion adds to the baseline, within sites.
                 added, observed = (found["predicted"] - found["baseline"])[:, at], found["observed"][:, at]
                 filling["auc"][index, at] = roc(added, observed == observed.max(), each.cohort.sites)[0]
-                filling["predicted_value"][at] = roster.yes[response]
+                filling["predicted_value"][at] = design.yes[response]
     for index, values in enumerate(pairs.values()):
         _fill(filling, values, pair=[index])
     return {name: values for name, values in filling.with_labels().items() if name not in unlabelled}

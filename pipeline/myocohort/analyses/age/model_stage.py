@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.age.enrolment import Enrolled, enrol, require_memory
+from myocohort.analyses.age.design import ANALYSIS, AgeDesign, recipe_of
 from myocohort.analyses.age.group_analysis import GroupAnalysis
+from myocohort.analyses.age.inclusion import Included, include, require_memory
 from myocohort.analyses.age.labelling import labelled
-from myocohort.analyses.age.roster import ANALYSIS, AgeRoster, recipe_of
 from myocohort.analyses.age.task_queue import TaskQueue
 from myocohort.analyses.age.variables import AGE
 from myocohort.analyses.cine.settings import CineSettings
@@ -17,6 +17,7 @@ from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.quantities import StoredPart
 from myocohort.arrays import Values
+from myocohort.motion.size import resized
 from myocohort.regression.analysis.cohort import MOTION_SHAPE, task_memory
 from myocohort.regression.analysis.slope_difference import comparable, compare_slopes
 from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
@@ -33,26 +34,26 @@ _WEIGHTS_AT_ONCE = 2**28
 
 
 def plan(run: Run) -> Work | LeftOut | None:
-    roster = AgeRoster.of(run)
-    if roster is None:
+    design = AgeDesign.of(run)
+    if design is None:
         return None
-    if not roster.groups:
-        return LeftOut(ANALYSIS, " ".join(entry.reason for entry in roster.left_out))
+    if not design.groups:
+        return LeftOut(ANALYSIS, " ".join(entry.reason for entry in design.left_out))
     settings = run.study.settings
     recipe = recipe_of(settings)
-    keys = roster.keys(recipe)
+    keys = design.keys(recipe)
     # What `predict` needs to treat new subjects as these were.
     trained_with = {
         "variant": recipe.variant,
         "harmonise": recipe.harmonise,
-        "by_group": any(name == members[0].group for name, members in roster.groups.items()),
-        "covariate_columns": roster.covariates,
+        "by_group": any(name == members[0].group for name, members in design.groups.items()),
+        "covariate_columns": design.covariates,
         "motion_settings": settings.of(MotionSettings).model_dump(mode="json"),
         "cine_settings": settings.of(CineSettings).model_dump(mode="json"),
     }
 
     def compute(engine: Engine, writer: GroupWriter) -> Findings:
-        results, left_out = _fit_groups(engine, writer.store, roster, recipe, keys)
+        results, left_out = _fit_groups(engine, writer.store, design, recipe, keys)
         writer.write(results)
         writer.write(xr.Dataset(attrs=trained_with))
         return Findings(left_out=left_out)
@@ -60,18 +61,18 @@ def plan(run: Run) -> Work | LeftOut | None:
     inputs = {
         "motion": run.fingerprints[MOTION.name],
         "subjects or [age]": keys,
-        "left out": roster.left_out,
+        "left out": design.left_out,
         "settings": trained_with,
     }
     return Work(inputs, compute, set(keys.values()))
 
 
 def _fit_groups(
-    engine: Engine, store: str, roster: AgeRoster, recipe: Recipe, keys: Mapping[str, str]
+    engine: Engine, store: str, design: AgeDesign, recipe: Recipe, keys: Mapping[str, str]
 ) -> tuple[Values, list[LeftOut]]:
     """The stage's variables, and what could not be done. A group on the shelf is not fitted again."""
     motion, shelf = open_group(store, MOTION.name, chunks=None), Shelf(store, AGE.name)
-    groups, left_out = enrol(roster, motion)
+    groups, left_out = include(design, motion)
     if not groups:
         raise DoesNotFit(" ".join(entry.reason for entry in left_out))
     left_out.extend(_fewer_components(groups, recipe))
@@ -83,7 +84,7 @@ def _fit_groups(
     tensors, queue, stored = _share_motion(engine, store, motion, groups), TaskQueue(engine), shelf.stored()
     pairs: dict[str, list[Values]] = {}
     for first, second in combinations(groups, 2):
-        if why := _why_not_compared(groups[first], groups[second], roster.responses[0]):
+        if why := _why_not_compared(groups[first], groups[second], design.responses[0]):
             left_out.append(LeftOut(ANALYSIS, f"The slopes of {first} and {second} are not compared: {why}."))
             continue
         given = (tensors[first], tensors[second], groups[first].cohort, groups[second].cohort, recipe)
@@ -103,27 +104,30 @@ def _fit_groups(
 
     models = {name: shelf.get(keys[name]) for name in groups}
     compared = {name: values for name, (values,) in pairs.items()}
-    return labelled(models, compared, groups, roster, recipe, motion), left_out
+    return labelled(models, compared, groups, design, recipe, motion), left_out
 
 
-def _bootstrap_bytes(group: Enrolled, recipe: Recipe) -> int:
+def _bootstrap_bytes(group: Included, recipe: Recipe) -> int:
     """Of all its resamples' weights, were it to keep the most components that it may."""
     weights = group.cohort.largest_model(recipe) * weights_per_component(MOTION_SHAPE, recipe.variant)
     return 8 * recipe.bootstraps * weights
 
 
 def _share_motion(
-    engine: Engine, store: str, motion: xr.Dataset, groups: Mapping[str, Enrolled]
+    engine: Engine, store: str, motion: xr.Dataset, groups: Mapping[str, Included]
 ) -> dict[str, object]:
-    """A handle on each group's tensor. The workers read it, a chunk each."""
+    """A handle on each group's tensor, free of size. The workers read it, a chunk each."""
     size = motion["unaligned_polyaffine"].encoding["chunks"][0]
     chunks = [slice(start, start + size) for start in range(0, motion.sizes["subject"], size)]
     parts = [StoredPart(store, "motion/unaligned_polyaffine", (rows,)) for rows in chunks]
     tensor = np.concatenate(engine.run("Reading motion", [Task(StoredPart.read, (each,)) for each in parts]))
-    return {name: engine.share(tensor[each.rows]) for name, each in groups.items()}
+    volumes = motion["end_diastolic_volume"].values
+    return {
+        name: engine.share(resized(tensor[each.rows], volumes[each.rows])) for name, each in groups.items()
+    }
 
 
-def _fewer_components(groups: Mapping[str, Enrolled], recipe: Recipe) -> Iterator[LeftOut]:
+def _fewer_components(groups: Mapping[str, Included], recipe: Recipe) -> Iterator[LeftOut]:
     asked = recipe.components
     for name, each in groups.items():
         if isinstance(asked, int) and (most := each.cohort.largest_model(recipe)) < asked:
@@ -131,7 +135,7 @@ def _fewer_components(groups: Mapping[str, Enrolled], recipe: Recipe) -> Iterato
             yield LeftOut(ANALYSIS, f"Model {name} has fewer than the {asked} `components` asked for: {why}.")
 
 
-def _why_not_compared(first: Enrolled, second: Enrolled, response: str) -> str | None:
+def _why_not_compared(first: Included, second: Included, response: str) -> str | None:
     """A scanner's gain scales a slope, so groups that never meet at a site may differ by that alone."""
     shared = set(first.sites) & set(second.sites)
     if any(sum(each.sites[at] in shared for at in each.cohort.sites) < FEWEST for each in (first, second)):

@@ -7,7 +7,7 @@ from typing import TypedDict
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.age.roster import ANALYSIS, EVERYONE, NO_GROUP
+from myocohort.analyses.age.design import ANALYSIS, EVERYONE, NO_GROUP
 from myocohort.analyses.age.stored_models import model_named
 from myocohort.analyses.age.variables import AGE
 from myocohort.analyses.cine.settings import CineSettings
@@ -19,6 +19,7 @@ from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.columns import known_spelling
+from myocohort.motion.size import ALONG_THE_AXIS, resized, shortening_is_assumed
 from myocohort.motion.timing import align
 from myocohort.regression.variants import stack
 from myocohort.stages.stage import Run, SetAside
@@ -78,10 +79,7 @@ class StoredModels:
         predictions, set_aside, fitted = [], list(run.set_aside), fits(run)
         for subject in (each for each in run.study.subjects if each.name in fitted):
             try:
-                motion = fitted[subject.name].load("unaligned_polyaffine", "peak_phase", "stratum")
-                predictions += list(
-                    self._predictions(subject, self._features(motion), str(motion["stratum"]))
-                )
+                predictions += list(self._predictions(subject, fitted[subject.name].load()))
             except InputError as fault:
                 set_aside.append(SetAside.of(subject.name, ANALYSIS, fault))
         used = self._models.sel(model=sorted({each["model"] for each in predictions}))
@@ -102,20 +100,15 @@ class StoredModels:
             "set_aside": [asdict(entry) for entry in set_aside],
         }
 
-    def _features(self, motion: Arrays) -> FloatArray:
+    def _predictions(self, subject: Subject, motion: Arrays) -> Iterator[PredictedSubject]:
         if not np.isfinite(motion["peak_phase"]):
             raise InputError("its frames cover only part of a cycle.", "Export a whole one.", "partial cycle")
-        aligned = align(
-            motion["unaligned_polyaffine"], motion["peak_phase"], float(self._models["peak_phase"])
-        )
-        return stack(aligned, self._models.attrs["variant"]).ravel()
-
-    def _predictions(self, subject: Subject, features: FloatArray, route: str) -> Iterator[PredictedSubject]:
         group = known_spelling("group", subject.group or NO_GROUP, self._names)
         own = self._forced or (group if self._models.attrs["by_group"] else EVERYONE)
         for name in [own] if own else self._names:
             model = self._models.sel(model=name)
-            site, note = _site(model, subject, route)
+            site, note = _site(model, subject, str(motion["stratum"]))
+            features = stack(as_modelled(motion, model), model.attrs["variant"]).ravel()
             coefficient, intercept = (
                 model[part].values if site is None else model[f"site_{part}"].values[site]
                 for part in ("coefficient", "intercept")
@@ -140,6 +133,17 @@ class StoredModels:
                 "site_known": site is not None,
                 "notes": notes,
             }
+
+
+def as_modelled(motion: "Arrays | xr.Dataset", model: xr.Dataset) -> FloatArray:
+    """(affine, region, time): one subject's motion with the model's timing and size, and nothing assumed."""
+    own, peak, volume = (
+        np.asarray(motion[name]) for name in ("unaligned_polyaffine", "peak_phase", "end_diastolic_volume")
+    )
+    found = resized(align(own, peak, float(model["peak_phase"])), volume, float(model["standard_volume"]))
+    if shortening_is_assumed(motion):
+        found[ALONG_THE_AXIS] = model["mean_motion"].values[ALONG_THE_AXIS]
+    return found
 
 
 def _site(model: xr.Dataset, subject: Subject, route: str) -> tuple[int | None, str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import xarray as xr
 from numpy.typing import NDArray
 
 from myocohort.arrays import FloatArray
@@ -74,9 +75,25 @@ class Model:
         """The place of end-systole among the phases."""
         return int(np.abs(self("time") - self("peak_phase")).argmin())
 
-    def motion(self, values: FloatArray) -> FloatArray:
-        """(value, affine, region, time): the motion that is expected at those values of the response."""
-        return motion_at(self.group.dataset.isel(model=self.position), values, self.response)
+    def motion(self, values: FloatArray, volume: float) -> FloatArray:
+        """(value, affine, region, time): what is expected of a ventricle of `volume` ml at those values."""
+        return motion_at(self.group.dataset.isel(model=self.position), values, volume, self.response)
+
+    @property
+    def assumption(self) -> str:
+        """What must be said beside a generated heart, if anything."""
+        if not (count := int(self("assumed_shortening"))):
+            return ""
+        return f"In {self.who}, {assumed_shortening(count, int(self('subjects')))}"
+
+
+def assumed_shortening(count: int, subjects: int) -> str:
+    if count == subjects:
+        return "no cine has long axes, so the shortening along the axis is assumed, and kept the same."
+    return (
+        f"{count:,} of {subjects:,} subjects have a cine without long axes. They are given the others' mean "
+        "shortening along the axis, so its change is understated."
+    )
 
 
 def models_of(results: Results, response: str | None = None) -> list[Model]:
@@ -91,6 +108,11 @@ def models_of(results: Results, response: str | None = None) -> list[Model]:
         members = Members(shown, np.flatnonzero(age("subject_model") == name), colours.get(name, 0))
         models.append(Model(age, position, response, members))
     return models
+
+
+def volume_of(motion: xr.Dataset, subject: str) -> float:
+    """A subject's end-diastolic volume in ml, from the group `motion`."""
+    return float(motion["end_diastolic_volume"].sel(subject=subject))
 
 
 def model_named(typed: str, names: list[str]) -> str:

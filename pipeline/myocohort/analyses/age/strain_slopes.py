@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from myocohort.analyses.age.roster import AgeRoster
+from myocohort.analyses.age.design import AgeDesign
 from myocohort.analyses.age.variables import AGE, AGE_SLOPES, BASES
 from myocohort.analyses.covariates import Covariates
 from myocohort.analyses.quantities import MeasureValues, lv_strain_maps, place_labels, strata
@@ -29,22 +29,22 @@ _NEEDS = (AGE.name, "measures")
 
 
 def plan(run: Run) -> Work | None:
-    if not run.fingerprints.keys() >= set(_NEEDS) or not (roster := AgeRoster.of(run)):
+    if not run.fingerprints.keys() >= set(_NEEDS) or not (design := AgeDesign.of(run)):
         return None
     table = run.study.subjects
     visits = {next(iter(own.values())): list(own.values()) for own in Schedule.of(run.study).rows.values()}
-    responses = roster.response_values(table)
+    responses = design.response_values(table)
     inputs = {
         "method": _METHOD,
         **{name: run.fingerprints[name] for name in _NEEDS},
         "visits": [list(visits.values()), responses, [each.site for each in table]],
     }
-    return Work(inputs, partial(_compute, run, roster, responses, visits))
+    return Work(inputs, partial(_compute, run, design, responses, visits))
 
 
 def _compute(
     run: Run,
-    roster: AgeRoster,
+    design: AgeDesign,
     responses: FloatArray,
     visits: dict[int, list[int]],
     _: Engine,
@@ -53,13 +53,13 @@ def _compute(
     table, age = run.study.subjects, open_group(writer.store, AGE.name, chunks=None)
     names, columns = _columns(run, table)
     models = age["model"].values.tolist()
-    labels = {"model": models, "response": roster.responses, "basis": BASES, "measure": names}
+    labels = {"model": models, "response": design.responses, "basis": BASES, "measure": names}
     arrays = Filling(AGE_SLOPES, place_labels(run) | labels)
     row_of, in_model = {each.name: row for row, each in enumerate(table)}, age["subject_model"].values
     for model, name in enumerate(models):
-        members = [each for each in roster.groups[name] if in_model[row_of[each.name]] == name]
+        members = [each for each in design.groups[name] if in_model[row_of[each.name]] == name]
         rows = np.array([row_of[each.name] for each in members])
-        covariates = Covariates.of(members, roster.covariates).values
+        covariates = Covariates.of(members, design.covariates).values
         for response, column in enumerate(responses.T):
             others = np.c_[covariates, np.delete(responses[rows], response, axis=1)]
             between = slopes_along(column[rows], columns.values[rows], columns.strata[rows], others)

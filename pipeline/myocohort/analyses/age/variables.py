@@ -5,8 +5,8 @@ from typing import Literal
 from myocohort.store.declaration import SUBJECT, Group, Variable
 
 _Y = "as the response"
-_X = "as polyaffine"
-_SLOPE = "as polyaffine, per unit of the response"
+_X = "as polyaffine, at the standard volume"
+_SLOPE = f"{_X}, per unit of the response"
 _MOTION = ("affine", "region", "time")
 _EACH = ("model", "response")
 _COMPONENT = ("model", "component")
@@ -80,6 +80,9 @@ _SUBJECTS = (
 
 _ERRORS = (
     Variable("subjects", ("model",), "1", "How many subjects the model is fitted to", "int64"),
+    Variable(
+        "assumed_shortening", ("model",), "1", "How many of them have a cine without long axes", "int64"
+    ),
     Variable("folds", ("model",), "1", "Outer folds; as many as subjects is leave-one-out", "int64"),
     Variable("error", _EACH, _Y, "Root mean square error of the outer loop"),
     Variable("baseline_error", _EACH, _Y, "Root mean square error without motion: the error to beat"),
@@ -145,6 +148,7 @@ _FINAL_MODEL = (
         "The response's explained variance when every component has one random start",
     ),
     Variable("peak_phase", (), "1", "The phase of the cycle to which peak contraction is aligned"),
+    Variable("standard_volume", (), "ml", "The end-diastolic volume to which every motion is scaled"),
     Variable("coefficient", (*_EACH, *_MOTION, "term"), _Y, "Of each raw term, for a site not in the model"),
     Variable("intercept", _EACH, _Y, "The intercept for a site not in the model"),
     Variable(

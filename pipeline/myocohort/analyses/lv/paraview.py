@@ -7,6 +7,7 @@ import numpy as np
 
 from myocohort.analyses.lv.beating import StoredVentricle, stored_ventricle, typical_subject
 from myocohort.arrays import BoolArray, FloatArray, IntArray
+from myocohort.motion.size import resized
 from myocohort.motion.strain import DIRECTIONS
 from myocohort.outputs.results import Results
 from myocohort.outputs.series import Fields, by_chunk, frame_times, write_fields
@@ -35,10 +36,16 @@ def series(results: Results, row: int | None, folder: Path) -> None:
 
 
 def _write_lv_mean(results: Results, rows: IntArray, folder: Path, stem: str) -> None:
-    """Left ventricles share no mesh, so the mean motion moves that of a typical subject."""
+    """Left ventricles share no mesh, so the mean motion moves that of a typical subject, at its size."""
     motion = results["motion"]
     typical = typical_subject(motion.dataset, results.names(rows[~results.pooled[rows]]))
-    sums = (motion("polyaffine", subject=part).sum(axis=0) for part in by_chunk(motion, "polyaffine", rows))
+    volumes = motion.dataset["end_diastolic_volume"]
+    sums = (
+        resized(motion("polyaffine", subject=part), volumes.values[part], volumes.loc[typical].item()).sum(
+            axis=0
+        )
+        for part in by_chunk(motion, "polyaffine", rows)
+    )
     strains = {
         f"{name}_es_percent": np.ma.masked_invalid(motion(f"{name}_es")[rows]).mean(axis=0).filled(np.nan)
         for name in _LV_STRAINS

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.age.prediction import StoredModels
-from myocohort.analyses.age.roster import EVERYONE
+from myocohort.analyses.age.design import EVERYONE
+from myocohort.analyses.age.prediction import StoredModels, as_modelled
 from myocohort.arrays import FloatArray
 from myocohort.motion.flow import flow
 from myocohort.motion.model import Anatomy, from_tensor
 from myocohort.motion.segments import REGIONS
-from myocohort.motion.timing import TIMES, align
+from myocohort.motion.size import ALONG_THE_AXIS, resized, shortening_is_assumed
+from myocohort.motion.timing import TIMES
 from myocohort.regression.analysis.trajectory import motion_at
 from myocohort.stages.stage import Run
 from myocohort.store.groups import is_complete, open_group
-
-_ANATOMY = ["origin", "axes", "length", "spheroid", "weight_mean", "weight_precision"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,8 @@ class MotionForAge:
     """`error` is the model's root mean square error, in years. `doubt` says why not to rely on the age.
 
     `inward` (segment,) is how much farther each segment moves inward than is expected at the subject's age,
-    in per cent of the ventricle's radius. It is NaN without an age, or for a route that the model never saw.
+    in per cent of the ventricle's radius. It is NaN without an age, or for a route that the model never saw,
+    and at the apex of a cine without long axes.
     """
 
     predicted_age: float
@@ -42,10 +42,7 @@ def motion_for_age(store: str, reference: str | None, run: Run) -> dict[str, Mot
     if name not in models["model"].values.tolist() or "age" not in models["response"].values.tolist():
         return {}
     model, motion = models.sel(model=name), open_group(run.study.store, "motion", chunks=None)
-    members = open_group(store, "motion", chunks=None)[_ANATOMY].isel(
-        subject=models["subject_model"].values == name
-    )
-    typical, ages = Anatomy.of(members.mean("subject")), {each.name: each.age for each in run.study.subjects}
+    ages = {each.name: each.age for each in run.study.subjects}
     routes, of_age = model["site_route"].values[model["site_subjects"].values > 0], model.sel(response="age")
 
     found = {}
@@ -57,10 +54,7 @@ def motion_for_age(store: str, reference: str | None, run: Run) -> dict[str, Mot
         )
         known, inward = str(heart["stratum"].values) in routes.tolist(), np.full(REGIONS, np.nan)
         if known and age is not None:
-            peak = float(model["peak_phase"])
-            own = align(heart["unaligned_polyaffine"].values, heart["peak_phase"].values, peak)
-            expected = motion_at(model, [age])[0]
-            inward = _inward(Anatomy.of(heart), own, peak) - _inward(typical, expected, peak)
+            inward = _more_than_expected(heart, model, age)
         doubt = _doubt(of_age, predicted) if known else "the age model has seen no motion by this route"
         found[each["subject"]] = MotionForAge(predicted, float(of_age["error"]), inward, doubt)
     return found
@@ -73,11 +67,19 @@ def _doubt(model: xr.Dataset, predicted: float) -> str:
     return "" if low <= predicted <= high else f"it is outside the model's ages, {low:.1f} to {high:.1f}"
 
 
-def _inward(anatomy: Anatomy, polyaffine: FloatArray, phase: float) -> FloatArray:
-    """How far each segment's middle has moved into the spheroid that stands for the wall, in % of its radius.
+def _more_than_expected(heart: xr.Dataset, model: xr.Dataset, age: float) -> FloatArray:
+    """Both motions are taken on the subject's own anatomy, at its size."""
+    volume, peak = float(heart["end_diastolic_volume"]), float(model["peak_phase"])
+    own = resized(as_modelled(heart, model), model["standard_volume"].values, volume)
+    expected, anatomy = motion_at(model, [age], volume)[0], Anatomy.of(heart)
+    if assumed := shortening_is_assumed(heart):
+        own[ALONG_THE_AXIS] = expected[ALONG_THE_AXIS]
+    more = _inward(anatomy, own, peak) - _inward(anatomy, expected, peak)
+    return np.append(more[:-1], np.nan) if assumed else more
 
-    A motion suits only a heart of the size that it was fitted to, so each is taken on its own anatomy.
-    """
+
+def _inward(anatomy: Anatomy, polyaffine: FloatArray, phase: float) -> FloatArray:
+    """How far each segment's middle has moved into the wall's spheroid, in % of its radius."""
     spheroid, angles = anatomy.weights.spheroid, anatomy.weights.means
     major = spheroid.centre + anatomy.frame.length / 2
     minor = np.sqrt(major**2 - spheroid.focus**2)

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.age.enrolment import enrol, require_memory
-from myocohort.analyses.age.roster import AgeRoster, recipe_of
+from myocohort.analyses.age.design import AgeDesign, recipe_of
+from myocohort.analyses.age.inclusion import include, require_memory
 from myocohort.analyses.age.task_queue import TaskQueue
 from myocohort.analyses.age.variables import AGE
 from myocohort.analyses.lv.cohort import fits
@@ -19,6 +19,7 @@ from myocohort.analyses.sweep.settings import Grid, SweepSettings
 from myocohort.analyses.sweep.variables import SWEEP_AGE
 from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
+from myocohort.motion.size import resized
 from myocohort.regression.analysis.cohort import MOTION_SHAPE, task_memory
 from myocohort.regression.analysis.validation import gather, hold_out, outer_folds
 from myocohort.regression.recipe import Recipe
@@ -52,7 +53,7 @@ class _Refit:
 def plan(run: Run) -> Work | LeftOut | None:
     settings, sweep = run.study.settings, run.study.settings.of(SweepSettings)
     grid = sweep.grid(_PARAMETERS)
-    if not grid or AGE.name not in run.fingerprints or not (roster := AgeRoster.of(run)):
+    if not grid or AGE.name not in run.fingerprints or not (design := AgeDesign.of(run)):
         return None
     if (sweep.alpha or sweep.beta) and "motion_pooled" in run.results:
         why = "Pooled subjects cannot be fitted again. Take alpha and beta out of [sweep]."
@@ -66,13 +67,13 @@ def plan(run: Run) -> Work | LeftOut | None:
     refits, fitted_with = [], settings.of(MotionSettings)
     for alpha, beta in product(sweep.alpha or [fitted_with.alpha], sweep.beta or [fitted_with.beta]):
         penalties = fitted_with.model_copy(update={"alpha": alpha, "beta": beta})
-        motions = _motions(run, roster, penalties)
-        refitted = replace(roster, motions={name: result.key for name, result in motions.items()})
+        motions = _motions(run, design, penalties)
+        refitted = replace(design, motions={name: result.key for name, result in motions.items()})
         refits.append(_Refit(penalties, motions, {recipe: refitted.keys(recipe) for recipe in recipes}))
 
     def compute(engine: Engine, writer: GroupWriter) -> Findings:
         motion = open_group(writer.store, MOTION.name, chunks=None)
-        groups = enrol(roster, motion)[0]
+        groups = include(design, motion)[0]
         memory = max(task_memory(each.cohort, recipe) for each in groups.values() for recipe in recipes)
         require_memory(engine, motion, memory)
         shelf, left_out = Shelf(writer.store, SWEEP_AGE.name), []
@@ -90,21 +91,21 @@ def plan(run: Run) -> Work | LeftOut | None:
             if fault := next(filter(None, faults), None):
                 left_out.append(LeftOut(_ANALYSIS, f"With {title}, {fault}"))
             else:
-                _shelve_models(engine, f"Age sweep, {title}", shelf, roster, motion, refit)
-        writer.write(_labelled(shelf, list(groups), roster.responses, refits, grid, sweep.components))
+                _shelve_models(engine, f"Age sweep, {title}", shelf, design, motion, refit)
+        writer.write(_labelled(shelf, list(groups), design.responses, refits, grid, sweep.components))
         return Findings(left_out=left_out)
 
     models = [key for refit in refits for keys in refit.models.values() for key in keys.values()]
     objects = {*models, *(result.key for refit in refits for result in refit.motions.values())}
-    return Work({"grid": grid, "groups": list(roster.groups), "models": models}, compute, objects)
+    return Work({"grid": grid, "groups": list(design.groups), "models": models}, compute, objects)
 
 
-def _motions(run: Run, roster: AgeRoster, penalties: MotionSettings) -> dict[str, Result]:
+def _motions(run: Run, design: AgeDesign, penalties: MotionSettings) -> dict[str, Result]:
     """The study's own fit serves where the penalties would not change it: alpha acts on a wall only, and a
     cine has penalties of its own."""
     own, shelf = run.study.settings.of(MotionSettings), Shelf(run.study.store, SWEEP_AGE.name)
     walls = {subject.name for subject in run.study.subjects if subject.lv_epi}
-    found = {name: result for name, result in fits(run).items() if name in roster.motions}
+    found = {name: result for name, result in fits(run).items() if name in design.motions}
     for name in found.keys() & run.results.get("lv_fit", {}).keys():
         acting = (penalties.alpha if name in walls else own.alpha, penalties.beta)
         if acting != (own.alpha, own.beta):
@@ -124,15 +125,16 @@ def _fit_again(job: tuple[str, Result, Result], settings: MotionSettings) -> str
 
 
 def _shelve_models(
-    engine: Engine, label: str, shelf: Shelf, roster: AgeRoster, motion: xr.Dataset, refit: _Refit
+    engine: Engine, label: str, shelf: Shelf, design: AgeDesign, motion: xr.Dataset, refit: _Refit
 ) -> None:
     """The errors of the models that are missing, without their tests and intervals."""
     loaded = for_each(engine, "Reading motion", Result.load, list(refit.motions.values()), *_KEPT)
     motion = motion.sel(subject=list(refit.motions))
     motion["peak_phase"] = "subject", np.array([each["peak_phase"] for each in loaded], float)
     queue, stored, missing = TaskQueue(engine), shelf.stored(), []
-    for name, group in enrol(roster, motion)[0].items():
-        tensor = engine.share(np.array([loaded[row]["unaligned_polyaffine"] for row in group.rows], float))
+    for name, group in include(design, motion)[0].items():
+        fitted = np.array([loaded[row]["unaligned_polyaffine"] for row in group.rows], float)
+        tensor = engine.share(resized(fitted, motion["end_diastolic_volume"].values[group.rows]))
         cohort = group.cohort
         for recipe, keys in refit.models.items():
             if keys[name] not in stored:

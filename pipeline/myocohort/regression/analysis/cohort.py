@@ -9,6 +9,7 @@ import numpy as np
 from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.motion.model import AFFINE_NAMES
 from myocohort.motion.segments import REGIONS
+from myocohort.motion.size import ALONG_THE_AXIS
 from myocohort.motion.timing import TIMES, align
 from myocohort.regression.adjustment import NEGLIGIBLE, Adjustment
 from myocohort.regression.batched import Predictors
@@ -27,6 +28,7 @@ class Cohort:
     `responses` is (subject, m) and `covariates` (subject, k). `sites` are numbers from zero, as are the
     `strata` within which subjects are shuffled and drawn. `peaks` are the phases of peak contraction, or
     None for a tensor that needs no alignment; `other_peaks` are those of the study's other subjects.
+    `assumed` says whose motion along the long axis was not measured.
     """
 
     responses: FloatArray
@@ -35,6 +37,7 @@ class Cohort:
     covariates: FloatArray
     peaks: FloatArray | None = None
     other_peaks: FloatArray = field(default_factory=lambda: np.empty(0))
+    assumed: BoolArray | None = None
 
     def __len__(self) -> int:
         return len(self.responses)
@@ -52,12 +55,20 @@ class Cohort:
         return self.sites if recipe.harmonise else np.zeros_like(self.sites)
 
     def aligned(self, tensor: FloatArray, training: BoolArray) -> FloatArray:
-        """Everyone's motion, with its peak at the mean phase of those who are not held out."""
+        """Everyone's motion, with its peak at the mean phase of those who are not held out.
+
+        Where the motion along the axis was assumed, the mean of the measured ones takes its place, or
+        failing those the mean of all. So it tells nobody apart, and a generated heart still shortens.
+        """
         if self.peaks is None:
             return tensor
-        return align(
-            tensor, self.peaks, float(np.concatenate([self.peaks[training], self.other_peaks]).mean())
-        )
+        peak = float(np.concatenate([self.peaks[training], self.other_peaks]).mean())
+        aligned = align(tensor, self.peaks, peak)
+        if self.assumed is not None and self.assumed.any():
+            measured = training & ~self.assumed
+            usual = aligned[measured if measured.any() else training, ALONG_THE_AXIS].mean(axis=0)
+            aligned[self.assumed, ALONG_THE_AXIS] = usual
+        return aligned
 
     def predictors(self, aligned: FloatArray, recipe: Recipe) -> Predictors:
         return Predictors(

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from myocohort.arrays import FloatArray, Values
+from myocohort.motion.size import resized
 from myocohort.regression import draws
 from myocohort.regression.adjustment import Adjustment
 from myocohort.regression.analysis.cohort import Cohort
@@ -13,13 +14,15 @@ from myocohort.regression.batched import Predictors
 from myocohort.regression.recipe import Recipe
 
 
-def motion_at(model: xr.Dataset, values: ArrayLike, response: str = "age") -> FloatArray:
+def motion_at(model: xr.Dataset, values: ArrayLike, volume: float, response: str = "age") -> FloatArray:
     """(value, affine, region, time), from the store's `age` group at one `model`.
 
-    Other responses, and covariates, are at their means.
+    It is the motion of a ventricle whose end-diastolic `volume` is given, in ml. Other responses, and
+    covariates, are at their means.
     """
     centre, slope = (model[name].sel(response=response).values for name in ("response_mean", "slope"))
-    return model["mean_motion"].values + np.multiply.outer(values - centre, slope)
+    standard = model["mean_motion"].values + np.multiply.outer(values - centre, slope)
+    return resized(standard, model["standard_volume"].values, volume)
 
 
 def _design(cohort: Cohort, recipe: Recipe, counts: FloatArray) -> Adjustment:

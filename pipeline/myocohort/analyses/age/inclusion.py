@@ -1,4 +1,4 @@
-"""A roster's subjects as the arrays that the mathematics takes."""
+"""Each model's subjects as the arrays that the mathematics takes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.age.roster import AgeRoster, no_model, without
+from myocohort.analyses.age.design import AgeDesign, no_model, without
 from myocohort.analyses.covariates import Covariates
 from myocohort.arrays import IntArray
+from myocohort.motion.size import shortening_is_assumed
 from myocohort.regression.analysis.cohort import Cohort
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import DoesNotFit, LeftOut
 
 
 @dataclass(frozen=True)
-class Enrolled:
+class Included:
     """One model's subjects, with their `rows` in the table. `sites` has the site and the route of measurement
     that each of the cohort's site numbers stands for, and `covariates` names its columns."""
 
@@ -26,7 +27,7 @@ class Enrolled:
     cohort: Cohort
 
 
-def enrol(roster: AgeRoster, motion: xr.Dataset) -> tuple[dict[str, Enrolled], list[LeftOut]]:
+def include(design: AgeDesign, motion: xr.Dataset) -> tuple[dict[str, Included], list[LeftOut]]:
     """The groups that can be modelled, and the reasons for those who cannot. `motion` is the stored group.
 
     Subjects are in the order of their volumes, so that no fold or draw depends on their names.
@@ -35,34 +36,35 @@ def enrol(roster: AgeRoster, motion: xr.Dataset) -> tuple[dict[str, Enrolled], l
     peaks, routes, volumes = (
         motion[name].values for name in ("peak_phase", "stratum", "end_diastolic_volume")
     )
-    timed = {name for name in roster.motions if np.isfinite(peaks[row[name]])}
-    enrolled, hindered = {}, defaultdict(list)
-    for group, candidates in roster.groups.items():
+    timed = {name for name in design.motions if np.isfinite(peaks[row[name]])}
+    included, hindered = {}, defaultdict(list)
+    for group, candidates in design.groups.items():
         members = [each for each in candidates if each.name in timed]
         members.sort(key=lambda each: volumes[row[each.name]])
         rows = np.array([row[each.name] for each in members], dtype=np.int64)
         places = [(each.site or "", str(routes[row[each.name]])) for each in members]
         strata = [
-            (*place, "" if roster.tells_groups else each.group)
+            (*place, "" if design.tells_groups else each.group)
             for place, each in zip(places, members, strict=True)
         ]
-        covariates = Covariates.of(members, roster.covariates)
+        covariates = Covariates.of(members, design.covariates)
         cohort = Cohort(
-            roster.response_values(members),
+            design.response_values(members),
             _numbered(places),
             _numbered(strata),
             covariates.values,
             peaks[rows],
             np.sort([peaks[row[name]] for name in timed - {each.name for each in members}]),
+            shortening_is_assumed(motion)[rows],
         )
-        if why := cohort.obstacle(roster.responses):
+        if why := cohort.obstacle(design.responses):
             hindered[why].append(group)
         else:
-            enrolled[group] = Enrolled(rows, sorted(set(places)), list(covariates.labels), cohort)
-    left_out = [*roster.left_out, *(no_model(groups, why) for why, groups in hindered.items())]
-    if partial_cycles := sorted(roster.motions.keys() - timed):
+            included[group] = Included(rows, sorted(set(places)), list(covariates.labels), cohort)
+    left_out = [*design.left_out, *(no_model(groups, why) for why, groups in hindered.items())]
+    if partial_cycles := sorted(design.motions.keys() - timed):
         left_out.append(without(partial_cycles, "with only part of a cycle"))
-    return enrolled, left_out
+    return included, left_out
 
 
 def require_memory(engine: Engine, motion: xr.Dataset, task_bytes: int) -> None:

@@ -18,7 +18,7 @@ from myocohort.outputs import words
 from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
 from myocohort.stages.stage import LeftOut, Run
 
-METHOD = 4
+METHOD = 5
 ANALYSIS = "age"
 EVERYONE, NO_GROUP = "all", "(no group)"
 _MOST_NAMED = 5
@@ -30,7 +30,7 @@ def recipe_of(settings: Settings) -> Recipe:
 
 
 @dataclass(frozen=True)
-class AgeRoster:
+class AgeDesign:
     """`groups` has each model's subjects, by name, so that no key follows the table's order.
 
     `motions` names the fit of everyone who counts towards the mean peak phase, with a response or without.
@@ -47,7 +47,7 @@ class AgeRoster:
     tells_groups: bool
 
     @classmethod
-    def of(cls, run: Run) -> "AgeRoster | None":
+    def of(cls, run: Run) -> "AgeDesign | None":
         """None where nobody has both motion and a response."""
         settings = run.study.settings.of(AgeSettings)
         responses, covariates = column_names(settings.responses), column_names(settings.covariates)
