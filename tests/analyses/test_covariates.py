@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from myocohort.analyses.covariates import Covariates, value_for_yes
+from myocohort.cohort.columns import Covariates, value_for_yes
 from tests.analyses.tables import inspected
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import create_model
 
 from myocohort.analyses.catalogue import ANALYSES
-from myocohort.analyses.visits.schedule import with_later_visits_marked
+from myocohort.cohort.schedule import with_later_visits_marked
 from myocohort.errors import InputError
 from myocohort.inputs.problems import refuse_if_any
 from myocohort.inputs.settings.faults import KEY_FAULTS

@@ -2,7 +2,7 @@
 
 import pytest
 
-from myocohort.analyses.groups.reference import reference_group
+from myocohort.cohort.reference import reference_group
 from tests.analyses.tables import inspected
 
 

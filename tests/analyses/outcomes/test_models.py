@@ -5,7 +5,7 @@ import pytest
 from statsmodels.formula.api import logit, ols, phreg
 
 from myocohort.analyses.outcomes.roster import OutcomeRoster
-from myocohort.analyses.outcomes.settings import OutcomesSettings
+from myocohort.cohort.settings import OutcomesSettings
 from tests.analyses.tables import inspected
 from tests.findings import exported, said, shown
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from myocohort.analyses.visits.schedule import Schedule
+from myocohort.cohort.schedule import Schedule
 from tests.analyses.tables import inspected
 
 PEOPLE = ["a", "a", "b", "b", None]

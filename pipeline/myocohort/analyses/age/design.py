@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from myocohort.analyses.age.settings import AgeSettings
-from myocohort.analyses.covariates import cell, column_names, distinct_values, value_for_yes
-from myocohort.analyses.groups.reference import compared_groups
 from myocohort.analyses.lv.cohort import FITS, fits
 from myocohort.arrays import FloatArray
+from myocohort.cohort.columns import cell, column_names, distinct_values, value_for_yes
+from myocohort.cohort.reference import compared_groups
 from myocohort.fingerprint import fingerprint
 from myocohort.inputs.study import Settings, Study
 from myocohort.inputs.subject import Subject

@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 from myocohort.analyses.age.design import AgeDesign, no_model, without
-from myocohort.analyses.covariates import Covariates
 from myocohort.arrays import IntArray
+from myocohort.cohort.columns import Covariates
 from myocohort.motion.size import shortening_is_assumed
 from myocohort.regression.analysis.cohort import Cohort
 from myocohort.stages.engine import Engine

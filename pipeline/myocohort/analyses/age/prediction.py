@@ -11,10 +11,10 @@ from myocohort.analyses.age.design import ANALYSIS, EVERYONE, NO_GROUP
 from myocohort.analyses.age.stored_models import model_named
 from myocohort.analyses.age.variables import AGE
 from myocohort.analyses.cine.settings import CineSettings
-from myocohort.analyses.covariates import cell
 from myocohort.analyses.lv.cohort import fits
 from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.arrays import Arrays, FloatArray
+from myocohort.cohort.columns import cell
 from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from myocohort.analyses.covariates import column_faults, column_names
+from myocohort.cohort.columns import column_faults, column_names
 from myocohort.errors import InputError
 from myocohort.inputs.settings.section import SettingsTable, Several
 from myocohort.inputs.study import Study

@@ -9,10 +9,10 @@ import numpy as np
 
 from myocohort.analyses.age.design import AgeDesign
 from myocohort.analyses.age.variables import AGE, AGE_SLOPES, BASES
-from myocohort.analyses.covariates import Covariates
 from myocohort.analyses.quantities import MeasureValues, lv_strain_maps, place_labels, strata
-from myocohort.analyses.visits.schedule import Schedule
 from myocohort.arrays import FloatArray, IntArray
+from myocohort.cohort.columns import Covariates
+from myocohort.cohort.schedule import Schedule
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Run, Work

@@ -6,9 +6,9 @@ from myocohort.analyses.groups.faults import faults
 from myocohort.analyses.groups.findings import findings
 from myocohort.analyses.groups.methods import methods
 from myocohort.analyses.groups.section import section
-from myocohort.analyses.groups.settings import GroupsSettings
 from myocohort.analyses.groups.tables import tables
 from myocohort.analyses.groups.variables import COMPARISONS, GROUPS
+from myocohort.cohort.settings import GroupsSettings
 
 ANALYSIS = Analysis(
     name="groups",

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.groups.reference import compared_groups, compared_pairs
 from myocohort.analyses.groups.roster import Roster
-from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
 from myocohort.analyses.groups.variables import COMPARISONS
 from myocohort.analyses.quantities import MeasureValues, measure_names, route_term, with_routes
+from myocohort.cohort.reference import compared_groups, compared_pairs
+from myocohort.cohort.settings import MOST_GROUPS, GroupsSettings
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CohortStage, LeftOut, Run, Work
 from myocohort.statistics.comparison import Columns, compare_columns, levelled

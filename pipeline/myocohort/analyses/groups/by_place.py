@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from myocohort.analyses.groups.correction import tabulate
-from myocohort.analyses.groups.reference import compared_groups
 from myocohort.analyses.groups.roster import Roster
-from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
 from myocohort.analyses.groups.testing import compare
 from myocohort.analyses.groups.variables import GROUPS
 from myocohort.analyses.quantities import (
@@ -19,6 +17,8 @@ from myocohort.analyses.quantities import (
     route_term,
     rv_strain_maps,
 )
+from myocohort.cohort.reference import compared_groups
+from myocohort.cohort.settings import MOST_GROUPS, GroupsSettings
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CohortStage, Run, Work
 from myocohort.store.groups import annotate, open_group

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from myocohort.analyses.covariates import column_faults, column_names
-from myocohort.analyses.groups.reference import compared_groups, group_names, named_group
-from myocohort.analyses.groups.settings import GroupsSettings
 from myocohort.analyses.quantities import measure_faults
+from myocohort.cohort.columns import column_faults, column_names
+from myocohort.cohort.reference import compared_groups, group_names, named_group
+from myocohort.cohort.settings import GroupsSettings
 from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.inputs.table.columns import spelling_key

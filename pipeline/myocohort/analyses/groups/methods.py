@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from itertools import compress
 
-from myocohort.analyses.groups.settings import GroupsSettings
 from myocohort.analyses.groups.stored_pairs import pairs_of
 from myocohort.analyses.wording import adjusted_for, measures_in
+from myocohort.cohort.settings import GroupsSettings
 from myocohort.outputs import words
 from myocohort.outputs.references import WESTFALL
 from myocohort.outputs.results import Results

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from myocohort.analyses.covariates import Covariates, column_names
-from myocohort.analyses.groups.settings import GroupsSettings
 from myocohort.analyses.quantities import in_drawing_order
 from myocohort.arrays import FloatArray, IntArray
+from myocohort.cohort.columns import Covariates, column_names
+from myocohort.cohort.settings import GroupsSettings
 from myocohort.inputs.study import Study
 from myocohort.stages.stage import Run
 

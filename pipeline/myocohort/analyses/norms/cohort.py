@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from myocohort.analyses.groups.reference import reference_group
 from myocohort.analyses.norms.adjustment import Terms, people_of
 from myocohort.analyses.norms.quantities import CURVES, SOURCES, open_sources, quantities
 from myocohort.analyses.norms.reference import FEWEST_SUBJECTS, Norms, Reference, norms_of
 from myocohort.analyses.norms.scores import labels_of, limit_for, scores
 from myocohort.analyses.norms.variables import NORMS, SCORES
 from myocohort.arrays import BoolArray, FloatArray
+from myocohort.cohort.reference import reference_group
 from myocohort.inputs.subject import Subject
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CohortStage, Run, Work

@@ -5,9 +5,9 @@ from myocohort.analyses.outcomes import models
 from myocohort.analyses.outcomes.findings import findings
 from myocohort.analyses.outcomes.roster import faults
 from myocohort.analyses.outcomes.section import methods, section
-from myocohort.analyses.outcomes.settings import OutcomesSettings
 from myocohort.analyses.outcomes.tables import tables
 from myocohort.analyses.outcomes.variables import OUTCOMES
+from myocohort.cohort.settings import OutcomesSettings
 
 ANALYSIS = Analysis(
     name="outcomes",

@@ -5,10 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from myocohort.analyses.groups.settings import GroupsSettings
 from myocohort.analyses.outcomes.fitting import MeasureFit, fit_maps, fit_measure
 from myocohort.analyses.outcomes.roster import OutcomeRoster
-from myocohort.analyses.outcomes.settings import OutcomesSettings
 from myocohort.analyses.outcomes.variables import OUTCOMES, STRAINS
 from myocohort.analyses.quantities import (
     MeasureValues,
@@ -17,6 +15,7 @@ from myocohort.analyses.quantities import (
     place_labels,
     rv_strain_maps,
 )
+from myocohort.cohort.settings import GroupsSettings, OutcomesSettings
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CohortStage, Run, Work
 from myocohort.statistics.discrimination import FALSE_POSITIVE_RATES

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from myocohort.analyses.covariates import (
+from myocohort.analyses.quantities import measure_faults, measure_names, route_term
+from myocohort.analyses.wording import adjusted_for
+from myocohort.arrays import FloatArray, IntArray, Values
+from myocohort.cohort.columns import (
     Covariates,
     as_text,
     cell,
@@ -16,10 +19,7 @@ from myocohort.analyses.covariates import (
     distinct_values,
     value_for_yes,
 )
-from myocohort.analyses.outcomes.settings import OutcomeSettings, OutcomesSettings
-from myocohort.analyses.quantities import measure_faults, measure_names, route_term
-from myocohort.analyses.wording import adjusted_for
-from myocohort.arrays import FloatArray, IntArray, Values
+from myocohort.cohort.settings import OutcomeSettings, OutcomesSettings
 from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from myocohort.analyses.age.settings import AgeSettings
-from myocohort.analyses.covariates import as_text, column_names
-from myocohort.analyses.groups.settings import GroupsSettings
-from myocohort.analyses.outcomes.settings import OutcomesSettings
 from myocohort.analyses.sharing.settings import ShareSettings
 from myocohort.analyses.subjects.settings import TableOneSettings
 from myocohort.analyses.uncertainty.settings import UncertaintySettings
+from myocohort.cohort.columns import as_text, column_names
+from myocohort.cohort.settings import GroupsSettings, OutcomesSettings
 from myocohort.errors import InputError
 from myocohort.inputs.share.manifest import LONGEST_TEXT
 from myocohort.inputs.study import Settings, Study

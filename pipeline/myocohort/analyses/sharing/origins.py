@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from myocohort.analyses.covariates import cell
 from myocohort.analyses.sharing.columns import named_columns
+from myocohort.cohort.columns import cell
 from myocohort.inputs.study import Study
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Text

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from myocohort.analyses.covariates import cell
 from myocohort.analyses.sharing.columns import ALWAYS, is_date, revealing_cells
-from myocohort.analyses.visits.schedule import NUMBERED_DATE, visit_times
+from myocohort.cohort.columns import cell
+from myocohort.cohort.schedule import NUMBERED_DATE, visit_times
 from myocohort.errors import InputError
 from myocohort.inputs.problems import refuse_if_any
 from myocohort.inputs.share.key import ShareKey

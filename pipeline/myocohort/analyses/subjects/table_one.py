@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from myocohort.analyses.covariates import as_text, column_faults, column_names
-from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
 from myocohort.analyses.measures.section import by_route
 from myocohort.analyses.subjects.settings import TableOneSettings
 from myocohort.arrays import FloatArray
+from myocohort.cohort.columns import as_text, column_faults, column_names
+from myocohort.cohort.settings import MOST_GROUPS, GroupsSettings
 from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.measures.registry import MEASURES

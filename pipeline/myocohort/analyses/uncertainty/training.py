@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myocohort.analyses.covariates import as_text, cell, distinct_values, value_for_yes
 from myocohort.analyses.uncertainty.settings import UncertaintySettings
 from myocohort.analyses.uncertainty.variables import UNCERTAINTY
+from myocohort.cohort.columns import as_text, cell, distinct_values, value_for_yes
 from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
 from myocohort.inputs.study import Study

@@ -6,14 +6,13 @@ from functools import partial
 import numpy as np
 
 from myocohort.analyses.groups.by_measure import compare_pairs
-from myocohort.analyses.groups.reference import compared_groups, compared_pairs
 from myocohort.analyses.groups.roster import Roster
-from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
 from myocohort.analyses.quantities import MeasureValues, in_drawing_order, measure_names, route_term
-from myocohort.analyses.visits.schedule import Schedule
-from myocohort.analyses.visits.settings import MOST_VISITS
 from myocohort.analyses.visits.variables import CHANGES, EVERYONE
 from myocohort.arrays import FloatArray, IntArray
+from myocohort.cohort.reference import compared_groups, compared_pairs
+from myocohort.cohort.schedule import Schedule
+from myocohort.cohort.settings import MOST_GROUPS, MOST_VISITS, GroupsSettings
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
 from myocohort.statistics.change import paired_change

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from myocohort.analyses.visits.settings import MOST_VISITS, VisitsSettings
+from myocohort.cohort.settings import MOST_VISITS, VisitsSettings
 from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from myocohort.analyses.groups.settings import MOST_GROUPS, GroupsSettings
+from myocohort.cohort.settings import MOST_GROUPS, GroupsSettings
 from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject

@@ -1,0 +1,1 @@
+"""Who counts in a model, what it is adjusted for, and the values that it tests."""
