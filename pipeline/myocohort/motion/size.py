@@ -30,6 +30,12 @@ def resized(polyaffine: FloatArray, volume: ArrayLike, to: ArrayLike = STANDARD_
     return polyaffine * np.where(_TRANSLATIONS, factor, 1)
 
 
+def tracked_size(motion: "Arrays | xr.Dataset") -> FloatArray:
+    """For subjects of the group `motion`: the cube root of a cine's end-diastolic volume in cm, or NaN."""
+    meshed = np.isin(np.asarray(motion["route"]).astype(object), ("endocardium", "wall"))
+    return np.where(meshed, np.nan, np.cbrt(np.asarray(motion["end_diastolic_volume"])))
+
+
 def shortening_is_assumed(motion: "Arrays | xr.Dataset") -> BoolArray:
     """For subjects of the group `motion`: who has a cine without long axes, and so no longitudinal strain."""
     return np.isnan(np.asarray(motion["global_longitudinal_engineering_strain"]))

@@ -18,7 +18,7 @@ from myocohort.outputs import words
 from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
 from myocohort.stages.stage import LeftOut, Run
 
-METHOD = 5
+METHOD = 6
 ANALYSIS = "age"
 EVERYONE, NO_GROUP = "all", "(no group)"
 _MOST_NAMED = 5

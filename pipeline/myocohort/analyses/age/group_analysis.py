@@ -92,7 +92,7 @@ def _description(cohort: Cohort) -> Values:
     values = cohort.responses
     return {
         "subjects": len(cohort),
-        "assumed_shortening": np.count_nonzero(cohort.assumed),
+        "assumed_shortening": cohort.cines[1].sum() if cohort.cines else 0,
         "observed": values,
         "response_mean": values.mean(axis=0),
         "response_sd": values.std(axis=0, ddof=1),

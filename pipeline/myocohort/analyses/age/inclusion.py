@@ -10,7 +10,7 @@ import xarray as xr
 from myocohort.analyses.age.design import AgeDesign, no_model, without
 from myocohort.arrays import IntArray
 from myocohort.cohort.columns import Covariates
-from myocohort.motion.size import shortening_is_assumed
+from myocohort.motion.size import shortening_is_assumed, tracked_size
 from myocohort.regression.analysis.cohort import Cohort
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import DoesNotFit, LeftOut
@@ -36,6 +36,7 @@ def include(design: AgeDesign, motion: xr.Dataset) -> tuple[dict[str, Included],
     peaks, routes, volumes = (
         motion[name].values for name in ("peak_phase", "stratum", "end_diastolic_volume")
     )
+    sizes, assumed = tracked_size(motion), shortening_is_assumed(motion)
     timed = {name for name in design.motions if np.isfinite(peaks[row[name]])}
     included, hindered = {}, defaultdict(list)
     for group, candidates in design.groups.items():
@@ -55,7 +56,7 @@ def include(design: AgeDesign, motion: xr.Dataset) -> tuple[dict[str, Included],
             covariates.values,
             peaks[rows],
             np.sort([peaks[row[name]] for name in timed - {each.name for each in members}]),
-            shortening_is_assumed(motion)[rows],
+            (sizes[rows], assumed[rows]) if np.isfinite(sizes[rows]).any() else None,
         )
         if why := cohort.obstacle(design.responses):
             hindered[why].append(group)

@@ -19,8 +19,9 @@ from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.columns import known_spelling
-from myocohort.motion.size import ALONG_THE_AXIS, resized, shortening_is_assumed
+from myocohort.motion.size import resized, shortening_is_assumed, tracked_size
 from myocohort.motion.timing import align
+from myocohort.regression.analysis.cine_correction import CineCorrection
 from myocohort.regression.variants import stack
 from myocohort.stages.stage import Run, SetAside
 from myocohort.store.groups import open_group
@@ -108,7 +109,7 @@ class StoredModels:
         for name in [own] if own else self._names:
             model = self._models.sel(model=name)
             site, note = _site(model, subject, str(motion["stratum"]))
-            features = stack(as_modelled(motion, model), model.attrs["variant"]).ravel()
+            features = stack(_as_modelled(motion, model), model.attrs["variant"]).ravel()
             coefficient, intercept = (
                 model[part].values if site is None else model[f"site_{part}"].values[site]
                 for part in ("coefficient", "intercept")
@@ -135,15 +136,12 @@ class StoredModels:
             }
 
 
-def as_modelled(motion: "Arrays | xr.Dataset", model: xr.Dataset) -> FloatArray:
-    """(affine, region, time): one subject's motion with the model's timing and size, and nothing assumed."""
-    own, peak, volume = (
-        np.asarray(motion[name]) for name in ("unaligned_polyaffine", "peak_phase", "end_diastolic_volume")
-    )
-    found = resized(align(own, peak, float(model["peak_phase"])), volume, float(model["standard_volume"]))
-    if shortening_is_assumed(motion):
-        found[ALONG_THE_AXIS] = model["mean_motion"].values[ALONG_THE_AXIS]
-    return found
+def _as_modelled(motion: Arrays, model: xr.Dataset) -> FloatArray:
+    """(affine, region, time): one subject's motion, treated as those were that the model learnt from."""
+    aligned = align(motion["unaligned_polyaffine"], motion["peak_phase"], float(model["peak_phase"]))
+    standard = resized(aligned, motion["end_diastolic_volume"], model["standard_volume"].values)[None]
+    sizes, assumed = tracked_size(motion)[None], shortening_is_assumed(motion)[None]
+    return CineCorrection.of(model).apply(standard, sizes, assumed)[0]
 
 
 def _site(model: xr.Dataset, subject: Subject, route: str) -> tuple[int | None, str]:

@@ -6,13 +6,13 @@ import numpy as np
 import xarray as xr
 
 from myocohort.analyses.age.design import EVERYONE
-from myocohort.analyses.age.prediction import StoredModels, as_modelled
+from myocohort.analyses.age.prediction import StoredModels
 from myocohort.arrays import FloatArray
 from myocohort.motion.flow import flow
 from myocohort.motion.model import Anatomy, from_tensor
 from myocohort.motion.segments import REGIONS
-from myocohort.motion.size import ALONG_THE_AXIS, resized, shortening_is_assumed
-from myocohort.motion.timing import TIMES
+from myocohort.motion.size import ALONG_THE_AXIS, shortening_is_assumed
+from myocohort.motion.timing import TIMES, align
 from myocohort.regression.analysis.trajectory import motion_at
 from myocohort.stages.stage import Run
 from myocohort.store.groups import is_complete, open_group
@@ -70,7 +70,7 @@ def _doubt(model: xr.Dataset, predicted: float) -> str:
 def _more_than_expected(heart: xr.Dataset, model: xr.Dataset, age: float) -> FloatArray:
     """Both motions are taken on the subject's own anatomy, at its size."""
     volume, peak = float(heart["end_diastolic_volume"]), float(model["peak_phase"])
-    own = resized(as_modelled(heart, model), model["standard_volume"].values, volume)
+    own = align(heart["unaligned_polyaffine"].values, heart["peak_phase"].values, peak)
     expected, anatomy = motion_at(model, [age], volume)[0], Anatomy.of(heart)
     if assumed := shortening_is_assumed(heart):
         own[ALONG_THE_AXIS] = expected[ALONG_THE_AXIS]

@@ -9,9 +9,9 @@ import numpy as np
 from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.motion.model import AFFINE_NAMES
 from myocohort.motion.segments import REGIONS
-from myocohort.motion.size import ALONG_THE_AXIS
 from myocohort.motion.timing import TIMES, align
 from myocohort.regression.adjustment import NEGLIGIBLE, Adjustment
+from myocohort.regression.analysis.cine_correction import CineCorrection
 from myocohort.regression.batched import Predictors
 from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
 from myocohort.regression.variants import TERMS, stack
@@ -28,7 +28,8 @@ class Cohort:
     `responses` is (subject, m) and `covariates` (subject, k). `sites` are numbers from zero, as are the
     `strata` within which subjects are shuffled and drawn. `peaks` are the phases of peak contraction, or
     None for a tensor that needs no alignment; `other_peaks` are those of the study's other subjects.
-    `assumed` says whose motion along the long axis was not measured.
+    `cines` is None unless some motion was tracked in images. It then has each subject's size, NaN for meshes,
+    and whether their motion along the axis was assumed.
     """
 
     responses: FloatArray
@@ -37,7 +38,7 @@ class Cohort:
     covariates: FloatArray
     peaks: FloatArray | None = None
     other_peaks: FloatArray = field(default_factory=lambda: np.empty(0))
-    assumed: BoolArray | None = None
+    cines: tuple[FloatArray, BoolArray] | None = None
 
     def __len__(self) -> int:
         return len(self.responses)
@@ -55,20 +56,24 @@ class Cohort:
         return self.sites if recipe.harmonise else np.zeros_like(self.sites)
 
     def aligned(self, tensor: FloatArray, training: BoolArray) -> FloatArray:
-        """Everyone's motion, with its peak at the mean phase of those who are not held out.
+        """Everyone's motion, with the peak phase and the correction of those who are not held out."""
+        timed = self._timed(tensor, training)
+        return self._correction(timed, training).apply(timed, *self.cines) if self.cines else timed
 
-        Where the motion along the axis was assumed, the mean of the measured ones takes its place, or
-        failing those the mean of all. So it tells nobody apart, and a generated heart still shortens.
-        """
+    def correction(self, tensor: FloatArray) -> CineCorrection:
+        """That of all the subjects."""
+        return self._correction(self._timed(tensor, self.everyone), self.everyone)
+
+    def _correction(self, timed: FloatArray, training: BoolArray) -> CineCorrection:
+        sizes, assumed = self.cines or (np.full(len(self), np.nan), ~self.everyone)
+        return CineCorrection.learn(timed[training], sizes[training], assumed[training], self.sites[training])
+
+    def _timed(self, tensor: FloatArray, training: BoolArray) -> FloatArray:
         if self.peaks is None:
             return tensor
-        peak = float(np.concatenate([self.peaks[training], self.other_peaks]).mean())
-        aligned = align(tensor, self.peaks, peak)
-        if self.assumed is not None and self.assumed.any():
-            measured = training & ~self.assumed
-            usual = aligned[measured if measured.any() else training, ALONG_THE_AXIS].mean(axis=0)
-            aligned[self.assumed, ALONG_THE_AXIS] = usual
-        return aligned
+        return align(
+            tensor, self.peaks, float(np.concatenate([self.peaks[training], self.other_peaks]).mean())
+        )
 
     def predictors(self, aligned: FloatArray, recipe: Recipe) -> Predictors:
         return Predictors(

@@ -27,6 +27,9 @@ def final_model(tensor: FloatArray, cohort: Cohort, recipe: Recipe) -> tuple[Val
     for name in ("coefficient", "site_coefficient"):
         found[name] = found[name].reshape(*found[name].shape[:-1], *dims, -1)
     found |= _by_mode([each[0] for each in fits.weights], recipe, dims)
+    found |= {
+        name: values for name, values in asdict(cohort.correction(tensor)).items() if name.startswith("size")
+    }
     if recipe.restarts:
         found["restart_agreement"] = at_the_best(fits.reached[0])[:, 1:].mean(axis=1)
 
