@@ -396,5 +396,9 @@ def test_a_workbook_to_fill_in_holds_only_text(folder):
 
 def test_a_reading_has_a_reader_and_a_cine_may_be_mirrored(folder):
     rows = read(folder, "subject,cine,Reader,mirrored,leader\na,a,AB,yes,\nb,b,ab,No,\nc,c,,,\n")
-    assert [(each.reader, each.mirrored) for each in rows] == [("AB", True), ("AB", False), (None, None)]
+    assert [(each.reader, each.cine_choices.mirrored) for each in rows] == [
+        ("AB", True),
+        ("AB", False),
+        (None, None),
+    ]
     assert rows[0].covariates == {"reader": "AB", "leader": None}

@@ -33,6 +33,7 @@ class CineChoices:
     apex_slice: Literal["first", "last"] | None = None
     series: str | None = None
     accept_tracking: bool | None = None
+    mirrored: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,7 @@ class Subject:
     `vendor` has those of `rv_edv`, `rv_esv` (ml), `rv_ef` (per cent) and `lv_edv`, .. that the table gives.
     `covariates` holds every other column: numbers where the whole column is numeric, else text.
     `participant`, `visit` and `reader` are among them too; the field `visit` needs a participant column.
-    `reader` is who made this reading. `mirrored` is whether a cine whose header has lost its orientation
-    shows the heart as in a mirror.
+    `reader` is who made this reading.
     `bsa` is the table's, or else Mosteller's from height and weight.
     `accept` keeps a subject whose frames, size or shape of chamber would set it aside.
     `remarks` are sentences on cells that could not be used, but refuse nothing.
@@ -82,7 +82,6 @@ class Subject:
     rv_timing: Timing = Timing()
     lv_timing: Timing = Timing()
     cine_choices: CineChoices = CineChoices()
-    mirrored: bool | None = None
     exclude: bool = False
     accept: bool = False
     repeat_of: str | None = None

@@ -41,6 +41,7 @@ def track_cine(
     rv_label: int | None = None,
     apex_slice: Literal["first", "last"] | None = None,
     series: str | None = None,
+    mirrored: bool | None = None,
     accept: bool = False,
     accept_tracking: bool = False,
 ) -> xr.Dataset:
@@ -68,7 +69,7 @@ def track_cine(
         arrays along (column, row, slice). With files it may be a right ventricle's mesh.
     frame_ms, ed_frame, es_frame, bsa, accept
         As for `rv_strain`. Frames are found from the labels, and all but arrays give their own `frame_ms`.
-    cavity_label, wall_label, rv_label, apex_slice, series, accept_tracking
+    cavity_label, wall_label, rv_label, apex_slice, series, mirrored, accept_tracking
         As in the study file's `[cine]`. A tracking that fails its checks raises `InputError`.
 
     Returns
@@ -78,7 +79,7 @@ def track_cine(
         in clinical units. `labels` (frame, slice, row, column) is the tracking, and `affine` places it.
     """
     stated = stated_by(ed_frame, es_frame, frame_ms, bsa, accept)
-    choices = CineChoices(cavity_label, wall_label, rv_label, apex_slice, series)
+    choices = CineChoices(cavity_label, wall_label, rv_label, apex_slice, series, mirrored=mirrored)
     views, drawn = (
         [each] if _is_one(each) else list(cast(Sequence[Source], each))
         for each in (long_axis, long_axis_labels)

@@ -24,7 +24,7 @@ _AS_STORED = (
 )
 _OF_CINE = (
     *("cavity_label", "wall_label", "rv_label", "labelled_frames", "long_axes", "long_axes_used"),
-    *("orientation_lost", "failed_checks"),
+    *("orientation_lost", "mirrored", "failed_checks"),
 )
 _QUALITY = (
     "mismatch_before",
@@ -85,5 +85,10 @@ def _show_tracking(heart: xr.Dataset) -> None:
     )
     if found["failed_checks"]:
         say(f"Kept although {found['failed_checks']}.")
-    if found["orientation_lost"]:
-        say("The header has no true orientation. If it mirrors the heart, anterior and inferior are swapped.")
+    if math.isnan(found["mirrored"]):
+        say(
+            "The header has no true orientation, and the heart does not show which wall is anterior. "
+            "To have every segment, give --mirrored or --no-mirrored."
+        )
+    elif found["mirrored"]:
+        say("The header mirrors the heart. The segments are named as they are in the patient.")

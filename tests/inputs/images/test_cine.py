@@ -111,8 +111,9 @@ def test_an_enlarged_right_ventricle_does_not_turn_the_septum():
 def test_the_septum_is_not_guessed():
     cine, labels = scan()
     bare = replace(cine.grid, steps=np.diag(cine.grid.spacing)[:, ::-1])
-    with pytest.raises(InputError, match="not a true orientation"):
-        combined(replace(labels, grid=bare), replace(cine, grid=bare), rv_label=0)
+    assert (
+        combined(replace(labels, grid=bare), replace(cine, grid=bare), rv_label=0).septum_source == "nothing"
+    )
     with pytest.raises(InputError, match="neither of the RAS and LPS"):
         combined(right=RIGHT + 200)
 

@@ -242,7 +242,7 @@ def test_labels_with_a_file_to_each_frame(shared, folder, whole, tmp_path, name,
     assert volumes(read(folder / "patient1_4d.nii.gz", tmp_path)) == {n: volumes(whole)[n] for n in frames}
 
 
-@pytest.mark.parametrize(("frame", "accept"), [(7, False), (3, True), (3, False), (13, False)])
+@pytest.mark.parametrize(("frame", "accept"), [(7, False), (3, True), (2, False), (13, False)])
 def test_a_weak_hearts_end_systole_is_not_just_any_frame_that_its_labels_fit(shared, frame, accept):
     cine, ed, es = (
         shared / f"data/sunnybrook/SCD0000101_{name}.nii.gz" for name in ("4d", "ED_seg", "ES_seg")

@@ -15,6 +15,11 @@ def labelled_systole(tracked: Arrays, stated: int | None, trusted: bool) -> int 
     """
     labelled, volumes = tracked["lv_labelled_volume"], tracked["tracked_volume"]
     frame = int(np.nanargmin(labelled)) if stated is None else stated
+    if stated is not None and np.isfinite(labelled).sum() == 2:
+        # Labels of end-systole were put in the frame that shows it, which may not be the stated one.
+        emptiest = int(np.nanargmin(labelled))
+        if stated < len(volumes) and labelled[emptiest] < volumes[stated]:
+            frame = emptiest
     full = labelled[int(tracked["ed_frame"])]
     if not (frame < len(labelled) and labelled[frame] < full):
         return None

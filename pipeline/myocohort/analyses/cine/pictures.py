@@ -49,7 +49,9 @@ class _Views:
         ventricle = stack.ventricle
         septum, anterior, base = frame.axes
         normal = stack.grid.directions[0]
-        left = np.cross(anterior, normal) / np.linalg.norm(np.cross(anterior, normal))
+        # The axes are left-handed where the header mirrors the heart.
+        hand = np.sign(np.linalg.det(frame.axes))
+        left = hand * np.cross(anterior, normal) / np.linalg.norm(np.cross(anterior, normal))
         heights = ventricle.heights[
             [round(level * (len(ventricle.slices) - 1)) for level in _LEVELS.values()]
         ]
@@ -59,7 +61,10 @@ class _Views:
             centre = stack.to_world(view.origin + view.pixel(stack.to_local(frame.origin)) @ view.axes)
             cut = np.array([centre, -up, -side if side @ septum > 0 else side])
         planes = np.array(
-            [(centre, np.cross(left, normal), -left) for centre in stack.to_world(ventricle.on_axis(heights))]
+            [
+                (centre, hand * np.cross(left, normal), -left)
+                for centre in stack.to_world(ventricle.on_axis(heights))
+            ]
             + [cut]
         )
         pixel_mm = max(1.45 * frame.length, 2.8 * ventricle.outer.max()) / _TILE
@@ -83,9 +88,12 @@ class _Views:
 
 
 def contour_picture(
-    tracking: Tracking, frame: AnatomicalFrame, planes: list[Plane], es_frame: int
+    tracking: Tracking, frame: AnatomicalFrame, planes: list[Plane], es_frame: int, *, arrow: bool = True
 ) -> Picture:
-    """End-diastole above end-systole. Of the long-axis `planes`, that through the septum is shown."""
+    """End-diastole above end-systole. Of the long-axis `planes`, that through the septum is shown.
+
+    An `arrow` points at the septum.
+    """
     stack, rows = tracking.stack, []
     view = max(
         planes, key=lambda each: abs(each.axes[1] @ stack.grid.directions @ frame.axes[0]), default=None
@@ -105,11 +113,12 @@ def contour_picture(
         x, y = views.place(len(_LEVELS), stack.to_world(tracking.faces[index, 0, 0, 0]))
         draw.ellipse((x - 2, y - 2, x + 2, y + 2), MARK)
         draw.text((x + 9, y - 3), "apex", MARK)
-        mid = cavity[_TILE // 2, _TILE : _TILE + _TILE // 2]
-        x, y = _TILE + max(int(mid.argmax()) - 5, 12), _TILE // 2
-        draw.line((_TILE + 3, y, x, y), MARK)
-        draw.polygon([(x, y), (x - 6, y - 3), (x - 6, y + 3)], MARK)
-        draw.text((_TILE + 3, y - 19), "septum", MARK, stroke_width=1, stroke_fill=0)
+        if arrow:
+            mid = cavity[_TILE // 2, _TILE : _TILE + _TILE // 2]
+            x, y = _TILE + max(int(mid.argmax()) - 5, 12), _TILE // 2
+            draw.line((_TILE + 3, y, x, y), MARK)
+            draw.polygon([(x, y), (x - 6, y - 3), (x - 6, y + 3)], MARK)
+            draw.text((_TILE + 3, y - 19), "septum", MARK, stroke_width=1, stroke_fill=0)
         rows.append(np.asarray(image))
     return np.vstack(rows).astype(np.int8)
 

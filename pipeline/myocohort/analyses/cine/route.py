@@ -23,6 +23,7 @@ from myocohort.motion.cine.quality import measure_quality
 from myocohort.motion.cine.screening import require_one_ventricle
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.tracker import Tracking, track
+from myocohort.motion.cine.walls import NO_SEPTUM, named_segments, without_unnamed
 from myocohort.motion.segments import REGIONS
 from myocohort.motion.summary import summarise
 from myocohort.motion.wall import Wall
@@ -30,7 +31,7 @@ from myocohort.motion.wall import Wall
 if TYPE_CHECKING:
     from myocohort.inputs.images.cine import Cine
 
-_PASSED_ON = ("ed_frame", "septum_source", "cavity_label", "wall_label", "rv_label")
+_PASSED_ON = ("ed_frame", "septum_source", "mirrored", "cavity_label", "wall_label", "rv_label")
 
 
 class FailedTrackingError(InputError):
@@ -57,6 +58,7 @@ class CineRoute:
             **replace(cine.stack, frame_ms=cine.frame_ms).arrays(),
             "septum": cine.septum,
             "septum_source": cine.septum_source,
+            "mirrored": np.nan if cine.mirrored is None else float(cine.mirrored),
             **{f"{role}_label": number for role, number in asdict(cine.roles).items()},
         }
         return cls(as_arrays(prepared))
@@ -67,7 +69,7 @@ class CineRoute:
 
     @cached_property
     def wall(self) -> Wall:
-        return self.stack.myocardium(self.prepared["septum"])
+        return self.stack.myocardium(self.prepared["septum"], mirrored=bool(self.prepared["mirrored"] == 1))
 
     @cached_property
     def tracked(self) -> Arrays:
@@ -96,7 +98,9 @@ class CineRoute:
         )
         if (systole := labelled_systole(found, None, trusted=True)) is None:
             systole = int(tracking.volumes.argmin())
-        picture = contour_picture(tracking, wall.frame, evidence.planes, systole)
+        picture = contour_picture(
+            tracking, wall.frame, evidence.planes, systole, arrow=bool(found["septum_source"] != NO_SEPTUM)
+        )
         return {**found, "es_frame": np.array(systole), "picture": picture}
 
     @cached_property
@@ -119,7 +123,9 @@ class CineRoute:
             assumed = [name for name in found if "longitudinal" in name or name == "mitral_excursion"]
             found |= {name: found[name] * np.nan for name in assumed}
         given: Values = {"route": "cine", "stratum": self._stratum()}
-        return as_arrays({**found, **given, "septum_source": self.prepared["septum_source"]})
+        source = str(self.prepared["septum_source"])
+        named = named_segments(source, float(self.prepared["mirrored"]))
+        return without_unnamed(as_arrays({**found, **given, "septum_source": source}), named)
 
     def _stratum(self) -> str:
         """Each of these moves radial strain by several points, and differently in each disease."""
@@ -143,7 +149,7 @@ class CineRoute:
             require_frame("end-systole", stated.es_frame, len(volumes))
         require_possible_duration(len(volumes), stated)
         labelled = labelled_systole(self.tracked, stated.es_frame, trusted=limits is not None)
-        if labelled is not None and labelled != volumes.argmin():
+        if labelled is not None and (labelled != volumes.argmin() or stated.es_frame is not None):
             return replace(stated, es_frame=labelled)
         if limits:
             # Whoever labels just two frames has stated that the second is end-systole.

@@ -10,7 +10,7 @@ from myocohort.motion.cine.checks import Limits
 
 
 class CineSettings(SettingsTable):
-    """Tracking from cine MRI. The first six keys are also columns, whose cells override them."""
+    """Tracking from cine MRI. The first seven keys are also columns, whose cells override them."""
 
     cavity_label: int | None = Field(
         None, ge=1, description="The left-ventricular cavity's label. Default: worked out from the shapes."
@@ -31,6 +31,11 @@ class CineSettings(SettingsTable):
         coerce_numbers_to_str=True,
         description='The DICOM series of the cine, as "7" or "7-11,13"; the column is `cine_series`. '
         "Default: the cine on the labels' grid.",
+    )
+    mirrored: bool | None = Field(
+        None,
+        description="Whether the header shows the heart as in a mirror. Default: no, unless the header has "
+        "lost its orientation; then the right ventricle tells.",
     )
     accept_tracking: bool = Field(False, description="Keep subjects whose tracking fails the checks below.")
     most_mismatch: float = Field(

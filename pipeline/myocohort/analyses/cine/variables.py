@@ -86,12 +86,14 @@ PER_SUBJECT = (
     ),
     Variable("rv_label", _EACH, "1", "The label taken as the right ventricle; 0 for none", exported="whole"),
     Variable("septum_source", _EACH, "1", "What gave the septum's direction", "text"),
+    Variable("orientation_lost", _EACH, "1", "The header has no true orientation", "bool"),
     Variable(
-        "orientation_lost",
+        "mirrored",
         _EACH,
         "1",
-        "The header has no true orientation, so anterior and inferior may be swapped",
-        "bool",
+        "1 where the header mirrors the heart, and 0 where not. In doubt it is missing, and so are the "
+        "segments that a mirror would change",
+        exported="whole",
     ),
     Variable(
         "picture",

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from myocohort.arrays import FloatArray, Points
+from myocohort.arrays import BoolArray, FloatArray, Points
 from myocohort.errors import InputError, about
 from myocohort.geometry.measures import MM3_PER_ML
 from myocohort.geometry.plausibility import ACCEPT, OFF_THE_EXTREME
@@ -23,11 +23,16 @@ from myocohort.inputs.subject import CineChoices
 from myocohort.motion.cine import landmarks
 from myocohort.motion.cine.grid import Grid
 from myocohort.motion.cine.stack import Stack
+from myocohort.motion.cine.tracker import track
+from myocohort.motion.cine.walls import NO_SEPTUM, shows_a_mirror_image
 
 _MARGIN_MM = 35
 _LEAST_CONTRAST, _LEAST_CONTRAST_AT_ES, _FITS = 0.5, 0.2, 0.7
 _CAVITY_ML = (3, 1000)
 _ABOUT_EQUAL = 0.95
+_NEAR_IN_CYCLE = 0.16
+# Of the end-diastolic volume.
+_FOUND_AS_EMPTY, _STATED_AS_EMPTY = 0.005, 0.02
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Cine:
     """`stack` is the part `box` of the `labels` at end-diastole, which are whole and turned as it is.
 
     `stored` is the cine's grid, with its axes as in the labels' file. `septum` is a direction in RAS.
+    `mirrored` is whether the header mirrors the heart, and None where that is in doubt.
     """
 
     stack: Stack
@@ -45,6 +51,7 @@ class Cine:
     septum: FloatArray
     septum_source: str
     frame_ms: float | None
+    mirrored: bool | None
 
 
 def combine(
@@ -127,9 +134,15 @@ def combine(
         toward, source = landmarks.septum_from_surface(stack, points), "right ventricle"
     elif at_ed.right.any():
         toward, source = landmarks.septum_from_label(stack, at_ed.right[box]), "right-ventricle label"
+    elif (usual := landmarks.septum_from_orientation(stack)) is not None:
+        toward, source = usual, "patient orientation"
     else:
-        toward, source = landmarks.septum_from_orientation(stack), "patient orientation"
-    return Cine(stack, labels, box, drawn.grid, roles, toward, source, moving.frame_ms)
+        toward, source = stack.grid.directions[1], NO_SEPTUM
+    mirrored = False if stack.grid.is_oblique and choices.mirrored is None else choices.mirrored
+    if mirrored is None:
+        voxels = (np.argwhere(at_ed.right) - [part.start for part in box]) * spacing
+        mirrored = shows_a_mirror_image(stack, voxels, toward)
+    return Cine(stack, labels, box, drawn.grid, roles, toward, source, moving.frame_ms, mirrored)
 
 
 def _on_the_cine(labels: Image, cine: Image) -> Image:
@@ -232,6 +245,9 @@ def _end_systole(stack: Stack, cavity: NDArray[np.bool_], stated: int | None, ac
     # Several frames of late systole fit about equally. Of those, end-systole has the least blood.
     blood = stack.cine[:, ndimage.binary_dilation(cavity, cleaning.IN_PLANE, 2)].mean(axis=1)
     best = int(np.where(contrast >= _ABOUT_EQUAL * contrast.max(), blood, np.inf).argmin())
+    if len(stack.cine) > 2 and not (accept and stated is not None):
+        given, slack = (best, _FOUND_AS_EMPTY) if stated is None else (stated, _STATED_AS_EMPTY)
+        stated = _emptiest_near(stack, given, slack, contrast >= _FITS * contrast.max(), otherwise=stated)
     frame = _fitting(best, stated, contrast, _LEAST_CONTRAST_AT_ES, "end-systole")
     # A weak heart's outline fits most frames. Six real cines had lost 87 % as much or more at their own.
     lost = blood[stack.ed_frame] - blood
@@ -242,6 +258,22 @@ def _end_systole(stack: Stack, cavity: NDArray[np.bool_], stated: int | None, ac
             "not end-systole",
         )
     return frame
+
+
+def _emptiest_near(
+    stack: Stack, given: int, slack: float, fits: BoolArray, otherwise: int | None
+) -> int | None:
+    """The frame nearest to `given` that `fits`, and whose tracked cavity is within `slack` of its smallest.
+
+    An outline fits the frames around its own about as well, while the volume has one clear minimum.
+    """
+    volumes, count = track(stack)[0].volumes, len(stack.cine)
+    away = np.abs((np.arange(count) - given + count / 2) % count - count / 2)
+    excess = (volumes - volumes.min()) / volumes[stack.ed_frame]
+    if excess[given] <= slack:
+        return given
+    candidates = np.flatnonzero(fits & (excess <= _FOUND_AS_EMPTY) & (away <= _NEAR_IN_CYCLE * count))
+    return int(candidates[away[candidates].argmin()]) if len(candidates) else otherwise
 
 
 def _fitting(best: int, stated: int | None, contrast: FloatArray, least: float, phase: str) -> int:

@@ -8,13 +8,13 @@ from myocohort.arrays import Arrays, FloatArray, IntArray, Points, Triangles, as
 from myocohort.geometry.measures import area_vectors, point_areas
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.tracker import Tracking
+from myocohort.motion.cine.ventricle import ANGLES
 from myocohort.motion.fit import fit_cycle, fit_error
 from myocohort.motion.function import endocardial_function
 from myocohort.motion.thickness import wall_geometry
 from myocohort.motion.wall import Wall
 
 _ALPHA, _BETA = 0.003, 0.015
-_EVERY = 5
 
 
 def as_mesh(stack: Stack, faces: Points) -> tuple[Points, Triangles, IntArray]:
@@ -61,8 +61,11 @@ def wall_tracks(tracking: Tracking, wall: Wall) -> Points:
 
 def polyaffine_of(tracking: Tracking, wall: Wall) -> FloatArray:
     """The model's matrices (frame, 17, 3, 4), from end-diastole on, fitted as they are to tracked meshes."""
-    measure = wall.measure[::_EVERY]
+    # A staggered quarter of the points, which is the same quarter in a mirror image.
+    ring, angle = np.divmod(np.arange(len(wall.points)), len(ANGLES))
+    kept = (angle + 2 * (ring + ring // (tracking.faces.shape[2] - 1))) % 4 == 0
+    measure = wall.measure[kept]
     fewer = replace(
-        wall, points=wall.points[::_EVERY], measure=measure / measure.sum(), normals=wall.normals[::_EVERY]
+        wall, points=wall.points[kept], measure=measure / measure.sum(), normals=wall.normals[kept]
     )
-    return fit_cycle(fewer, wall_tracks(tracking, wall)[:, ::_EVERY], _ALPHA, _BETA)
+    return fit_cycle(fewer, wall_tracks(tracking, wall)[:, kept], _ALPHA, _BETA)

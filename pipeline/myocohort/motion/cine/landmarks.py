@@ -77,15 +77,13 @@ def septum_from_surface(stack: Stack, points: Points) -> FloatArray:
     return fitting[0]
 
 
-def septum_from_orientation(stack: Stack) -> FloatArray:
-    """The patient's right-anterior direction, moved to the middle of the blood pool beside the wall."""
+def septum_from_orientation(stack: Stack) -> FloatArray | None:
+    """The patient's right-anterior direction, moved to the middle of the blood pool beside the wall.
+
+    None if by the header the apex does not point to the left and front, as it is then no true orientation.
+    """
     if not stack.grid.is_oblique or -stack.grid.directions[0] @ USUAL_APEX < 0.5:
-        raise InputError(
-            "the septum cannot be found: no right ventricle is labelled, and by the header the apex does not "
-            "point to the patient's left and front, so the header is not a true orientation.",
-            "Check any stated `apex_slice`. Else label the right ventricle, or give the `septum` direction.",
-            "unknown septum",
-        )
+        return None
     # Fat is as bright as blood, but thinner than the right ventricle.
     rays = _beside_the_wall(stack, stack.cine[stack.ed_frame], _POOL_MM)
     pool = ndimage.minimum_filter1d(rays, _POOL_DEPTH, axis=-1).max(axis=-1).mean(axis=0)

@@ -1,6 +1,6 @@
 """A cine with its labelled ventricle, ready to be tracked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -87,13 +87,17 @@ class Stack:
     def millilitres(self, mask: BoolArray) -> float:
         return float(mask.sum() * self.grid.spacing.prod() / MM3_PER_ML)
 
-    def myocardium(self, septum: FloatArray) -> Wall:
-        """The wall in its anatomical frame, whose x is toward `septum`."""
+    def myocardium(self, septum: FloatArray, *, mirrored: bool = False) -> Wall:
+        """The wall in its anatomical frame, whose x is toward `septum`.
+
+        Where the world is `mirrored`, the frame is left-handed, so that its y still points anterior.
+        """
         apex, base = self.to_world(
             self.ventricle.on_axis(np.array([self.ventricle.apex, self.ventricle.base]))
         )
         points, volumes, normals = self.ventricle.myocardium()
         frame = anatomical_frame(apex, base, septum)
+        frame = replace(frame, axes=frame.axes * [[1], [-1 if mirrored else 1], [1]])
         return Wall.of(frame, self.to_world(points), volumes, normals @ self.grid.directions, solid=True)
 
     def blood(self) -> Cavity:
@@ -110,7 +114,6 @@ class Stack:
 
     @classmethod
     def of(cls, arrays: Arrays) -> "Stack":
-        """A store of 0.2.0 has neither contours nor long axes."""
         own, count = _view_of(arrays, ""), sum(name.startswith("cine_") for name in arrays)
         views = tuple(_view_of(arrays, f"_{number}") for number in range(count))
         masks = arrays["cavity"], arrays["wall"]

@@ -46,6 +46,9 @@ def motion(
         Literal["first", "last"] | None, _images("The end of the labels' slices at which the apex is.")
     ] = None,
     series: Annotated[str | None, _images("The DICOM series: 7, or 7-18 with one to a slice.")] = None,
+    mirrored: Annotated[
+        bool | None, _images("Whether the header mirrors the heart. Default: told from the right ventricle.")
+    ] = None,
     accept_tracking: Annotated[
         bool,
         typer.Option(
@@ -89,7 +92,9 @@ def motion(
     from myocohort.inputs.subject import CineChoices
     from myocohort_services.cli.fitted_motion import motion_json, show_motion
 
-    choices = CineChoices(cavity_label, wall_label, rv_label, apex_slice, series, accept_tracking or None)
+    choices = CineChoices(
+        cavity_label, wall_label, rv_label, apex_slice, series, accept_tracking or None, mirrored
+    )
     if rv and septum:
         raise InputError("Both --rv and --septum are given.", "Give one of them.")
     if septum and not (any(septum) and all(map(math.isfinite, septum))):

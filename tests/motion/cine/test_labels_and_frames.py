@@ -1,0 +1,76 @@
+"""Real hearts with their labels and frames as users bring them, against the same hearts given cleanly."""
+
+from functools import cache
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+
+from myocohort import track_cine
+from myocohort.inputs.images.exam import ImageInputs
+from myocohort.inputs.subject import CineChoices
+
+
+@cache
+def acdc(shared, subject):
+    """The cine, its labels at both phases and its spacing, as arrays."""
+    images = [nib.load(shared / f"data/acdc-ed-es/{subject}_{n}.nii.gz") for n in ("4d", "ED_seg", "ES_seg")]
+    return *(np.asarray(each.dataobj).T for each in images), images[0].header.get_zooms()[2::-1]
+
+
+def exam(shared, **given):
+    start = f"{shared}/data/bivme-exam/patient1"
+    return track_cine(
+        f"{start}_4d.nii.gz", f"{start}_ED_seg.nii.gz", long_axis=f"{start}_?ch_4d.nii.gz", **given
+    )
+
+
+def test_the_anterior_wall_faces_the_chest_although_the_header_mirrors_it(shared):
+    """ACDC's pictures have the chest toward their first rows."""
+    folder, toward_the_chest = shared / "data/acdc-ed-es", []
+    for subject in pd.read_csv(folder / "subjects.csv")["subject"]:
+        files = (f"{folder}/{subject}_{part}.nii.gz" for part in ("4d", "ED_seg"))
+        cine = ImageInputs.find(*files, CineChoices()).read()
+        if cine.mirrored is not None:
+            anterior = cine.stack.myocardium(cine.septum, mirrored=cine.mirrored).frame.axes[1]
+            toward_the_chest.append(anterior @ cine.stored.directions[1] < 0)
+    assert sum(toward_the_chest) >= 44
+    assert len(toward_the_chest) - sum(toward_the_chest) <= 1
+
+
+@pytest.mark.parametrize("axis", [-1, -2, -3])
+def test_a_mirrored_copy_has_the_same_segments(shared, axis):
+    cine, labels, _, spacing = acdc(shared, "patient043")
+    plain = track_cine(cine, labels, spacing=spacing)
+    copy = track_cine(np.flip(cine, axis), np.flip(labels, axis), spacing=spacing)
+    assert copy["cine_mirrored"] == 1 - plain["cine_mirrored"]
+    for name in ("circumferential_strain_es", "radial_engineering_strain_es", "wall_thickness"):
+        assert copy[name].values == pytest.approx(plain[name].values, rel=0.02, abs=0.005)
+
+
+def test_a_stated_mirror_overrules_the_anatomy(shared):
+    cine, labels, _, spacing = acdc(shared, "patient043")
+    found, stated = (track_cine(cine, labels, spacing=spacing, mirrored=each) for each in (None, False))
+    swapped = np.array([4, 3, 2, 1, 6, 5, 10, 9, 8, 7, 12, 11, 15, 14, 13, 16, 17])
+    assert stated["circumferential_strain_es"].sel(region=swapped).values == pytest.approx(
+        found["circumferential_strain_es"].values, abs=0.005
+    )
+
+
+@pytest.mark.parametrize(("septum", "named"), [((-1, -0.3, 0), [14, 16, 17]), (None, [17])])
+def test_without_a_right_ventricle_the_volumes_stay_and_no_wall_is_guessed(shared, septum, named):
+    cine, full, empty, spacing = acdc(shared, "patient043")
+    heart = track_cine(cine, full == 1, es_labels=empty == 1, spacing=spacing, septum=septum)
+    assert heart["lv_ef"] == pytest.approx(100 * (1 - np.sum(empty == 1) / np.sum(full == 1)))
+    assert np.isfinite(heart["lv_gcs"])
+    assert heart["circumferential_strain_es"].dropna("region")["region"].values.tolist() == named
+
+
+def test_end_systole_is_found_where_its_frame_is_not_stated_or_is_some_frames_off(shared):
+    labels = f"{shared}/data/bivme-exam/patient1_ES_seg.nii.gz"
+    true = exam(shared, es_labels=labels, es_frame=9)
+    for stated in (None, 6, 7, 11, 12):
+        heart = exam(shared, es_labels=labels, es_frame=stated)
+        assert heart["lv_gls"] == pytest.approx(float(true["lv_gls"]), abs=1)
+        assert heart["lv_ef"] == pytest.approx(float(true["lv_ef"]))
