@@ -78,7 +78,7 @@ def beating_blocks(results: Results, models: list[Model]) -> list[Block]:
     caption = (
         f"The endocardium of a subject of typical size ({lent}), moved as the model expects at each {what}, "
         "within the range that was studied. It compares different people; it does not follow anyone over "
-        "time."
+        "time. The model smooths the motion, so its strain is a little weaker than the meshes' own."
     )
     caption = " ".join([caption, *(model.assumption for model, _ in lenders)]).strip()
     data = {
@@ -111,9 +111,8 @@ def _change(models: list[Model], hearts: list[_Heart]) -> Figure:
             for side, view in _VIEWS.items()
         ]
     caption = (
-        f"The expected end-systolic area strain at the highest {models[0].what} less that at the lowest: "
-        "red contracts less at the highest. It is an estimate without an interval, and small patches are "
-        f"likely to be noise."
+        f"The expected end-systolic area strain at the highest {models[0].what} less that at the lowest. "
+        "It is an estimate without an interval, and small patches are likely to be noise."
     )
     shown = np.concatenate(changes * len(_VIEWS))
     scale = Scale.centred("Change of area strain (percentage points)", shown, 99)

@@ -13,7 +13,6 @@ from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Series, on_one_scale, side_by_side
 from myocohort.outputs.results import Results
 
-_MOST_COMPONENTS = 3
 _MODES = {"affine": "kind of motion", "region": "where", "time": "when"}
 _WEIGHT = Axis("Weight (no unit)", zero_line=True)
 
@@ -57,7 +56,7 @@ def _components(models: list[Model]) -> Figure:
         "region": Axis("AHA segment", [str(segment) for segment in age.labels("region")]),
         "time": PHASE,
     }
-    for component in range(min(max(int(model("components")) for model in models), _MOST_COMPONENTS)):
+    for component in range(max(int(model("components")) for model in models)):
         having = [model for model in models if model("components") > component]
         for mode, title in _MODES.items():
             series = []
@@ -70,10 +69,12 @@ def _components(models: list[Model]) -> Figure:
     caption = (
         "A component is the product of three sets of weights, here with 95 % bootstrap intervals. In the "
         "affine map x points to the septum, y to the anterior wall and z to the base: xx, yy and zz are "
-        "stretches along them, xy and the like are shear or rotation, and xt, yt and zt are shifts. Signs "
-        f"are chosen so that the groups can be compared. At most the first {_MOST_COMPONENTS} components "
-        f"are shown."
+        "stretches along them, xy and the like are shear or rotation, and xt, yt and zt are shifts."
     )
+    if models[1:]:
+        caption += " Signs are chosen so that the groups can be compared."
+    if any(model("assumed_shortening") == model("subjects") for model in models):
+        caption += " Without long axes, motion along z is not measured, and gets no weight."
     title = "The affine, regional and temporal components"
     return Figure("age-components", title, caption, on_one_scale(charts, "y"), 3)
 
@@ -81,11 +82,16 @@ def _components(models: list[Model]) -> Figure:
 def _regional_weights(models: list[Model]) -> Figure:
     panels = []
     for model in models:
-        value, low, high = _weights(model, models[0], 0, "region")
-        panels.append(BullsEye(model.members.label, value, 2, (low > 0) | (high < 0)))
-    caption = "An asterisk marks a weight whose uncorrected 95 % interval excludes zero."
+        for component in range(int(model("components"))):
+            like = next(each for each in models if each("components") > component)
+            value, low, high = _weights(model, like, component, "region")
+            title = f"{model.members.label}: component {component + 1}"
+            panels.append(BullsEye(title, value, 2, (low > 0) | (high < 0)))
+    caption = "The weight of each segment in each component that the model keeps."
+    if any(np.any(panel.starred) for panel in panels):
+        caption += " An asterisk marks a weight whose uncorrected 95 % interval excludes zero."
     scale = Scale.signed(_WEIGHT.label, [panel.values for panel in panels])
-    title = "The first component's regional weights"
+    title = "Each component's regional weights"
     return Figure("age-regional-weights", title, caption, panels, min(len(panels), 3), scale)
 
 
@@ -102,7 +108,8 @@ def _scores(results: Results, models: list[Model]) -> Figure:
     ]
     caption = (
         "Each subject's scores in the final model, which was fitted to these very subjects: a trend here is "
-        "no proof that it predicts. Each group has components of its own."
+        "no proof that it predicts."
     )
+    caption += " Each group has components of its own." if models[1:] else ""
     caption += thinning(max(len(model.members.rows) for model in models))
     return Figure("age-scores", "Scores", caption, charts, min(len(charts), 4))

@@ -23,12 +23,17 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
     covariates = words.listed(map(words.response, age.attrs["covariate_columns"]))
     sites = any(model.has_sites for model in models)
     yield (
-        f"The motion, resampled to {len(age('time'))} phases with peak contraction aligned, was regressed "
+        f"The motion, resampled to {len(age('time'))} phases with peak contraction aligned, and with its "
+        f"translations scaled to an end-diastolic volume of {age('standard_volume'):g} ml, was regressed "
         f"against {responses} by {_VARIANTS[used.variant]} {cite(BRO, MCLEOD)}"
         + (", in each group separately" if age.attrs["by_group"] else "")
         + (", with each affine parameter scaled by its standard deviation" if used.scale else "")
         + (f", adjusting for {covariates}." if covariates else ".")
     )
+    if age("size_slope").any():
+        yield "A linear trend in the ventricle's size was taken out of the motion that was tracked in cines."
+    if age("assumed_shortening").any():
+        yield "For cines without long axes, the motion along the axis was replaced by its mean."
     if sites and used.harmonise:
         yield f"Sites were harmonised by ComBat {cite(COMBAT)}, learnt within each training fold."
     elif sites:

@@ -90,8 +90,8 @@ def _predictions(results: Results, models: list[Model], position: int) -> Figure
     if any(model.has_sites for model in models) or age.attrs["covariate_columns"]:
         views.append(("What motion adds", " less the baseline", baseline))
         caption += (
-            " The first panel flatters the model, since a prediction includes what the baseline knows, such "
-            "as the site's mean. The second takes that away."
+            f" The first panel flatters the model, since a prediction includes {first.baseline}. The second "
+            "takes that away."
         )
     charts = []
     for title, less, taken in views:
@@ -126,7 +126,8 @@ def _sites(models: list[Model]) -> Table:
     header = ["Group", "Predicted", "Site", "n", "Mean", "Baseline's error", "Model's error"]
     note = (
         "What to expect at a new centre: the model is fitted to the other sites, and the baseline is their "
-        "mean. A site that the model has not seen gets no harmonisation. Each route of measurement "
-        "counts as a site."
+        "mean. A site that the model has not seen gets no correction."
     )
+    if len(set(models[0].group.labels("site_route"))) > 1:
+        note += " Each route of measurement counts as a site."
     return Table("age-sites", "Leaving out one site at a time", header, rows, note, 3)
