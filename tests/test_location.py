@@ -1,6 +1,8 @@
 """Locations, and what is refused before S3 is asked anything."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -86,3 +88,23 @@ def test_an_unusable_bundle_of_authorities_is_named(content, words, environment,
     environment.setenv("AWS_CA_BUNDLE", str(tmp_path / "ca.crt"))
     with pytest.raises(RunError, match=f"AWS_CA_BUNDLE.*{words}"):
         location.split("s3://bucket/key")
+
+
+@pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="only Linux has files without a name")
+def test_a_killed_writer_leaves_no_part_of_a_new_file(tmp_path):
+    script = (
+        "import os, sys; from myocohort import location; os.fsync = lambda _: os.kill(os.getpid(), 9); "
+        "location.write_new(sys.argv[1], b'health data')"
+    )
+    assert subprocess.run([sys.executable, "-c", script, tmp_path / "a.share"], check=False).returncode == -9
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("without_a_name", [True, False])
+def test_a_new_file_replaces_none(tmp_path, monkeypatch, without_a_name):
+    if not without_a_name:
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    location.write_new(f"{tmp_path}/new/a", b"first")
+    with pytest.raises(FileExistsError):
+        location.write_new(f"{tmp_path}/new/a", b"second")
+    assert [(each.name, each.read_bytes()) for each in (tmp_path / "new").iterdir()] == [("a", b"first")]

@@ -3,11 +3,13 @@
 obstore's `LocalStore` cannot serve for disks: it lists no folder that holds macOS's `Icon\\r`.
 """
 
+import errno
 import os
 import posixpath
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +20,7 @@ from obstore.store import S3Store
 from myocohort import s3
 from myocohort.errors import InputError
 from myocohort.s3 import reaching as reaching
+from myocohort.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from obstore import ObjectMeta
@@ -185,6 +188,32 @@ def write_bytes(location: str, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_new(location: str, content: bytes, mode: int = 0o666) -> None:
+    """A file outside a store, of which a killed process leaves no part: it is named only once it is whole.
+
+    Only Linux's local disks have files without a name. Elsewhere the draft lies in a private scratch folder.
+    """
+    if is_remote(location):
+        write_bytes(location, content)
+        return
+    path = Path(location)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(AttributeError, OSError), ExitStack() as opened:
+        opened.callback(os.close, folder := os.open(path.parent, os.O_RDONLY))
+        file = opened.enter_context(os.fdopen(os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, mode), "wb"))
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+        os.link(f"/proc/self/fd/{file.fileno()}", path.name, dst_dir_fd=folder)
+        return
+    if os.path.lexists(path):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), location)
+    with scratch_folder(path.parent) as drafts:
+        (draft := drafts / "draft").touch(mode)
+        draft.write_bytes(content)
+        draft.rename(path)
 
 
 def delete(location: str) -> None:

@@ -30,7 +30,7 @@ def new_subjects(study: str, table: str) -> Iterator[tuple[Results, Study]]:
     """A study's results, and that study with the subjects of `table` in place of its own: a `scratch_run` of
     it measures them as the study's were."""
     cohort = open_study(location.absolute(study))
-    subjects = read_subjects(location.absolute(table), cohort.settings.own_columns)
+    subjects = read_subjects(location.absolute(table), cohort.settings.own_columns, cohort.settings.missing)
     with reading(cohort.store, ANALYSES, cohort) as results:
         yield results, replace(cohort, subjects=subjects)
 
@@ -61,9 +61,7 @@ def compare_table(
             patients = compare_patients(results, reference, run)
         pages = _pages(results, patients) if files else {}
     for name, html in pages.items():
-        files[name].parent.mkdir(parents=True, exist_ok=True)
-        with files[name].open("x", encoding="utf-8") as file:
-            file.write(html)
+        location.write_new(str(files[name]), html.encode())
     written = {name: str(files[name]) for name in pages}
     return ComparedSubjects(
         results["norms"].attrs["reference"], patients, written, [asdict(each) for each in run.set_aside]

@@ -107,3 +107,9 @@ def test_a_registrys_columns_can_be_declared_as_meant(folder):
     (subject,) = study.subjects
     assert subject.covariates == {"unit": "ICU", "excluded": 1, "accept": "pending"}
     assert (subject.units, subject.exclude, subject.accept) == (None, False, False)
+
+
+def test_a_study_file_may_be_named_in_capitals(tmp_path):
+    (tmp_path / "T.CSV").write_text("subject,rv\na,a\n")
+    (tmp_path / "STUDY.TOML").write_text('subjects = "T.CSV"\nseed = 4')
+    assert [load_study(str(each)).settings.seed for each in (tmp_path, tmp_path / "STUDY.TOML")] == [4, 4]

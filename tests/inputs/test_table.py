@@ -402,3 +402,26 @@ def test_a_reading_has_a_reader_and_a_cine_may_be_mirrored(folder):
         (None, None),
     ]
     assert rows[0].covariates == {"reader": "AB", "leader": None}
+
+
+def test_visits_need_their_participant(folder):
+    table = "subject,patient_id,visit,rv\na1,a,1,x\na2,a,2,x\nb1,b,1,x\n"
+    (fault,) = problems(folder, table)
+    assert fault.cause == "visits without participant"
+    assert "patient_id" in fault.remedy
+    assert len(read_subjects(str(folder / "subjects.csv"), ["visit"])) == 3
+    assert len(read(folder, table.replace(",2,", ",1,"))) == 3
+
+
+def test_what_stands_only_in_a_persons_first_row_holds_for_their_others(folder):
+    table = (
+        "subject,participant,visit,site,group,sex,age\n"
+        "a1,a,1,Lyon,DCM,F,50\nb1,b,1,Oslo,,M,60\na2,a,2,,,,\nb2,b,2,Rome,,,\nb3,b,3,,,,\nc,,,,,,\n"
+    )
+    found = [(each.site, each.group, each.sex, each.age) for each in read(folder, table)[2:]]
+    assert found == [
+        ("Lyon", "DCM", "F", None),
+        ("Rome", None, "M", None),
+        (None, None, "M", None),
+        (None, None, None, None),
+    ]

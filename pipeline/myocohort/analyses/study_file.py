@@ -5,12 +5,13 @@ from pathlib import Path
 from pydantic import create_model
 
 from myocohort.analyses.catalogue import ANALYSES
+from myocohort.analyses.missing_codes import undeclared_codes
 from myocohort.cohort.schedule import with_later_visits_marked
 from myocohort.errors import InputError
 from myocohort.inputs.problems import refuse_if_any
 from myocohort.inputs.settings.faults import KEY_FAULTS
 from myocohort.inputs.study import Settings, Study, read_study
-from myocohort.location import is_remote
+from myocohort.location import is_remote, list_folder
 from myocohort.outputs.results import reading
 
 _TABLES = {name: (kind, kind()) for each in ANALYSES for name, kind in each.settings.items()}
@@ -48,11 +49,15 @@ def inspect_study(location: str) -> tuple[Study, list[InputError]]:
     """The study as far as it can be read, and its faults. A faulty setting has its default."""
     study, faults = _read(location)
     if study.subjects:
-        faults += [fault.at(study.file) for each in ANALYSES for fault in each.faults(study)]
+        # A code can make a column look like another kind, of which the analyses would complain.
+        found = list(undeclared_codes(study)) or [fault for each in ANALYSES for fault in each.faults(study)]
+        faults += [fault.at(study.file) for fault in found]
     return study, faults
 
 
 def _read(location: str) -> tuple[Study, list[InputError]]:
-    is_folder = not is_remote(location) and Path(location).is_dir()
-    study, faults = read_study(f"{location}/study.toml" if is_folder else location, StudyFile)
+    if not is_remote(location) and Path(location).is_dir():
+        names = [entry.name for entry in list_folder(location) if entry.name.lower() == "study.toml"]
+        location = f"{location}/{max(names, default='study.toml')}"
+    study, faults = read_study(location, StudyFile)
     return with_later_visits_marked(study), faults

@@ -1,9 +1,10 @@
 """The rows of shares become subjects of the study, after those of its own table."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
+from typing import TypeVar
 
 from myocohort import __version__
 from myocohort.errors import InputError
@@ -12,7 +13,11 @@ from myocohort.inputs.share.file import Share, read_share
 from myocohort.inputs.share.key import keys_in, read_key
 from myocohort.inputs.share.manifest import SharedRow
 from myocohort.inputs.subject import Covariate, Pooled, Subject
+from myocohort.inputs.table.columns import spelling_key
+from myocohort.inputs.table.missing_codes import MissingCodes, by_column, plain
 from myocohort.inputs.table.subjects import one_spelling
+
+Filled = TypeVar("Filled", bound=float | str)
 
 
 def read_pool(files: Sequence[str]) -> tuple[tuple[Share, ...], list[InputError]]:
@@ -49,8 +54,37 @@ def own_subjects_in(shares: Sequence[Share], own: Sequence[Subject], folder: str
             )
 
 
-def with_pooled(own: Sequence[Subject], shares: Sequence[Share]) -> tuple[Subject, ...]:
-    """A name that two sites use stands for two people, and gets its file's name in front."""
+def repeated_site_names(shares: Sequence[Share], own: Sequence[Subject]) -> Iterator[InputError]:
+    """Two hospitals that both call themselves `site 1` would be adjusted for as one."""
+    for site, users in _users_of_site_names(shares, own).items():
+        if len(users) > 1:
+            yield InputError(
+                f"`pool`: {' and '.join(users.values())} have a site called {site!r:.60}.",
+                'At the top of the study file, write repeated_sites = "different" if these are different '
+                'sites, or "same" if they are one.',
+                "one name for two sites",
+            )
+
+
+def _users_of_site_names(
+    shares: Sequence[Share], own: Sequence[Subject]
+) -> dict[str, dict[Share | None, str]]:
+    users: dict[str, dict[Share | None, str]] = defaultdict(dict)
+    for site in filter(None, (each.site for each in own)):
+        users[spelling_key("site", site)][None] = "the table"
+    for share in shares:
+        for site in filter(None, (row.site for row in share.manifest.subjects)):
+            users[spelling_key("site", site)][share] = share.name
+    return users
+
+
+def with_pooled(
+    own: Sequence[Subject], shares: Sequence[Share], missing: MissingCodes, *, sites_differ: bool
+) -> tuple[Subject, ...]:
+    """A name that two sites use stands for two people, and gets its file's name in front.
+
+    So does that of a site, if `sites_differ`.
+    """
     if not shares:
         return tuple(own)
     sites: list[Sequence[Subject | SharedRow]] = [own, *(share.manifest.subjects for share in shares)]
@@ -61,10 +95,14 @@ def with_pooled(own: Sequence[Subject], shares: Sequence[Share]) -> tuple[Subjec
         for name in {text.casefold() for row in rows for text in (row.name, row.participant) if text}
     )
     stems = Counter(share.stem.casefold() for share in shares)
-    pooled = []
+    users, codes, pooled = _users_of_site_names(shares, own), by_column(missing), []
+    ambiguous = {site for site in users if sites_differ and len(users[site]) > 1}
     for place, share in enumerate(shares, 1):
         label = share.stem if stems[share.stem.casefold()] == 1 else f"{share.stem} {place}"
-        pooled += [_subject(share, row, label, used) for row in range(len(share.manifest.subjects))]
+        pooled += [
+            without_codes(_subject(share, row, label, used, ambiguous), codes)
+            for row in range(len(share.manifest.subjects))
+        ]
     subjects = _alike([*own, *pooled])
     if twice := [name for name, count in Counter(each.name for each in subjects).items() if count > 1]:
         raise InputError(
@@ -93,7 +131,7 @@ def _repeats(share: Share, other: Share) -> bool:
     )
 
 
-def _subject(share: Share, place: int, label: str, used: Counter[str]) -> Subject:
+def _subject(share: Share, place: int, label: str, used: Counter[str], ambiguous_sites: set[str]) -> Subject:
     row = share.manifest.subjects[place]
 
     def unique(name: str) -> str:
@@ -102,13 +140,32 @@ def _subject(share: Share, place: int, label: str, used: Counter[str]) -> Subjec
     linked = {"participant": unique(row.participant), "visit": row.visit} if row.participant else {}
     return Subject(
         unique(row.name),
-        site=row.site or label,
+        site=f"{label}/{row.site}"
+        if spelling_key("site", row.site or "") in ambiguous_sites
+        else row.site or label,
         **row.model_dump(include={"group", "age", "sex", "bsa", "exclude", "visit", "vendor"}),
         repeat_of=row.repeat_of and unique(row.repeat_of),
         participant=row.participant and unique(row.participant),
         reader=one_spelling("reader", [row.covariates.get("reader")])[0],
         covariates=row.covariates | linked,
         pooled=Pooled(share, place),
+    )
+
+
+def without_codes(subject: Subject, codes: MissingCodes) -> Subject:
+    """For cells that have been read already. `codes` are spelt as `by_column` gives them."""
+
+    def kept(column: str, cell: Filled | None) -> Filled | None:
+        return None if cell is None or plain(cell) in codes.get(column, ()) else cell
+
+    return replace(
+        subject,
+        group=kept("group", subject.group),
+        age=kept("age", subject.age),
+        sex=kept("sex", subject.sex),
+        bsa=kept("bsa", subject.bsa),
+        vendor={name: value for name, value in subject.vendor.items() if kept(f"vendor_{name}", value)},
+        covariates={name: kept(name, cell) for name, cell in subject.covariates.items()},
     )
 
 

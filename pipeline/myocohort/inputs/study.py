@@ -2,14 +2,14 @@
 
 import tomllib
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from myocohort.arrays import Json
 from myocohort.errors import InputError
 from myocohort.inputs.limits import MOST_STUDY_BYTES
-from myocohort.inputs.pool import own_subjects_in, read_pool, with_pooled
+from myocohort.inputs.pool import own_subjects_in, read_pool, repeated_site_names, with_pooled
 from myocohort.inputs.problems import refuse_if_any
 from myocohort.inputs.settings.faults import explain
 from myocohort.inputs.settings.section import SettingsTable, Several, TypedPath, located
@@ -31,12 +31,22 @@ class Settings(SettingsTable):
         description="The subjects table, relative to the study file. With `pool` it may be left out."
     )
     pool: Several[TypedPath] = Field((), description="Files that other sites wrote with `myocohort share`.")
+    repeated_sites: Literal["same", "different"] | None = Field(
+        None,
+        description="Where two shares, or a share and the table, use one name for a site: whether it is "
+        'the "same" site, or they are "different" ones.',
+    )
     store: TypedPath = Field(
         "results.zarr", description="Where the results go: a folder, or s3://bucket/prefix."
     )
     seed: int = Field(0, ge=0, description="Every random draw of the study follows from this number.")
     own_columns: Several[str] = Field(
         (), description="Columns that are covariates of your own, though their headings look like ours."
+    )
+    missing: dict[str, Several[float | str]] = Field(
+        {},
+        description="A table `[missing]` with the codes that stand for an empty cell, by column, such as "
+        "`bnp = [-99]`. `bnp = []` says that the column has none.",
     )
     tasks: TasksSettings = TasksSettings()
 
@@ -85,13 +95,18 @@ def read_study(location: str, model: type[Settings]) -> tuple[Study, list[InputE
     subjects, in_table = _read_table(table, settings) if table else ((), [])
     pool, in_pool = read_pool([located(folder, path) for path in settings.pool])
     in_pool += own_subjects_in(pool, subjects, folder)
-    store, subjects = located(folder, settings.store), with_pooled(subjects, pool)
+    if not (in_pool or settings.repeated_sites):
+        in_pool += repeated_site_names(pool, subjects)
+    subjects = with_pooled(
+        subjects, pool, settings.missing, sites_differ=settings.repeated_sites == "different"
+    )
+    store = located(folder, settings.store)
     return Study(folder, store, settings, subjects, location, table, pool), faults + in_table + in_pool
 
 
 def _read_table(table: str, settings: Settings) -> tuple[tuple[Subject, ...], list[InputError]]:
     try:
-        subjects, in_table = inspect_table(table, settings.own_columns)
+        subjects, in_table = inspect_table(table, settings.own_columns, settings.missing)
     except InputError as error:
         return (), [error]
     if subjects and not any(getattr(subject, column) for subject in subjects for column in INPUTS):

@@ -50,7 +50,9 @@ def shared(study, file, *options):
 
 def names_of_codes(*folders):
     keys = [json.loads((each / "study.share-key.json").read_text()) for each in folders]
-    return {code: name for key in keys for kind in key.values() for name, code in kind.items()}
+    return {
+        code: name for key in keys for name, code in (*key["subjects"].items(), *key["participants"].items())
+    }
 
 
 def differences(pooled, joint, names):

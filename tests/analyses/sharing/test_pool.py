@@ -229,3 +229,25 @@ def test_only_settings_that_acted_on_a_subject_must_agree(sites, tmp_path):
 
     files = [*sites.files[:2], edited(sites.files[2], tmp_path / "c.share", rename)]
     assert causes(study_of(tmp_path, pool=files)) == {"settings differ"}
+
+
+def test_one_name_for_the_sites_of_two_shares_is_asked_about(sites, tmp_path):
+    def rename(manifest, _):
+        for row in manifest["subjects"]:
+            row["site"] = "Site-1"
+
+    files = [sites.files[0], edited(sites.files[1], tmp_path / "b.share", rename)]
+    assert causes(study_of(tmp_path, pool=files)) == {"one name for two sites"}
+    for answer, count in (("same", 1), ("different", 2)):
+        study = load_study(str(study_of(tmp_path, None, f'repeated_sites = "{answer}"', files)))
+        assert len({each.site for each in study.subjects}) == count
+
+
+def test_the_centre_can_declare_a_code_that_a_site_sent(sites, tmp_path):
+    def coded(manifest, _):
+        manifest["subjects"][0]["covariates"]["days"] = -99
+
+    files, used = [edited(sites.files[0], tmp_path / "a.share", coded)], 'groups.covariates = "days"\n'
+    assert causes(study_of(tmp_path, None, used, files)) == {"code for missing"}
+    study = load_study(str(study_of(tmp_path, None, f"{used}missing.days = -99", files)))
+    assert study.subjects[0].covariates["days"] is None

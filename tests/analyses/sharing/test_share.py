@@ -2,14 +2,16 @@
 
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from myocohort.analyses.sharing.columns import revealing_cells, shared_columns
 from myocohort.analyses.sharing.rows import shared_rows
+from myocohort.analyses.sharing.withdrawal import withdraw_departed
 from myocohort.errors import InputError
-from myocohort.inputs.share.key import ShareKey, read_key
+from myocohort.inputs.share.key import ShareKey, key_file, read_key, write_key
 from myocohort.inputs.subject import Subject
 from myocohort.store.groups import open_group
 from myocohort_services import run
@@ -154,3 +156,50 @@ def test_a_revealing_cell_is_refused(cell):
 def test_an_ordinary_cell_is_not(cell):
     assert not list(revealing_cells(Subject("1825"), [("x", cell)], keep_names=False))
     assert not list(revealing_cells(Subject("Smith"), [("x", cell)], keep_names=False))
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("scan", ["Jan-21", "Feb-21"]),
+        ("scan", ["07032021", "19112020"]),
+        ("scan", [7032021, 9112020]),
+        ("scan", [210105, 201231]),
+        ("scan", [44275, 44301.5]),
+        ("dob", [12000, 15000]),
+        ("surgerydate", [2019, 2020]),
+    ],
+)
+def test_dates_are_told_by_their_form_or_their_heading(tmp_path, heading, cells):
+    with pytest.raises(InputError) as raised:
+        rows_of(tmp_path, f'share.columns = "{heading}"', **{heading: cells})
+    assert raised.value.cause == "revealing column"
+
+
+def test_other_columns_are_no_dates(tmp_path):
+    columns = {
+        "platelets": [210105, 250000, 187000],
+        "days_from_scan_date": [400, 30, 12],
+        "candidate": [1, 0, 1],
+        "birth_weight": [3100, 2800, 3300],
+    }
+    rows = rows_of(tmp_path, f"share.columns = {json.dumps(list(columns))}", site="St.Thomas", **columns)
+    assert (rows[0].site, rows[0].covariates.keys()) == ("St.Thomas", columns.keys())
+
+
+@pytest.mark.parametrize("visits", [("Dec-20", "Jan-21"), ("V1 201231", "V2 210105")])
+def test_visits_that_hold_a_date_are_counted_off(tmp_path, visits):
+    rows = rows_of(tmp_path, f"visits.order = {json.dumps(visits)}", participant=["a", "a"], visit=visits)
+    assert [rows[at].visit for at in range(2)] == ["date 1", "date 2"]
+
+
+def test_those_who_have_left_are_erased_from_the_key_and_their_codes_given(tmp_path):
+    study = inspected(tmp_path, participant=["Ames", "Bell"], visit=1)[0]
+    key = ShareKey().extended([*(each.name for each in study.subjects), "Gone 1"], ["Ames", "Bell", "Gone"])
+    write_key(file := key_file(study.file), key)
+    codes = [key.participants["Gone"], key.subjects["Gone 1"]]
+    assert (withdraw_departed(study, dry_run=True), read_key(file)) == (codes, key)
+    assert withdraw_departed(study) == withdraw_departed(study) == codes
+    assert "Gone" not in Path(file).read_text()
+    assert read_key(file).participants["Bell"] == key.participants["Bell"]
+    assert Path(file).stat().st_mode & 0o077 == 0

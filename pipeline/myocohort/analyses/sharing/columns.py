@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from myocohort.analyses.age.settings import AgeSettings
+from myocohort.analyses.sharing.dates import holds_dates, is_date
 from myocohort.analyses.sharing.settings import ShareSettings
 from myocohort.analyses.subjects.settings import TableOneSettings
 from myocohort.analyses.uncertainty.settings import UncertaintySettings
@@ -13,18 +14,15 @@ from myocohort.errors import InputError
 from myocohort.inputs.share.manifest import LONGEST_TEXT
 from myocohort.inputs.study import Settings, Study
 from myocohort.inputs.subject import Subject
-from myocohort.inputs.table.name_copies import MONTH
-from myocohort.outputs.privacy import names_a_file
 
 ALWAYS = ("site", "group", "age", "sex", "bsa")
 _BODY = ("height", "height_cm", "weight", "weight_kg")
-_DATE = re.compile(
-    r"(?<!\d)(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?(?!\d)"
-    r"|\d{1,4}([-/.]) ?\d\d?\5 ?\d{2,4}|(?<!\d)((19|20)\d\d[-/]\d\d|\d\d?[-/](19|20)\d\d)(?!\d)"
-    rf"|\d[-/. ]*{MONTH}[-/. ]*\d\d|\b{MONTH}[-/ ]+(\d\d?,? )?\d{{4}}",
+_FILE = re.compile(
+    r"""(?:^|[\s("'\[=:,])/\S|\\|[^\s/]+/[^\s/]+/[^\s/]{4}|\S\.(dcm|dicom|ima|nii|gz|nrrd|mh[ad]|vt[kpu]"""
+    r"|obj|ply|stl|ucd|inp|xdmf|h5|mat|zip|pdf|png|jpe?g|tiff?|bmp|avi|mp4|txt|[ct]sv|xlsx?|docx?|xml|json)\b",
     re.IGNORECASE,
 )
-_FOLDERS = re.compile(r"[^\s/]+/[^\s/]+/[^\s/]{4}|\\")
+_NO_DATE = "Give days since the scan, or an age, in its place"
 # A shorter name can be in a cell by chance: subject 1825 may have been followed for five years.
 _NO_ACCIDENT = re.compile(r"^(?!\d+$).{4}|.{6}")
 
@@ -58,8 +56,13 @@ def shared_columns(study: Study) -> list[str]:
     return [name for name in present if name in wanted - linked]
 
 
-def is_date(text: str) -> bool:
-    return bool(_DATE.search(text))
+def dated_columns(subjects: Sequence[Subject], columns: Sequence[str]) -> Iterator[tuple[str, InputError]]:
+    """Those whose heading, or whose cells as a whole, show dates that no single cell would."""
+    for column in columns:
+        cells = [as_text(value) for each in subjects if (value := each.covariates.get(column)) is not None]
+        if holds_dates(column, cells):
+            why = f"by its heading or its cells, such as {cells[0][:60]!r}, it holds dates"
+            yield column, _refusal(column, why, _NO_DATE)
 
 
 def revealing_cells(
@@ -75,19 +78,20 @@ def revealing_cells(
         if len(text) > LONGEST_TEXT:
             what, remedy = "free text", "Shorten it"
         elif is_date(text):
-            what, remedy = "a date", "Give days since the scan, or an age, in its place"
-        elif names_a_file(text) or _FOLDERS.search(text):
+            what, remedy = "a date", _NO_DATE
+        elif _FILE.search(text):
             what, remedy = "a file's name", "Spell it without slashes and full stops"
         elif any(name in text.casefold() for name in names if _NO_ACCIDENT.search(name)):
             what, remedy = "the subject's name", "Take the name out"
         else:
             continue
-        yield (
-            column,
-            InputError(
-                f"The column {column!r} cannot be shared: subject {subject.name} has {text[:60]!r}, which "
-                f"looks like {what}.",
-                f"{remedy}, or do not name the column in the study file. Nothing was written.",
-                "revealing column",
-            ),
-        )
+        why = f"subject {subject.name} has {text[:60]!r}, which looks like {what}"
+        yield column, _refusal(column, why, remedy)
+
+
+def _refusal(column: str, why: str, remedy: str) -> InputError:
+    return InputError(
+        f"The column {column!r} cannot be shared: {why}.",
+        f"{remedy}, or do not name the column in the study file. Nothing was written.",
+        "revealing column",
+    )

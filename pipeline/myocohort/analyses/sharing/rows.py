@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from myocohort.analyses.sharing.columns import ALWAYS, is_date, revealing_cells
+from myocohort.analyses.sharing.columns import ALWAYS, dated_columns, revealing_cells
+from myocohort.analyses.sharing.dates import may_be_date
 from myocohort.cohort.columns import cell
 from myocohort.cohort.schedule import NUMBERED_DATE, visit_times
-from myocohort.errors import InputError
 from myocohort.inputs.problems import refuse_if_any
 from myocohort.inputs.share.key import ShareKey
 from myocohort.inputs.share.manifest import SharedRow
@@ -26,7 +26,8 @@ def shared_rows(
     With codes, they are in the order of those: a table's order is often that of names or of dates.
     """
     table, visits = study.subjects, _visits(study)
-    rows, faults = {}, dict[str, InputError]()
+    sent = [each for each in table if not each.exclude]
+    rows, faults = {}, dict(dated_columns(sent, columns))
     for place, each in enumerate(table):
         cells = {name: cell(each, name) for name in (["site"] if each.exclude else [*ALWAYS, *columns])}
         visit = visits.get(each.name)
@@ -65,7 +66,7 @@ def _on_one_line(value: float | str | None) -> float | str | None:
 def _visits(study: Study) -> dict[str, str]:
     """Each subject's visit. Dates are counted off within each person, as the analysis of visits does."""
     visited = {each.name: each.visit for each in study.subjects if each.participant and each.visit}
-    if not any(is_date(visit) or (number(visit) or 0) >= _EARLIEST_YEAR for visit in visited.values()):
+    if not any(may_be_date(visit) or (number(visit) or 0) >= _EARLIEST_YEAR for visit in visited.values()):
         return visited
     times = visit_times(study)
     people: dict[str | None, list[Subject]] = defaultdict(list)

@@ -58,7 +58,7 @@ def share_study(study: Study, analyses: Sequence[Presentation], file: str, keep_
         write_share(content, manifest, _members(manifest, groups, list(rows)))
     if key != earlier:
         write_key(key_file(study.file), key)
-    location.write_bytes(file, content.getvalue())
+    location.write_new(file, content.getvalue())
     linked = ("participant", "visit") if key.participants else ()
     withheld = [name for name in table[0].covariates if name not in (*columns, *linked)]
     return WrittenShare(file, key_file(study.file), manifest, withheld)

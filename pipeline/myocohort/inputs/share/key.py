@@ -1,7 +1,7 @@
 """The key from a site's names to their codes. It stays beside the study, and is in no share."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -10,23 +10,39 @@ from myocohort import location
 from myocohort.errors import InputError
 from myocohort.inputs.limits import MOST_TABLE_BYTES
 from myocohort.inputs.text_files import read_document
+from myocohort.scratch import scratch_folder
 
 KEY_ENDING = ".share-key.json"
 
 
 class ShareKey(BaseModel):
-    """Codes are drawn at random, so nothing about a name can be worked out from one."""
+    """Codes are drawn at random, so nothing about a name can be worked out from one.
+
+    `withdrawn` are the codes of those who have been erased, whose names are gone.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     subjects: dict[str, str] = {}
     participants: dict[str, str] = {}
+    withdrawn: list[str] = []
 
     def extended(self, subjects: Iterable[str], participants: Iterable[str]) -> "ShareKey":
         """With a new code for each name that has none."""
         return ShareKey(
             subjects={name: f"s{secrets.token_hex(6)}" for name in subjects} | self.subjects,
             participants={name: f"p{secrets.token_hex(6)}" for name in participants} | self.participants,
+            withdrawn=self.withdrawn,
+        )
+
+    def restricted(self, subjects: Collection[str], participants: Collection[str | None]) -> "ShareKey":
+        """Without anyone else's name."""
+        gone = [code for name, code in self.subjects.items() if name not in subjects]
+        gone += [code for name, code in self.participants.items() if name not in participants]
+        return ShareKey(
+            subjects={name: code for name, code in self.subjects.items() if name in subjects},
+            participants={name: code for name, code in self.participants.items() if name in participants},
+            withdrawn=[*self.withdrawn, *sorted(gone)],
         )
 
 
@@ -53,6 +69,12 @@ def read_key(file: str) -> ShareKey:
 
 
 def write_key(file: str, key: ShareKey) -> None:
-    location.write_bytes(file, key.model_dump_json(indent=1).encode())
-    if not location.is_remote(file):
-        Path(file).chmod(0o600)
+    """Only its owner can read it, from the first byte on."""
+    content = key.model_dump_json(indent=1).encode()
+    if location.is_remote(file):
+        location.write_bytes(file, content)
+        return
+    target = Path(file).resolve()
+    with scratch_folder(target.parent) as drafts:
+        location.write_new(str(drafts / "key"), content, 0o600)
+        (drafts / "key").replace(target)

@@ -26,6 +26,7 @@ from myocohort.inputs.table.columns import (
     meant_column,
     spelling_key,
 )
+from myocohort.inputs.table.missing_codes import MissingCodes, by_column, is_run_of_nines, plain
 from myocohort.inputs.table.name_copies import NAME_COPY, restored
 from myocohort.inputs.table.numbers import (
     WorkbookNumber,
@@ -35,6 +36,7 @@ from myocohort.inputs.table.numbers import (
     is_record_number,
     number,
 )
+from myocohort.inputs.table.people import OF_THE_PERSON, held_for_each_visit, likely_participant
 from myocohort.inputs.table.sheet import TableSheet, read_sheet
 from myocohort.location import parent, resolve
 
@@ -61,27 +63,39 @@ class _Table:
         self.faults.append(InputError(f"{where}: {problem}", remedy, cause))
 
 
-def read_subjects(location: str, own_columns: Collection[str] = ()) -> tuple[Subject, ...]:
+def read_subjects(
+    location: str, own_columns: Collection[str] = (), missing: MissingCodes | None = None
+) -> tuple[Subject, ...]:
     """The subjects in the table's order. One InputError names everything that is wrong with it."""
-    subjects, faults = inspect_table(location, own_columns)
+    subjects, faults = inspect_table(location, own_columns, missing)
     refuse_if_any(faults)
     return subjects
 
 
 def inspect_table(
-    location: str, own_columns: Collection[str] = ()
+    location: str, own_columns: Collection[str] = (), missing: MissingCodes | None = None
 ) -> tuple[tuple[Subject, ...], list[InputError]]:
     """The subjects as far as they can be read, with faulty cells left empty, and the faults.
 
-    `own_columns` are covariates, whatever their headings look like.
+    `own_columns` are covariates, whatever their headings look like. `missing` has the codes that stand for an
+    empty cell.
     """
     own = {column_name(each) for each in own_columns} - {"subject"}
     sheet = read_sheet(location)
     table = _by_column(sheet, location, own)
     if copies := table.columns.pop(NAME_COPY, None):
         table.columns["subject"] = list(map(restored, table.columns["subject"], copies))
+    for name, codes in by_column(missing or {}).items():
+        if name in table.columns:
+            table.columns[name] = ["" if plain(cell) in codes else cell for cell in table.columns[name]]
     values = {name: _known(table, name) for name in known_columns(table.columns) if name not in own}
     values |= {name: _located(table, name, values[name]) for name in PATHS if name in values}
+    if any(people := values.get("participant", ())):
+        values |= {
+            name: held_for_each_visit(values[name], people) for name in OF_THE_PERSON if name in values
+        }
+    elif not own & {"visit", "participant"}:
+        _check_one_visit(table)
     others = [name for name in table.columns if name not in values or name in ALSO_COVARIATES]
     marks = decimal_marks(cell for name in table.columns if name not in NAMES for cell in table.columns[name])
     usual = marks or ({"."} if sheet.separator == "," else set())
@@ -148,10 +162,15 @@ def _known(table: _Table, name: str) -> list[Cell]:
         values.append(None if _CONTROL.search(cell) else kind.parse(cell))
         if values[-1] is None:
             expected = "text on one line" if _CONTROL.search(cell) else kind.expected
+            coded = (
+                f" If it is a code, write {name} = [{plain(cell):.15g}] under [missing]."
+                if is_run_of_nines(cell)
+                else ""
+            )
             table.fault(
                 row,
                 f"{name} is {cell[:60]!r}, which is not {expected}.",
-                "Correct the cell, or leave it empty.",
+                f"Correct the cell, or leave it empty.{coded}",
                 f"wrong {name}",
             )
     return [*one_spelling(name, values)] if name in ("site", "group", "sex", *ALSO_COVARIATES) else values
@@ -191,6 +210,22 @@ def one_spelling(column: str, values: Sequence[Cell]) -> list[str | None]:
         for value, _ in Counter(filter(None, texts)).most_common()
     }
     return [spelling[value] if value else None for value in texts]
+
+
+def _check_one_visit(table: _Table) -> None:
+    """Without `participant`, one person's visits would count as so many people."""
+    if (
+        len({spelling_key("visit", cell) for cell in table.columns.get("visit", ()) if not is_missing(cell)})
+        > 1
+    ):
+        hint = f"; it may be `{likely}`" if (likely := likely_participant(table.columns)) else ""
+        table.fault(
+            None,
+            "there are several visits, but no column `participant` says whose they are.",
+            f"Call the column that names the person `participant`{hint}. "
+            'If every row is another person, write own_columns = ["visit"] at the top of the study file.',
+            "visits without participant",
+        )
 
 
 def _check_names(table: _Table, values: dict[str, list[Cell]]) -> None:
