@@ -13,11 +13,17 @@ def content_digest(content: bytes) -> str:
 
 
 def fingerprint(*parts: object) -> str:
-    """A digest of any nesting of JSON values, arrays, dataclasses and settings."""
+    """A digest of any nesting of JSON values, arrays, dataclasses and settings.
+
+    A value whose meaning is less than its fields, such as a file that may be moved, stands for what its
+    method `__fingerprint__` gives.
+    """
     return content_digest(json.dumps(parts, sort_keys=True, default=_plain).encode())
 
 
 def _plain(value: object) -> object:
+    if hasattr(value, "__fingerprint__"):
+        return value.__fingerprint__()
     if isinstance(value, np.ndarray):
         if value.dtype.kind in "OUT":
             return value.tolist()

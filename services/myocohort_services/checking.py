@@ -14,7 +14,7 @@ from myocohort.store.runs import Omissions, latest_record
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.lost_inputs import require_inputs
 from myocohort_services.engine import Progress
-from myocohort_services.running import scratch_rehearsal
+from myocohort_services.running import scratch_run_with_faults
 
 
 class CheckFindings(Omissions):
@@ -33,7 +33,7 @@ def check_study(location: str, choice: Choice, progress: Progress | None = None)
     except InputError as error:
         return _findings(faults_of(error), None)
     stages = [stage for stage in all_stages() if stage.screening]
-    with scratch_rehearsal(study, stages, choice, progress) as (run, met):
+    with scratch_run_with_faults(study, stages, choice, progress) as (run, met):
         faults += [each for fault in met for each in faults_of(fault)]
     try:
         require_own_store(study, latest_record(study.store) if root.exists(study.store) else None)

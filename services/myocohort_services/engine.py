@@ -1,8 +1,9 @@
 """A backend as the stages see it: started when first needed, and showing its progress."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from functools import cached_property
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 import xarray as xr
@@ -10,26 +11,63 @@ from numpy.typing import NDArray
 
 from myocohort.errors import RunError
 from myocohort.inputs.settings.tasks import TasksSettings
+from myocohort.stages.dataflow import Turns
 from myocohort.stages.engine import Task
-from myocohort_services.backends.interface import Backend, Choice, Lost
+from myocohort_services.backends.interface import Backend, Choice, Lost, Usage
 from myocohort_services.backends.memory import available_memory
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Told the label of the work in hand, how many of its tasks have ended, and how many there are."""
 
+PRIORITY = ContextVar("priority", default=0)
+"""That of the stage whose thread this is. Tasks of a higher one are sent first."""
+
 
 class LazyEngine(ExitStack):
     """Leaving its `with` block stops whatever it started."""
 
-    def __init__(self, choice: Choice, settings: TasksSettings, progress: Progress) -> None:
+    def __init__(self, choice: Choice, settings: TasksSettings, progress: Progress | None = None) -> None:
         super().__init__()
-        self._choice, self._settings, self._progress = choice, settings, progress
-        self.started = False
+        self._choice, self._settings, self._progress = choice, settings, progress or (lambda *_: None)
+        self._backend: Future[Backend] | None = None
+        self._stopped = False
+        self.turns, self.has_workers = Turns(), choice.backend != "serial"
 
-    @cached_property
-    def _backend(self) -> Backend:
-        self.started = True
-        return self.enter_context(self._choice.start(self._settings))
+    @property
+    def started(self) -> bool:
+        return self._backend is not None
+
+    @property
+    def is_ready(self) -> bool:
+        return self._backend is not None and self._backend.done()
+
+    @property
+    def usage(self) -> Usage:
+        """The workers' so far."""
+        return self.backend().usage if self.is_ready else Usage()
+
+    def start(self) -> Future[Backend]:
+        """On a thread of its own, so that the caller can go on with its inputs meanwhile."""
+        if self._backend is None:
+            stack = self.enter_context(ExitStack())
+            starting = self._choice.start(self._settings)
+            self._backend = self.enter_context(ThreadPoolExecutor(1)).submit(stack.enter_context, starting)
+        if not self.has_workers:
+            wait([self._backend])
+        return self._backend
+
+    def backend(self) -> Backend:
+        with self.turns.passed_on():
+            backend = self.start().result()
+        if self._stopped:
+            raise RunError("The run has stopped.")
+        return backend
+
+    def stop(self) -> None:
+        """Make every stage that waits for its tasks, or comes to, give up."""
+        self._stopped = True
+        if self._backend and wait([self._backend]) and not self._backend.exception():
+            self._backend.result().stop()
 
     def attempt(self, label: str, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         """For tasks of one subject each: every task's index with its value, or with Lost, as they end."""
@@ -39,9 +77,12 @@ class LazyEngine(ExitStack):
         if not tasks:
             return
         self._progress(label, 0, len(tasks))
-        for ended, outcome in enumerate(self._backend.run(tasks, timeout), start=1):
-            self._progress(label, ended, len(tasks))
-            yield outcome
+        with closing(self.backend().run(tasks, timeout, PRIORITY.get())) as running:
+            for ended in range(1, len(tasks) + 1):
+                with self.turns.passed_on():
+                    outcome = next(running)
+                self._progress(label, ended, len(tasks))
+                yield outcome
 
     def run(self, label: str, tasks: Sequence[Task]) -> list[Any]:
         values: list[Any] = [None] * len(tasks)
@@ -52,10 +93,10 @@ class LazyEngine(ExitStack):
         return values
 
     def share(self, array: NDArray[Any]) -> Any:
-        return self._backend.share(array)
+        return self.backend().share(array)
 
     def compute(self, lazy: xr.Dataset) -> xr.Dataset:
-        return self._backend.compute(lazy)
+        return lazy.compute(scheduler="synchronous")
 
     def memory(self) -> int:
         return available_memory()

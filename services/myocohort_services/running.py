@@ -22,7 +22,7 @@ from myocohort.stages.stage import LeftOut, Run, Stage
 from myocohort.store.layout import await_writes
 from myocohort.store.runs import Omissions, RunRecord, StageState
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator.run_stages import preview, rehearse, run_stages
+from myocohort_services.coordinator.run_stages import preview, run_in_scratch, run_stages
 from myocohort_services.engine import LazyEngine, Progress
 
 
@@ -104,18 +104,18 @@ def scratch_run(
     study: Study, stages: Sequence[Stage], choice: Choice, progress: Progress | None = None
 ) -> Iterator[Run]:
     """Some stages of a study, in a store that lasts only as long as the `with` block."""
-    with scratch_rehearsal(study, stages, choice, progress) as (run, faults):
+    with scratch_run_with_faults(study, stages, choice, progress) as (run, faults):
         refuse_if_any(faults)
         yield run
 
 
 @contextmanager
-def scratch_rehearsal(
+def scratch_run_with_faults(
     study: Study, stages: Sequence[Stage], choice: Choice, progress: Progress | None = None
 ) -> Iterator[tuple[Run, list[InputError]]]:
     """The same, with the faults that would refuse a run in place of a refusal."""
     with scratch_folder() as folder:
         try:
-            yield rehearse(replace(study, store=f"{folder}/scratch.zarr"), stages, choice, progress)
+            yield run_in_scratch(replace(study, store=f"{folder}/scratch.zarr"), stages, choice, progress)
         finally:
             await_writes()

@@ -10,10 +10,11 @@ from pathlib import Path
 from myocohort.errors import InputError
 
 
-def note(file):
+def note(file, seconds=0):
     """Count a try, and give how many there have been."""
     with Path(file).open("a") as tries:
         tries.write(".")
+    time.sleep(seconds)
     return len(Path(file).read_text())
 
 

@@ -1,11 +1,11 @@
 """One suite for every backend."""
 
 import errno
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
-import xarray as xr
 
 from myocohort.errors import InputError, RunError
 from myocohort.inputs.settings.tasks import TasksSettings
@@ -70,10 +70,6 @@ class Contract:
             values(backend, [Task(tasks.fill_the_disk)])
         assert failure.value.errno == errno.ENOSPC
 
-    def test_a_lazy_mean_is_computed(self, backend):
-        lazy = xr.Dataset({"x": (("subject", "point"), np.arange(30.0).reshape(10, 3))}).chunk(subject=3)
-        assert backend.compute(lazy.mean("subject")).x.data.tolist() == [13.5, 14.5, 15.5]
-
 
 @pytest.mark.parametrize("backend", [Choice("serial")], indirect=True, ids=["serial"])
 class TestSerial(Contract):
@@ -83,31 +79,42 @@ class TestSerial(Contract):
 @pytest.mark.parametrize("backend", ENGINES, indirect=True)
 class TestEngines(Contract):
     def test_there_are_two_workers_with_one_thread_each(self, backend):
-        assert sum(machine.cpus for machine in backend._machines()) == 2
+        assert sum(machine.cpus for machine in backend.cluster.machines()) == 2
         assert values(backend, [Task(tasks.threads)]) == [{1}]
 
-    def test_few_tasks_are_in_flight(self, backend, tmp_path):
-        outcomes = backend.run([Task(tasks.note, (tmp_path / "begun",))] * 200, 60)
+    def test_tasks_that_nobody_waits_for_are_dropped(self, backend, tmp_path):
+        outcomes = backend.run([Task(tasks.note, (tmp_path / "begun", 0.2))] * 200, 60)
         next(outcomes)
-        tasks.nap(0.5)
         outcomes.close()
+        values(backend, [Task(tasks.nap, (0.5,))] * 4)
         assert len((tmp_path / "begun").read_text()) <= 8
+
+    def test_the_more_urgent_of_two_stages_goes_first(self, backend):
+        with ThreadPoolExecutor() as stages:
+            slow = stages.submit(values, backend, [Task(tasks.interval, (0.15,))] * 24)
+            tasks.nap(0.2)
+            urgent = [span for _, span in backend.run([Task(tasks.interval, (0.15,))] * 4, 60, priority=1)]
+        assert sum(start > max(urgent)[0] for start, _ in slow.result()) >= 8
+
+    def test_a_crash_in_a_batch_costs_the_others_nothing(self, backend, tmp_path):
+        given = [Task(tasks.crash, (tmp_path / str(n), 99 if n == 150 else 0)) for n in range(300)]
+        assert [n for n, value in enumerate(values(backend, given)) if value != "survived"] == [150]
 
     def test_time_in_the_queue_is_not_hanging(self, backend):
         assert values(backend, [Task(tasks.nap, (0.4, n)) for n in range(8)], timeout=1.2) == list(range(8))
 
     @pytest.mark.parametrize("need", [{"memory": 2**44}, {"cpus": 64}], ids=["memory", "cpus"])
     def test_a_task_that_fits_nowhere_is_an_error(self, backend, need, monkeypatch):
-        if backend._may_grow:
-            monkeypatch.setattr(backend, "_settings", TasksSettings(worker_wait_seconds=0.5))
+        if backend.cluster.may_grow:
+            monkeypatch.setattr(backend, "settings", TasksSettings(worker_wait_seconds=0.5))
         with pytest.raises(RunError, match="which no worker has"):
             values(backend, [Task(abs, (1,)), Task(abs, (1,), **need)])
 
     def test_tasks_that_would_not_fit_together_take_turns(self, backend):
-        memory = int(0.6 * backend._machines()[0].memory)
+        memory = int(0.6 * backend.cluster.machines()[0].memory)
         spans = sorted(values(backend, [Task(tasks.interval, (0.3,), memory)] * 3))
         at_once = max(sum(start <= moment < end for start, end in spans) for moment, _ in spans)
-        assert at_once <= len(backend._machines())
+        assert at_once <= len(backend.cluster.machines())
 
     def test_only_tasks_that_always_crash_or_hang_are_lost(self, backend, tmp_path, capfd):
         shared = backend.share(np.ones(10))
@@ -132,22 +139,11 @@ def test_a_task_that_always_runs_out_of_memory_is_lost(tmp_path, monkeypatch):
     with Choice("ray", workers=1).start(TasksSettings(retries=1)) as backend:
         [outcome] = values(backend, [Task(tasks.nap, (600,))], timeout=900)
         assert type(outcome) is Lost
-        lazy = xr.Dataset({"x": ("subject", [600])}).chunk()
-        with pytest.raises(RunError, match="memory"):
-            backend.compute(
-                lazy.copy(
-                    data={
-                        "x": lazy.x.data.map_blocks(
-                            lambda x: tasks.nap(x.sum(), x), dtype=int, meta=np.array([0])
-                        )
-                    }
-                )
-            )
 
 
 def test_a_worker_with_another_version_computes_nothing(tmp_path):
     with pytest.raises(RunError, match=r"this is 0\.0\.0"):
-        unpack(attempt("0.0.0", 60, pack(tasks.note, [tmp_path / "ran"], [])))
+        unpack(attempt("0.0.0", 60, pack([(tasks.note, [tmp_path / "ran"], {})])))
     assert not (tmp_path / "ran").exists()
 
 

@@ -18,6 +18,9 @@ class InputFile:
     size: int
     digest: str
 
+    def __fingerprint__(self) -> str:
+        return self.digest
+
     @property
     def name(self) -> str:
         return locations.basename(self.location)

@@ -89,11 +89,19 @@ class SubjectStage:
 
 
 @dataclass(frozen=True)
-class Findings:
-    """What a cohort stage learnt while it computed. Later runs repeat it from the store."""
+class StageNotes:
+    """What a cohort stage learnt while it computed. Later runs repeat it from the store.
+
+    `cached` are the keys of the partial results that it keeps in its cache, so that a killed or slightly
+    changed run does not repeat them. Any others are removed.
+    """
 
     set_aside: Sequence[SetAside] = ()
     left_out: Sequence[LeftOut] = ()
+    cached: Collection[str] = ()
+
+
+Findings = StageNotes
 
 
 @dataclass(frozen=True)
@@ -105,7 +113,7 @@ class Work:
     """
 
     inputs: Mapping[str, object]
-    compute: Callable[[Engine, GroupWriter], Findings | None]
+    compute: Callable[[Engine, GroupWriter], StageNotes | None]
     objects: Collection[str] = ()
 
 
@@ -128,9 +136,14 @@ class CohortStage:
         return self.group.name
 
 
-class DoesNotFit(Exception):
-    """Raised by `Work.compute`, before it starts, with the memory it needs. The stage is left out of this
-    run and tried again by the next."""
+class CannotCompute(Exception):
+    """Why a stage that the study calls for is left out, such as too few subjects or too little memory.
+
+    The next run tries it again.
+    """
+
+
+DoesNotFit = CannotCompute
 
 
 Stage = SubjectStage | CohortStage

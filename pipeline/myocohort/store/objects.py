@@ -22,6 +22,10 @@ class Shelf:
     store: str
     stage: str
 
+    def __fingerprint__(self) -> str:
+        """The store may be moved."""
+        return self.stage
+
     @property
     def _folder(self) -> str:
         return f"{self.store}/{FILES}/objects/{self.stage}"

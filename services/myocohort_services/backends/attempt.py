@@ -7,11 +7,14 @@ task gets its own writable copy of its arguments, and its exception arrives as i
 import faulthandler
 import os
 import pickle
+import resource
+import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -41,37 +44,53 @@ _deadlines: dict[int, float] = {}
 _deadlines_lock = threading.Lock()
 
 
-def pack(function: Any, arguments: list[Any], shared_positions: list[int]) -> bytes:
-    """A call, in which the shared arrays are yet to be put at their positions."""
-    return cloudpickle.dumps((function, arguments, shared_positions))
+@dataclass(frozen=True)
+class Attempted:
+    """The calls' values, the seconds that they took together, and the most memory that the worker has had."""
+
+    values: list[Any]
+    seconds: float
+    peak_bytes: int
 
 
-def attempt(version: str, timeout: float, call: bytes, *shared: Any) -> bytes:
-    """Make a packed call. After `timeout` seconds, this process ends as if it had crashed."""
+def pack(calls: Sequence[tuple[Callable[..., Any], list[Any], Mapping[int, int]]]) -> bytes:
+    """Each is a function, its arguments, and by position the number of the shared array that goes there."""
+    return cloudpickle.dumps(calls)
+
+
+def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> bytes:
+    """Make packed calls. If one takes `timeout` seconds, this process ends as if it had crashed."""
     try:
         if version != __version__:
             raise RunError(
                 f"A worker has myocohort {__version__}, but this is {version}. Install the same on all."
             )
         _prepare_worker()
-        function, arguments, positions = pickle.loads(call)
-        for position, array in zip(positions, shared, strict=True):
-            arguments[position] = array.view()
-            arguments[position].flags.writeable = False
-        with _deadline(timeout):
-            value = function(*arguments)
-        return cloudpickle.dumps((value, None))
+        values, unpacked = [], pickle.loads(calls)
+        started = time.monotonic()
+        for function, arguments, places in unpacked:
+            for position, number in places.items():
+                arguments[position] = shared[number].view()
+                arguments[position].flags.writeable = False
+            with _deadline(timeout):
+                values.append(function(*arguments))
+        return cloudpickle.dumps((Attempted(values, time.monotonic() - started, peak_bytes()), None))
     except Exception as error:
         return cloudpickle.dumps((None, (error, traceback.format_exc())))
 
 
-def unpack(outcome: bytes) -> Any:
-    """The task's value; or its exception, raised."""
-    value, failure = pickle.loads(outcome)
+def unpack(outcome: bytes) -> Attempted:
+    """Or the exception of the call that failed, raised."""
+    done, failure = pickle.loads(outcome)
     if failure:
         error, where = failure
         raise error from RuntimeError(f"On the worker:\n{where}")
-    return value
+    return done
+
+
+def peak_bytes() -> int:
+    """The most memory that this process has had."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 @cache

@@ -2,57 +2,49 @@
 
 import logging
 import math
-import queue
-import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 from weakref import WeakSet
 
+import dask
 import numpy as np
-import xarray as xr
-from distributed import Client, Future, KilledWorker, Security
+from distributed import Client, Future, KilledWorker, Security, get_worker
 from numpy.typing import NDArray
 
 from myocohort.errors import RunError
-from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages.engine import Task
-from myocohort_services.backends.attempt import attempt, unpack
-from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Died, Machine, RemoteBackend, Shared
+from myocohort_services.backends.attempt import attempt
+from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Cluster, Died, Machine, Shared
 
 _LOST_CLUSTER = f"The Dask scheduler no longer answers. {RESUME}"
+# A worker pauses at 80 % of its memory limit, and its own libraries count towards that.
+_USABLE = 0.7
+_MOST_SENT = 2000
+
+_room, _reserved = threading.Condition(), list[int]()
 
 
-class DaskBackend(RemoteBackend):
-    """`embedded` is the machine whose memory the workers share, where they were started for this run."""
+class DaskCluster(Cluster):
+    """`embedded` is the machine whose memory the workers share, where they were started for this run.
 
-    def __init__(self, client: Client, settings: TasksSettings, embedded: Machine | None = None) -> None:
-        # An adaptive cluster adds workers, but all of one size.
-        super().__init__(settings, may_grow=False)
+    An adaptive cluster adds workers, but all of one size.
+    """
+
+    def __init__(self, client: Client, embedded: Machine | None = None) -> None:
         self._client, self._this_machine = client, embedded
         self._workers: dict[str, Machine] = {}
-        self._ended: queue.SimpleQueue[Future[bytes]] = queue.SimpleQueue()
         self._shared: WeakSet[Future[Any]] = WeakSet()
 
     def share(self, array: NDArray[Any]) -> Shared:
         # Unlike scattered data, this stays with the scheduler, and so outlives any worker.
-        with _large_graphs():
-            future = self._client.submit(np.asarray, array, pure=False)
+        future = self._client.submit(np.asarray, array, pure=False)
         self._shared.add(future)
         return Shared(future)
 
-    def compute(self, lazy: xr.Dataset) -> xr.Dataset:
-        for _ in range(1 + self._settings.retries):
-            self._await_workers()
-            try:
-                with _large_graphs(), suppress(KilledWorker):
-                    return lazy.compute(scheduler=self._client.get)
-            except CancelledError:
-                raise RunError(_LOST_CLUSTER) from None
-        raise RunError(f"Workers kept dying during a computation over the cohort. {RESUME}")
-
-    def _machines(self) -> list[Machine]:
+    def machines(self) -> list[Machine]:
         if self._client.status != "running" or not self._client.scheduler:
             raise RunError(_LOST_CLUSTER)
         try:
@@ -62,61 +54,76 @@ class DaskBackend(RemoteBackend):
         except (OSError, CancelledError):
             raise RunError(_LOST_CLUSTER) from None
         self._workers = {
-            address: Machine(facts["nthreads"], facts["memory_limit"] or math.inf)
+            address: Machine(facts["nthreads"], _usable(facts["memory_limit"]))
             for address, facts in identity["workers"].items()
         }
         return [self._this_machine] if self._this_machine and self._workers else list(self._workers.values())
 
-    def _window(self, task: Task, machines: Sequence[Machine]) -> int:
-        """Dask reserves nothing, so no more are sent than fit, where that is fewer than one to a thread."""
-        fitting = sum(
-            min(each.cpus // task.cpus, each.memory / max(task.memory, 1)) // 1 for each in machines
-        )
-        crowded = fitting < sum(each.cpus for each in machines)
-        return int(fitting) if crowded else super()._window(task, machines)
+    def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine], timed: bool) -> bool:
+        """A scheduler that may have an autoscaler is sent all, as soon as the tasks can be batched."""
+        if not self._this_machine:
+            return len(sent) < _MOST_SENT if timed else super().has_room(task, sent, machines, timed)
+        # Dask reserves nothing, and any of those that it was sent may run together.
+        largest = sorted((each.memory for each in (task, *sent)), reverse=True)[: self._this_machine.cpus]
+        return sum(largest) <= self._this_machine.memory and super().has_room(task, sent, machines, timed)
 
-    def _submit(self, task: Task, *arguments: Any) -> Any:
+    def ask_for(self, backlog: Sequence[Task]) -> None:
+        """An adaptive cluster goes by the tasks that its scheduler holds."""
+
+    def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
         fitting = [address for address, worker in self._workers.items() if worker.holds(task)]
         choosy = not self._this_machine and len(fitting) < len(self._workers)
-        for future in self._shared:
+        for future in list(self._shared):
             if future.status == "error":
                 future.retry()
-        with _large_graphs():
-            future = self._client.submit(
-                attempt,
-                *arguments,
-                pure=False,
-                workers=fitting if choosy else None,
-                allow_other_workers=choosy,
-            )
-        future.add_done_callback(self._ended.put)
+        future = self._client.submit(
+            _within_memory,
+            task.memory,
+            *arguments,
+            pure=False,
+            priority=priority,
+            workers=fitting if choosy else None,
+            allow_other_workers=choosy,
+        )
+        future.add_done_callback(lambda _: ended())
         return future
 
-    def _wait(self, futures: Collection[Any], seconds: float) -> Collection[Any]:
-        with suppress(queue.Empty):
-            if (future := self._ended.get(timeout=seconds)) in futures:
-                return [future]
-        return []
-
-    def _value(self, future: Any) -> Any:
+    def outcome(self, future: Any) -> bytes | Died:
         try:
-            outcome = future.result()
+            return future.result()
         except KilledWorker as error:
             # Dask blames a worker's death on every task that it held.
             return Died(by_itself=False, tries=error.allowed_failures + 1)
         except (CancelledError, OSError):
             raise RunError(_LOST_CLUSTER) from None
-        return unpack(outcome)
 
-    def _cancel(self, futures: Collection[Any]) -> None:
-        for future in futures:
-            future.release()
+    def cancel(self, future: Any) -> None:
+        future.release()
+
+
+def _usable(memory_limit: int | None) -> float:
+    return _USABLE * memory_limit if memory_limit else math.inf
+
+
+def _within_memory(memory: int, *arguments: Any) -> bytes:
+    """On a worker with several threads, a task waits until those that run beside it leave it room."""
+    usable = _usable(get_worker().memory_manager.memory_limit)
+    with _room:
+        _room.wait_for(lambda: not _reserved or sum(_reserved) + memory <= usable)
+        _reserved.append(memory)
+    try:
+        return attempt(*arguments)
+    finally:
+        with _room:
+            _reserved.remove(memory)
+            _room.notify_all()
 
 
 @contextmanager
 def connected(address: str, certificates: Mapping[str, str] | None = None) -> Iterator[Client]:
     """Without `certificates`, Dask's own configuration names them."""
     with ExitStack() as undo:
+        undo.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}))
         # Whatever matters is raised; Dask's logs would repeat it with a traceback.
         for log in map(logging.getLogger, ("distributed", "distributed.client")):
             undo.callback(log.setLevel, log.level)
@@ -131,10 +138,3 @@ def connected(address: str, certificates: Mapping[str, str] | None = None) -> It
         finally:
             with suppress(OSError):
                 client.close(timeout=2)
-
-
-@contextmanager
-def _large_graphs() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        yield

@@ -1,13 +1,11 @@
 """What every backend does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Protocol
 
-import xarray as xr
-from dask.system import CPU_COUNT
 from numpy.typing import NDArray
 
 from myocohort.errors import InputError
@@ -24,8 +22,20 @@ class Lost:
     reason: str
 
 
+@dataclass(frozen=True)
+class Usage:
+    """The seconds for which tasks have held a worker, and the most memory that one worker has had."""
+
+    seconds: float = 0
+    peak_bytes: int = 0
+
+
 class Backend(Protocol):
-    def run(self, tasks: Sequence[Task], timeout: float) -> Iterator[tuple[int, Any]]:
+    """Several threads may call one that has workers."""
+
+    usage: Usage
+
+    def run(self, tasks: Sequence[Task], timeout: float, priority: int = 0) -> Generator[tuple[int, Any]]:
         """Each task's index with its value, or with Lost, as they end. A task's exception is raised as is.
 
         A task that has run on a worker for `timeout` seconds is taken to hang.
@@ -33,7 +43,8 @@ class Backend(Protocol):
 
     def share(self, array: NDArray[Any]) -> Any: ...
 
-    def compute(self, lazy: xr.Dataset) -> xr.Dataset: ...
+    def stop(self) -> None:
+        """Have every call of `run` raise RunError, now and from now on."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,8 @@ class Choice:
 
     def local_workers(self) -> int:
         """As many as were asked for; else one to each core that this process is allowed."""
+        from dask.system import CPU_COUNT
+
         return self.workers or CPU_COUNT
 
     def start(self, settings: TasksSettings) -> AbstractContextManager[Backend]:

@@ -6,10 +6,11 @@ from contextlib import ExitStack, contextmanager
 
 from myocohort.errors import InputError
 from myocohort.inputs.settings.tasks import TasksSettings
+from myocohort_services.backends.dispatch import Dispatcher
 from myocohort_services.backends.embedded.launch import launch
 from myocohort_services.backends.interface import Backend, Choice
 from myocohort_services.backends.ray_privacy import ONE_MACHINE, private_driver
-from myocohort_services.backends.remote import knock
+from myocohort_services.backends.remote import check_reachable
 
 # Nothing reads Ray's metrics, or its history of tasks.
 _QUIET = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
@@ -18,8 +19,7 @@ _QUIET = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval
 @contextmanager
 def start(choice: Choice, settings: TasksSettings) -> Iterator[Backend]:
     with ExitStack() as stack:
-        # Left alone, Ray tries a part of a lazy computation that runs out of memory again without end.
-        variables = {"RAY_task_oom_retries": str(settings.retries)}
+        variables: dict[str, str] = {}
         if not choice.address:
             # Other users of this machine can reach loopback too.
             variables |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
@@ -32,10 +32,10 @@ def start(choice: Choice, settings: TasksSettings) -> Iterator[Backend]:
                 "From another machine, use `myocohort submit`.",
             )
         elif choice.address != "auto":
-            knock(choice.address, "head:6379")
+            check_reachable(choice.address, "head:6379")
         stack.enter_context(private_driver(variables))
         # Imported only now, so that the embedded cluster starts meanwhile.
-        from myocohort_services.backends.ray_driver import RayBackend, connected
+        from myocohort_services.backends.ray_driver import RayCluster, connected
 
         stack.enter_context(connected(choice.address or announced()["address"]))
-        yield RayBackend(settings, may_grow=bool(choice.address))
+        yield stack.enter_context(Dispatcher(RayCluster(may_grow=bool(choice.address)), settings))

@@ -6,14 +6,13 @@
 import logging
 import signal
 import threading
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import ray
-import xarray as xr
 from numpy.typing import NDArray
 from ray.core.generated.gcs_pb2 import GcsNodeInfo
 from ray.exceptions import (
@@ -27,18 +26,19 @@ from ray.exceptions import (
 )
 
 from myocohort.errors import InputError, RunError
-from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages.engine import Task
-from myocohort_services.backends.attempt import attempt, unpack
-from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Died, Machine, RemoteBackend, Shared
+from myocohort_services.backends.attempt import attempt
+from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Cluster, Died, Machine, Shared
 
 # Ray keeps a worker busy only with tasks that ask for the very same resources.
 _MEMORY_STEP = 64 * 2**20
+# Ray lists what is asked of its autoscaler one task at a time.
+_MOST_ASKED = 5000
 
 
-class RayBackend(RemoteBackend):
-    def __init__(self, settings: TasksSettings, may_grow: bool) -> None:
-        super().__init__(settings, may_grow)
+class RayCluster(Cluster):
+    def __init__(self, may_grow: bool) -> None:
+        self.may_grow, self._asked = may_grow, Counter[tuple[int, int]]()
         # Ray checks the options, and builds a class for them, each time that they are given. Its own retries
         # would put a task beside the one that killed its node again.
         self._asking_for = cache(ray.remote(max_retries=0)(attempt).options)
@@ -48,17 +48,7 @@ class RayBackend(RemoteBackend):
         with _cluster_failures():
             return Shared(ray.put(array))
 
-    def compute(self, lazy: xr.Dataset) -> xr.Dataset:
-        from ray.util.dask import ray_dask_get
-
-        self._await_workers()
-        with _cluster_failures(), ThreadPool(1) as pool:
-            try:
-                return lazy.compute(scheduler=ray_dask_get, pool=pool)
-            except RayTaskError as error:
-                raise error.cause from error
-
-    def _machines(self) -> list[Machine]:
+    def machines(self) -> list[Machine]:
         with _cluster_failures():
             nodes = ray._private.worker.global_worker.gcs_client.get_all_node_info(
                 timeout=SECONDS_TO_ANSWER, state_filter=GcsNodeInfo.GcsNodeState.ALIVE
@@ -68,27 +58,37 @@ class RayBackend(RemoteBackend):
         offers = [node.resources_total for node in nodes.values()]
         return [Machine(int(offer["CPU"]), offer["memory"]) for offer in offers if offer["CPU"] >= 1]
 
-    def _submit(self, task: Task, *arguments: Any) -> Any:
-        memory = task.memory // _MEMORY_STEP * _MEMORY_STEP
+    def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
+        cpus, memory = _resources(task)
         with _cluster_failures():
-            return self._asking_for(num_cpus=task.cpus, memory=memory).remote(*arguments)
+            reference = self._asking_for(num_cpus=cpus, memory=memory).remote(*arguments)
+            reference.future().add_done_callback(lambda _: ended())
+        return reference
 
-    def _wait(self, futures: Collection[Any], seconds: float) -> Collection[Any]:
-        with _cluster_failures():
-            return ray.wait(list(futures), timeout=seconds)[0]
-
-    def _value(self, future: Any) -> Any:
+    def outcome(self, future: Any) -> bytes | Died:
         with _cluster_failures():
             try:
-                outcome = ray.get(future)
+                return ray.get(future)
             except (WorkerCrashedError, OutOfMemoryError, NodeDiedError, ObjectLostError) as error:
                 # A dying cluster takes its workers with it, which is not the task's fault.
-                self._machines()
+                self.machines()
                 return Died(by_itself=isinstance(error, WorkerCrashedError))
-        return unpack(outcome)
 
-    def _cancel(self, futures: Collection[Any]) -> None:
-        """They end when the run disconnects. `ray.cancel` on one that is just ending aborts the driver."""
+    def cancel(self, future: Any) -> None:
+        """It ends when the run disconnects. `ray.cancel` on one that is just ending aborts the driver."""
+
+    def ask_for(self, backlog: Sequence[Task]) -> None:
+        """Ray has no priorities, so it is sent few tasks at a time, and would see no other demand."""
+        if self.may_grow and (asked := Counter(map(_resources, backlog[:_MOST_ASKED]))) != self._asked:
+            from ray.autoscaler.sdk import request_resources
+
+            with _cluster_failures():
+                request_resources(bundles=[{"CPU": cpus, "memory": size} for cpus, size in asked.elements()])
+            self._asked = asked
+
+
+def _resources(task: Task) -> tuple[int, int]:
+    return task.cpus, task.memory // _MEMORY_STEP * _MEMORY_STEP
 
 
 @contextmanager

@@ -3,13 +3,13 @@
 import os
 import platform
 import time
-from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Unpack
 
-from myocohort.stages.stage import Run, Stage
+from myocohort.stages.dataflow import Dataflow
+from myocohort.stages.stage import LeftOut, Stage
 from myocohort.store.ownership import origin_of
 from myocohort.store.runs import (
     RunRecord,
@@ -39,8 +39,9 @@ _SECONDS_BETWEEN_WRITES = 2
 class Recorder:
     """Keeps a run's record up to date. A cluster's address is left out of it: it can hold a secret."""
 
-    def __init__(self, run: Run, choice: Choice) -> None:
-        self._run, self._written = run, 0.0
+    def __init__(self, flow: Dataflow, choice: Choice) -> None:
+        self._flow, self._written, run = flow, 0.0, flow.so_far()
+        self.remarks: list[LeftOut] = []
         self._earlier = latest_record(run.study.store)
         started = datetime.now(UTC)
         self.record: RunRecord = {
@@ -53,7 +54,7 @@ class Recorder:
             "settings": run.study.settings.model_dump(mode="json"),
             "origin": origin_of(run.study),
             "subjects": len(run.study.subjects),
-            "stages": {},
+            "stages": {name: {"state": "waiting"} for name in flow.stages},
             "progress": None,
             "set_aside": [],
             "left_out": [],
@@ -63,25 +64,27 @@ class Recorder:
         self.record["stages"].setdefault(name, {}).update(facts)
 
     def progress(self, label: str, ended: int, total: int) -> None:
-        is_due = ended == 0 or time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES
+        is_due = not self.record["progress"] or time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES
         if is_due and self.record["state"] == "running":
             self.write({"label": label, "ended": ended, "total": total})
 
-    def not_reached(self, stages: Sequence[Stage]) -> list[Stage]:
+    def not_reached(self) -> list[Stage]:
         """The stages that still wait, once an earlier one has found something to compute."""
         facts = self.record["stages"]
         changed = any(each.get("to_do") for each in facts.values())
-        return [stage for stage in stages if changed and facts[stage.name]["state"] == "waiting"]
+        return [
+            each for name, each in self._flow.stages.items() if changed and facts[name]["state"] == "waiting"
+        ]
 
     def withdraw(self) -> None:
         """Leave the records as this run found them."""
         if self._written:
-            withdraw_record(self._run.study.store, self.record["run"], self._earlier)
+            withdraw_record(self._flow.study.store, self.record["run"], self._earlier)
 
     def write(self, progress: TasksEnded | None = None) -> None:
-        self.record["progress"] = progress
+        run, self.record["progress"] = self._flow.so_far(), progress
         self.record["updated"] = datetime.now(UTC).isoformat(timespec="seconds")
-        self.record["set_aside"] = [asdict(entry) for entry in self._run.set_aside]
-        self.record["left_out"] = [asdict(entry) for entry in self._run.left_out]
-        write_record(self._run.study.store, self.record)
+        self.record["set_aside"] = [asdict(entry) for entry in run.set_aside]
+        self.record["left_out"] = [asdict(entry) for entry in run.left_out + self.remarks]
+        write_record(run.study.store, self.record)
         self._written = time.monotonic()

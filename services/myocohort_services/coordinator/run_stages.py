@@ -1,7 +1,7 @@
-"""Taking a study through its stages."""
+"""Taking a study through its stages: for a run, a dry run or a check."""
 
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -9,20 +9,21 @@ from functools import partial
 from myocohort import location
 from myocohort.errors import InputError, RunError
 from myocohort.inputs.study import Study
-from myocohort.stages.engine import Engine
+from myocohort.stages import cohort_step
+from myocohort.stages.dataflow import Dataflow, Visit
 from myocohort.stages.stage import CohortStage, LeftOut, Run, Stage
+from myocohort.stages.step import StageOutput, Step
 from myocohort.store import root
 from myocohort.store.claim import claim
 from myocohort.store.layout import await_writes
 from myocohort.store.ownership import require_own_store
 from myocohort.store.runs import RunRecord, StageState, latest_record
 from myocohort_services.backends.interface import Choice
-from myocohort_services.coordinator import cohort_step, retention, subject_step
+from myocohort_services.coordinator import retention, subject_step
 from myocohort_services.coordinator.lost_inputs import InputsLost, require_inputs
 from myocohort_services.coordinator.record import Recorder
-from myocohort_services.coordinator.step import Step
 from myocohort_services.coordinator.subject_jobs import finds_any, reads_inputs
-from myocohort_services.engine import LazyEngine, Progress
+from myocohort_services.engine import PRIORITY, LazyEngine, Progress
 
 _MOST_REMARKS = 5
 
@@ -50,27 +51,25 @@ def run_stages(
 
     `finish` is called at the end, while the store is still held and any workers are still there.
     """
-    run, stages = Run(study), _inputs_first(stages)
+    flow = Dataflow(study, stages)
     with _storage_failures(study.store):
-        if not root.exists(study.store) and not finds_any(stages, run):
-            # Its refusal comes before there is a store.
+        if not root.exists(study.store) and not finds_any(stages, Run(study)):
+            # Check the inputs first, so that a refused study leaves no empty store.
             preview(study, stages)
         root.create(study.store)
         waiting = partial(progress or (lambda *_: None), "Seconds until an earlier run's lease ends")
         with claim(study.store, study.settings.tasks.lease_seconds, waiting) as check_claim:
             require_own_store(study, latest_record(study.store))
             root.sweep(study.store)
-            recorder = Recorder(run, choice)
+            recorder = Recorder(flow, choice)
 
             def tell(label: str, ended: int, total: int) -> None:
                 recorder.progress(label, ended, total)
                 if progress:
                     progress(label, ended, total)
 
-            for stage in stages:
-                recorder.stage(stage.name, state="waiting")
             with LazyEngine(choice, study.settings.tasks, tell) as engine:
-                departed = _to_the_end(run, stages, engine, recorder, check_claim, prune=prune)
+                run, departed = _to_the_end(flow, engine, recorder, check_claim, prune=prune)
                 if finish:
                     finish(run, recorder.record, engine)
     return RunOutcome(run, recorder.record["stages"], departed, engine.started)
@@ -79,78 +78,104 @@ def run_stages(
 def preview(study: Study, stages: Sequence[Stage]) -> RunOutcome:
     """What `run_stages` would compute and why, without writing anything."""
     require_own_store(study, latest_record(study.store) if root.exists(study.store) else None)
-    run, unsettled, stages = Run(study), set(), _inputs_first(stages)
+    flow, engine = Dataflow(study, stages), LazyEngine(Choice("serial"), study.settings.tasks)
     states: dict[str, StageState] = {}
-    readers = list(filter(reads_inputs, stages))
-    for stage in stages:
-        if waiting_for := [name for name in stage.needs if name in unsettled]:
+
+    def look(stage: Stage, run: Run) -> StageOutput | None:
+        if waiting_for := flow.undecided_for(stage):
             states[stage.name] = {"state": "undecided", "why": f"depends on {', '.join(waiting_for)}"}
-            unsettled.add(stage.name)
-            continue
-        step = _plan(stage, run, None)
-        states[stage.name] = {
-            "state": "to compute" if step.to_do else _idle(step),
-            "to_do": step.to_do,
-            "why": step.why,
-        }
-        if step.to_do:
-            unsettled.add(stage.name)
-        else:
-            step.report()
-        if readers and stage is readers[-1] and not unsettled:
-            require_inputs(run, stages, study.store)
+            return None
+        step = _plan(stage, run, flow, engine)
+        state = "to compute" if step.to_do else step.idle_state
+        states[stage.name] = {"state": state, "to_do": step.to_do, "why": step.why}
+        return None if step.to_do else step.output()
+
+    def require_known_inputs() -> None:
+        if all(flow.outputs.values()):
+            require_inputs(flow.so_far(), stages, study.store)
+
+    _take_through(flow, engine, look, require_known_inputs)
+    run = flow.so_far()
     run.left_out.extend(_remarks(study))
     return RunOutcome(run, states, retention.departed(run))
 
 
-def rehearse(
+def run_in_scratch(
     study: Study, stages: Sequence[Stage], choice: Choice, progress: Progress | None = None
 ) -> tuple[Run, list[InputError]]:
     """Run the stages in a new store that nobody else knows of, and gather what would refuse a real run.
 
     Such a fault ends only the stages that depend on the one that met it.
     """
-    run, faults, failed = Run(study), [], set[str]()
-    with _storage_failures(study.store):
+    flow, faults = Dataflow(study, stages), dict[str, InputError]()
+
+    def attempt(stage: Stage, run: Run) -> StageOutput | None:
+        if flow.undecided_for(stage):
+            return None
+        try:
+            step = _plan(stage, run, flow, engine)
+            step.carry_out(lambda: None)
+            return step.output()
+        except InputError as fault:
+            faults[stage.name] = fault
+            return None
+
+    with _storage_failures(study.store), LazyEngine(choice, study.settings.tasks, progress) as engine:
         root.create(study.store)
-        with LazyEngine(choice, study.settings.tasks, progress or (lambda *_: None)) as engine:
-            for stage in _inputs_first(stages):
-                if failed.intersection(stage.needs):
-                    failed.add(stage.name)
-                    continue
-                try:
-                    step = _plan(stage, run, engine)
-                    step.carry_out(engine, lambda: None)
-                    step.report()
-                except InputError as fault:
-                    faults.append(fault)
-                    failed.add(stage.name)
-    return run, faults
+        _take_through(flow, engine, attempt, lambda: None)
+    return flow.so_far(), [faults[name] for name in flow.stages if name in faults]
 
 
-def _inputs_first(stages: Sequence[Stage]) -> list[Stage]:
-    """Reading only adds objects to the store, so a run can still be refused after it at no cost."""
-    return sorted(stages, key=lambda stage: not reads_inputs(stage))
+def _take_through(flow: Dataflow, engine: LazyEngine, visit: Visit, when_read: Callable[[], None]) -> None:
+    """The inputs are read first. That only adds objects, so `when_read` can still refuse at no cost."""
+    take = partial(flow.at_once, turns=engine.turns, stop=engine.stop) if engine.has_workers else flow.in_turn
+    take([each for each in flow.stages.values() if reads_inputs(each)], visit)
+    when_read()
+    take([each for each in flow.stages.values() if not reads_inputs(each)], visit)
+
+
+def _plan(stage: Stage, run: Run, flow: Dataflow, engine: LazyEngine) -> Step:
+    PRIORITY.set(flow.chain[stage.name])
+    if isinstance(stage, CohortStage):
+        return cohort_step.plan(stage, run, engine)
+    return subject_step.plan(stage, run, engine)
 
 
 def _to_the_end(
-    run: Run,
-    stages: Sequence[Stage],
-    engine: LazyEngine,
-    recorder: Recorder,
-    check_claim: Callable[[], None],
-    *,
-    prune: bool,
-) -> list[str]:
-    """Run the stages, tidy the store, and record how that ended. Gives those who have left the table."""
+    flow: Dataflow, engine: LazyEngine, recorder: Recorder, check_claim: Callable[[], None], *, prune: bool
+) -> tuple[Run, list[str]]:
+    """Run the stages, tidy the store, and record how that ended. Gives those who have left the table too."""
+    store, stages = flow.study.store, list(flow.stages.values())
+    marked_stale = False
+
+    def compute(stage: Stage, run: Run) -> StageOutput:
+        nonlocal marked_stale
+        started, step = time.monotonic(), _plan(stage, run, flow, engine)
+        recorder.stage(stage.name, state="running", to_do=step.to_do, why=step.why)
+        check_claim()
+        if step.to_do:
+            recorder.write()
+        if not (reads_inputs(stage) or marked_stale) and (outdated := recorder.not_reached()):
+            marked_stale = True
+            cohort_step.mark_stale(store, outdated)
+        step.carry_out(check_claim)
+        output, state = step.output(), "computed" if step.to_do else step.idle_state
+        recorder.stage(stage.name, state=state, seconds=round(time.monotonic() - started, 3))
+        return output
+
+    def when_read() -> None:
+        require_inputs(flow.so_far(), stages, store)
+        recorder.write()
+
     try:
-        needed = _in_turn(run, stages, engine, recorder, check_claim)
+        _take_through(flow, engine, compute, when_read)
         # Last, so that a run that stops on a mistyped setting has thrown nothing away.
         check_claim()
+        run = flow.so_far()
         departed = retention.departed(run)
         if prune:
             retention.forget_departed(run, stages)
-        retention.remove_unneeded(run, stages, needed)
+        retention.remove_unneeded(run, stages, {name: of.objects for name, of in flow.outputs.items() if of})
     except InputsLost:
         check_claim()
         recorder.withdraw()
@@ -162,51 +187,15 @@ def _to_the_end(
             check_claim()
             recorder.record.update({"state": "stopped", "failure": _describe(error)})
             recorder.write(recorder.record["progress"])
-            cohort_step.unconfirm(run.study.store, recorder.not_reached(stages))
+            cohort_step.mark_stale(store, recorder.not_reached())
         raise
     check_claim()
-    root.write_index(run.study.store)
-    run.left_out.extend(_remarks(run.study))
+    root.write_index(store)
     recorder.record.update({"state": "finished", "engine_started": engine.started})
+    recorder.remarks = _remarks(run.study)
     recorder.write()
-    return departed
-
-
-def _in_turn(
-    run: Run, stages: Sequence[Stage], engine: LazyEngine, recorder: Recorder, check_claim: Callable[[], None]
-) -> dict[str, Collection[str]]:
-    """Gives the keys of the objects that each stage needs."""
-    needed: dict[str, Collection[str]] = {}
-    changed = unconfirmed = False
-    readers = sum(map(reads_inputs, stages))
-    if not readers:
-        recorder.write()
-    for position, stage in enumerate(stages):
-        started = time.monotonic()
-        step = _plan(stage, run, engine)
-        recorder.stage(stage.name, state="running", to_do=step.to_do, why=step.why)
-        check_claim()
-        if step.to_do:
-            changed = True
-            recorder.write()
-        if changed and position >= readers and not unconfirmed:
-            unconfirmed = True
-            cohort_step.unconfirm(run.study.store, stages[position + 1 :])
-        step.carry_out(engine, check_claim)
-        step.report()
-        needed[stage.name] = step.objects
-        state = "computed" if step.to_do else _idle(step)
-        recorder.stage(stage.name, state=state, seconds=round(time.monotonic() - started, 3))
-        if position + 1 == readers:
-            require_inputs(run, stages, run.study.store)
-            recorder.write()
-    return needed
-
-
-def _plan(stage: Stage, run: Run, helpers: Engine | None) -> Step:
-    if isinstance(stage, CohortStage):
-        return cohort_step.plan(stage, run)
-    return subject_step.plan(stage, run, helpers)
+    run.left_out.extend(recorder.remarks)
+    return run, departed
 
 
 def _remarks(study: Study) -> list[LeftOut]:
@@ -214,12 +203,6 @@ def _remarks(study: Study) -> list[LeftOut]:
     if said[_MOST_REMARKS:]:
         said[_MOST_REMARKS:] = [f"`myocohort check` lists {len(said) - _MOST_REMARKS:,} more."]
     return [LeftOut("cells of the table", text) for text in said]
-
-
-def _idle(step: Step) -> str:
-    if step.applies:
-        return "up to date"
-    return "left out" if step.why else "not called for"
 
 
 def _describe(error: BaseException) -> str:

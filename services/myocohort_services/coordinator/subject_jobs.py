@@ -10,9 +10,10 @@ from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
 from myocohort.inputs.listing import listing_once
 from myocohort.inputs.subject import Subject
-from myocohort.stages.engine import Engine, Task
+from myocohort.stages.engine import Task
 from myocohort.stages.stage import Job, Run, Stage, SubjectStage
-from myocohort_services.coordinator.step import digests
+from myocohort.stages.step import digests
+from myocohort_services.engine import LazyEngine
 
 _FEWEST_PER_TASK = 32
 # Each task lists anew a folder that its subjects share.
@@ -46,26 +47,28 @@ def finds_any(stages: Sequence[Stage], run: Run) -> bool:
 
 
 def name_jobs(
-    stage: SubjectStage, run: Run, stored: Collection[str], engine: Engine | None
+    stage: SubjectStage, run: Run, stored: Collection[str], engine: LazyEngine
 ) -> tuple[dict[str, NamedJob], dict[str, InputError]]:
     """The jobs, and the faults of those who cannot have one, by subject.
 
-    The coordinator reads files alone only while it may turn out that no engine is needed.
+    The coordinator reads files alone while it may turn out that no engine is needed, and while one starts.
     """
     lost = {entry.subject for entry in run.set_aside if entry.analysis == stage.analysis}
     offered = [each for each in run.study.subjects if not each.exclude and each.name not in lost]
     job_of, deadline = stage.plan(run), time.monotonic() + _SECONDS_WORTH_AN_ENGINE
     found: dict[str, NamedJob | InputError | None] = {}
-    helpers = engine if reads_inputs(stage) else None
+    may_share = reads_inputs(stage)
     with listing_once():
         for position, subject in enumerate(offered):
             if subject.name in found:
                 continue
             found[subject.name] = job = _name(job_of, subject)
             is_new = isinstance(job, NamedJob) and not job.is_in(stored)
-            if helpers and (is_new or time.monotonic() > deadline):
-                found |= _on_workers(helpers, stage, run, offered[position + 1 :])
-                helpers = None
+            if may_share and (is_new or time.monotonic() > deadline):
+                engine.start()
+            if may_share and engine.is_ready:
+                found |= _on_workers(engine, stage, run, offered[position + 1 :])
+                may_share = False
     named = [(each.name, found[each.name]) for each in offered]
     return (
         {name: job for name, job in named if isinstance(job, NamedJob)},
@@ -74,7 +77,7 @@ def name_jobs(
 
 
 def _on_workers(
-    engine: Engine, stage: SubjectStage, run: Run, subjects: Sequence[Subject]
+    engine: LazyEngine, stage: SubjectStage, run: Run, subjects: Sequence[Subject]
 ) -> dict[str, NamedJob | None]:
     """Faults are left for the coordinator to find again: a worker may lack a disk that it has."""
     if len(subjects) <= _FEWEST_PER_TASK:
@@ -100,7 +103,7 @@ def _name(job_of: Callable[[Subject], Job | None], subject: Subject) -> NamedJob
         return fault
     if job is None:
         return None
-    parts = digests({**job.inputs, "files": [file.digest for file in job.files]})
+    parts = digests({"files": job.files, **job.inputs} if job.files else job.inputs)
     # A fault's message names the files, and a later version may be able to read them.
     where = [file.location for file in job.files]
     return NamedJob(job.task, parts, fingerprint(parts), fingerprint(parts, where, __version__))

@@ -5,28 +5,26 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from myocohort.errors import InputError, RunError
-from myocohort.stages.engine import Engine
 from myocohort.stages.stage import Run, SetAside, SubjectStage
+from myocohort.stages.step import StageOutput, Step, difference
 from myocohort.store.layout import SHARED_STORE, read_json, write_json
 from myocohort.store.objects import Result, Shelf
 from myocohort_services.backends.interface import Lost
 from myocohort_services.coordinator.retention import ledger_of
-from myocohort_services.coordinator.step import Step, difference
 from myocohort_services.coordinator.subject_jobs import name_jobs
 from myocohort_services.coordinator.subject_task import store_subject
 from myocohort_services.engine import LazyEngine
 
 
-def plan(stage: SubjectStage, run: Run, helpers: Engine | None) -> Step:
-    """`helpers` may be given a share of the input files to digest."""
+def plan(stage: SubjectStage, run: Run, engine: LazyEngine) -> Step:
     shelf, ledger = Shelf(run.study.store, stage.name), ledger_of(run.study.store, stage.name)
     stored = shelf.stored()
-    planned, faults = name_jobs(stage, run, stored, helpers)
+    planned, faults = name_jobs(stage, run, stored, engine)
     missing = {name: job for name, job in planned.items() if not job.is_in(stored)}
     before = (read_json(ledger) or {}) if missing else {}
     reasons = Counter(difference(before.get(name), job.digests) for name, job in missing.items())
 
-    def carry_out(engine: LazyEngine, check_claim: Callable[[], None]) -> None:
+    def carry_out(check_claim: Callable[[], None]) -> None:
         if not missing:
             return
         write_json(ledger, before | {name: job.digests for name, job in planned.items()})
@@ -51,19 +49,18 @@ def plan(stage: SubjectStage, run: Run, helpers: Engine | None) -> Step:
         check_claim()
         stored.update(shelf.stored())
 
-    def report() -> None:
-        done = {}
+    def output() -> StageOutput:
+        done, set_aside = {}, []
         for name in (subject.name for subject in run.study.subjects):
             if name in planned and planned[name].key in stored:
                 done[name] = Result(shelf, planned[name].key)
             elif name in faults or (name in planned and planned[name].fault_key in stored):
                 fault = faults.get(name) or shelf.get_fault(planned[name].fault_key)
-                run.set_aside.append(SetAside.of(name, stage.analysis, fault))
+                set_aside.append(SetAside.of(name, stage.analysis, fault))
             elif name in planned:
                 raise RunError(f"The workers' results did not arrive in {shelf.store}. {SHARED_STORE}")
-        if done:
-            run.results[stage.name] = done
+        keys = {key for job in planned.values() for key in (job.key, job.fault_key)}
+        return StageOutput(done, set_aside=set_aside, objects=keys)
 
     why = "; ".join(f"{count} {reason}" for reason, count in reasons.most_common())
-    keys = {key for job in planned.values() for key in (job.key, job.fault_key)}
-    return Step(bool(planned or faults), len(missing), why, carry_out, report, keys)
+    return Step(bool(planned or faults), len(missing), why, carry_out, output)

@@ -1,12 +1,8 @@
 """Fitting the polyaffine model to each subject's meshes."""
 
-from collections.abc import Callable
-
 from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.arrays import Values
-from myocohort.inputs.subject import Subject
-from myocohort.stages.engine import Task
-from myocohort.stages.stage import Job, Run, SubjectStage
+from myocohort.stages.declaring import subject_stage
 from myocohort.store.objects import Result
 
 METHOD = 3
@@ -19,19 +15,6 @@ def fit_prepared(prepared: Result, settings: MotionSettings) -> Values:
     return {**LeftRoute(prepared.load()).variables(settings), "surface_key": prepared.key}
 
 
-def plan(run: Run) -> Callable[[Subject], Job | None]:
-    prepared, settings = run.results.get("lv_prepare", {}), run.study.settings.of(MotionSettings)
-
-    def job(subject: Subject) -> Job | None:
-        if subject.name not in prepared:
-            return None
-        meshes = prepared[subject.name]
-        inputs = {"method": METHOD, "meshes": meshes.key, "[motion]": settings}
-        return Job(inputs, Task(fit_prepared, (meshes, settings)))
-
-    return job
-
-
-STAGE = SubjectStage(
-    "lv_fit", "motion", ("lv_prepare", "lv_handedness"), plan, label="Fitting left ventricles"
-)
+@subject_stage(analysis="motion", version=METHOD, label="Fitting left ventricles", after=["lv_handedness"])
+def lv_fit(lv_prepare: Result, settings: MotionSettings) -> Values:
+    return fit_prepared(lv_prepare, settings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from myocohort.analyses.tracked_meshes import (
     completed_by,
@@ -17,10 +17,8 @@ from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.frame_files import find_frames
 from myocohort.inputs.mesh_sequence import MeshSequence, read_sequence, working_memory
 from myocohort.inputs.subject import Subject
-from myocohort.stages.engine import Task
-from myocohort.stages.stage import Job, SubjectStage
-
-METHOD = 4
+from myocohort.stages.arguments import Derived
+from myocohort.stages.declaring import subject_stage
 
 Value = TypeVar("Value")
 Frames = tuple[InputFile, ...]
@@ -62,7 +60,7 @@ def read_and_prepare(inputs: MeshInputs) -> Values:
     ).prepared
 
 
-def _job(subject: Subject) -> Job | None:
+def _meshes(subject: Subject) -> MeshInputs | None:
     if subject.lv_endo is None:
         if subject.lv_epi and not subject.cine:
             raise InputError(
@@ -74,7 +72,7 @@ def _job(subject: Subject) -> Job | None:
     require_two_ventricles(subject)
     # The `rv` column is never a septum: it may be another scan, in other coordinates.
     septum = subject.septum
-    inputs = MeshInputs(
+    return MeshInputs(
         _of("lv_endo", find_frames, subject.lv_endo),
         _of("lv_epi", find_frames, subject.lv_epi) if subject.lv_epi else (),
         _of("septum", find_frames, septum) if isinstance(septum, str) else (),
@@ -82,15 +80,6 @@ def _job(subject: Subject) -> Job | None:
         subject.units,
         stated_of(subject, subject.lv_timing),
     )
-    files = (*inputs.endocardium, *inputs.epicardium, *inputs.right)
-    depends_on = {
-        "method": METHOD,
-        "surfaces": [len(inputs.endocardium), len(inputs.epicardium), len(inputs.right)],
-        "septum": inputs.septum,
-        "units": inputs.units,
-        "frames or accept": inputs.stated,
-    }
-    return Job(depends_on, Task(read_and_prepare, (inputs,), working_memory(files)), files)
 
 
 def _of(column: str, function: Callable[..., Value], *arguments: object) -> Value:
@@ -98,6 +87,12 @@ def _of(column: str, function: Callable[..., Value], *arguments: object) -> Valu
         return function(*arguments)
 
 
-STAGE = SubjectStage(
-    "lv_prepare", "motion", (), lambda _: _job, screening=True, label="Reading left ventricles"
+@subject_stage(
+    analysis="motion",
+    version=4,
+    label="Reading left ventricles",
+    memory=lambda files: working_memory((*files.endocardium, *files.epicardium, *files.right)),
+    screening=True,
 )
+def lv_prepare(files: Annotated[MeshInputs, Derived(_meshes)]) -> Values:
+    return read_and_prepare(files)

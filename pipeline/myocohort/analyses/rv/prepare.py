@@ -1,6 +1,7 @@
 """Reading each right ventricle, the only time that its files are read, and cleaning it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Annotated
 
 from myocohort.analyses.rv.route import RightRoute
 from myocohort.analyses.tracked_meshes import (
@@ -17,25 +18,26 @@ from myocohort.inputs.frame_files import find_frames
 from myocohort.inputs.mesh_sequence import read_sequence, working_memory
 from myocohort.inputs.subject import Subject
 from myocohort.location import parent
-from myocohort.stages.engine import Task
-from myocohort.stages.stage import Job, Run, SubjectStage
-
-_METHOD = 4
+from myocohort.stages.arguments import Derived
+from myocohort.stages.declaring import subject_stage
 
 
-def plan(run: Run) -> Callable[[Subject], Job | None]:
-    def job(subject: Subject) -> Job | None:
-        if subject.rv is None:
-            return None
-        require_two_ventricles(subject)
-        stated = stated_of(subject, subject.rv_timing)
-        with about("rv"):
-            files = find_frames(subject.rv)
-            require_endocardium(files, stated)
-        task = Task(prepare_files, (files, subject.units, stated), working_memory(files))
-        return Job({"method": _METHOD, "units": subject.units, "frames or accept": stated}, task, files)
+def _files(subject: Subject) -> Sequence[InputFile] | None:
+    if subject.rv is None:
+        return None
+    require_two_ventricles(subject)
+    with about("rv"):
+        files = find_frames(subject.rv)
+        require_endocardium(files, _stated(subject))
+    return files
 
-    return job
+
+def _units(subject: Subject) -> str | None:
+    return subject.units
+
+
+def _stated(subject: Subject) -> Stated:
+    return stated_of(subject, subject.rv_timing)
 
 
 def prepare_files(files: Sequence[InputFile], units: str | None, stated: Stated) -> Values:
@@ -46,4 +48,12 @@ def prepare_files(files: Sequence[InputFile], units: str | None, stated: Stated)
     return {**route.prepared, "file_units": sequence.units}
 
 
-STAGE = SubjectStage("rv_prepare", "rv", (), plan, screening=True, label="Reading right ventricles")
+@subject_stage(
+    analysis="rv", version=4, label="Reading right ventricles", memory=working_memory, screening=True
+)
+def rv_prepare(
+    files: Annotated[Sequence[InputFile], Derived(_files)],
+    units: Annotated[str | None, Derived(_units)],
+    timing: Annotated[Stated, Derived(_stated)],
+) -> Values:
+    return prepare_files(files, units, timing)

@@ -1,7 +1,7 @@
 """The stages `<group>_pooled`, which copy each pooled subject's values from its share into the store."""
 
-from collections.abc import Callable
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 
@@ -11,31 +11,30 @@ from myocohort.errors import InputError
 from myocohort.inputs.share.file import SharedResult
 from myocohort.inputs.share.manifest import Part
 from myocohort.inputs.subject import Subject
-from myocohort.stages.engine import Task
-from myocohort.stages.stage import Job, Run, SubjectStage
+from myocohort.stages.arguments import Derived
+from myocohort.stages.declaring import subject_stage
+from myocohort.stages.stage import SubjectStage
 
-_METHOD = 1
 _ROUTES = ("endocardium", "wall", "cine")
 _LARGEST = 1e12
 
 
-def _plan(part: Part, run: Run) -> Callable[[Subject], Job | None]:
-    def job(subject: Subject) -> Job | None:
-        if (pooled := subject.pooled) is None:
-            return None
-        if cause := dict[str, str](**pooled.row.set_aside).get(part):
-            raise InputError(
-                f"{part}: it was set aside at its site ({cause}).",
-                "`myocohort status` there says why.",
-                cause,
-            )
-        if part not in pooled.row.results:
-            return None
-        result = pooled.share.result(pooled.place, part)
-        inputs = {"method": _METHOD, "shared values": [result.digest, result.words]}
-        return Job(inputs, Task(unpack, (part, result)))
+def _shared(part: Part, subject: Subject) -> SharedResult | None:
+    if (pooled := subject.pooled) is None:
+        return None
+    if cause := dict[str, str](**pooled.row.set_aside).get(part):
+        raise InputError(
+            f"{part}: it was set aside at its site ({cause}).", "`myocohort status` there says why.", cause
+        )
+    return pooled.share.result(pooled.place, part) if part in pooled.row.results else None
 
-    return job
+
+def _pooling(part: Part) -> SubjectStage:
+    @subject_stage(name=f"{part}_pooled", analysis=part, version=1, label=f"Pooling {part}", screening=True)
+    def pooled(shared: Annotated[SharedResult, Derived(partial(_shared, part))]) -> Values:
+        return unpack(part, shared)
+
+    return pooled
 
 
 def unpack(part: Part, result: SharedResult) -> Values:
@@ -59,7 +58,4 @@ def _impossible(part: Part, why: str) -> InputError:
     return InputError(f"{part}: in its share, {why}.", "Ask the site to share again.", "unusable share")
 
 
-STAGES = [
-    SubjectStage(f"{part}_pooled", part, (), partial(_plan, part), screening=True, label=f"Pooling {part}")
-    for part in SHARED
-]
+STAGES = [_pooling(part) for part in SHARED]

@@ -1,33 +1,32 @@
 """The stage `sites`: how far site is confounded with age and with group. It reads only the table."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import pandas as pd
 
 from myocohort.analyses.subjects.variables import SITES
 from myocohort.arrays import Values
 from myocohort.seeds import generator
+from myocohort.stages.arguments import Derived, Seed, Subjects
+from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine, Task
-from myocohort.stages.stage import CohortStage, Run, Work
 from myocohort.statistics.confounding import association, variance_by_site
-from myocohort.store.writing import GroupWriter
 
-METHOD = 1
-
-
-def plan(run: Run) -> Work | None:
-    subjects = [each for each in run.study.subjects if each.counted]
-    rows, seed = [(each.site or "", each.group or "", each.age) for each in subjects], run.study.settings.seed
-    if len({site for site, _, _ in rows}) < 2:
-        return None
-
-    def compute(engine: Engine, writer: GroupWriter) -> None:
-        writer.write(engine.run("Describing the sites", [Task(_described, (rows, seed))])[0])
-
-    return Work({"method": METHOD, "table": rows, "seed": seed}, compute)
+_Rows = Sequence[tuple[str, str, float | None]]
 
 
-def _described(rows: Sequence[tuple[str, str, float | None]], seed: int) -> Values:
+def _of_several_sites(subjects: Subjects) -> _Rows | None:
+    rows = [(each.site or "", each.group or "", each.age) for each in subjects if each.counted]
+    return rows if len({site for site, _, _ in rows}) > 1 else None
+
+
+@stage(writes=SITES, analysis="sites", version=1)
+def sites(table: Annotated[_Rows, Derived(_of_several_sites)], seed: Seed, engine: Engine) -> Values:
+    return engine.run("Describing the sites", [Task(_described, (table, seed))])[0]
+
+
+def _described(rows: _Rows, seed: int) -> Values:
     table = pd.DataFrame(rows, columns=["site", "group", "age"]).astype({"age": float})
     counts, aged = pd.crosstab(table["site"], table["group"]), table.dropna()
     ages = table.groupby("site")["age"].agg(age_count="count", age_mean="mean", age_sd="std")
@@ -39,6 +38,3 @@ def _described(rows: Sequence[tuple[str, str, float | None]], seed: int) -> Valu
         | dict(zip(("age_share", "age_p_value"), by_age, strict=True))
         | dict(zip(("group_association", "group_p_value"), by_group, strict=True))
     )
-
-
-STAGE = CohortStage(SITES, "sites", (), plan)

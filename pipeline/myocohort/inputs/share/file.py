@@ -35,6 +35,9 @@ class SharedResult:
     layout: Layout
     words: Mapping[str, str]
 
+    def __fingerprint__(self) -> object:
+        return self.digest, self.words
+
     def read(self) -> Arrays:
         """The values that `digest` stands for."""
         try:
@@ -60,6 +63,9 @@ class Share:
     manifest: Manifest
     members: Mapping[str, str]
     digest: str
+
+    def __fingerprint__(self) -> object:
+        return self.name, self.digest
 
     @property
     def name(self) -> str:

@@ -1,0 +1,85 @@
+"""Making a stage's group again only if what it is made from has changed."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from typing import Any
+
+from myocohort.fingerprint import fingerprint
+from myocohort.stages.engine import Engine
+from myocohort.stages.stage import CannotCompute, CohortStage, LeftOut, Run, SetAside, Stage, StageNotes, Work
+from myocohort.stages.step import StageOutput, Step, difference, digests
+from myocohort.store import groups
+from myocohort.store.writing import GroupWriter
+
+
+def plan(stage: CohortStage, run: Run, engine: Engine) -> Step:
+    store = run.study.store
+    try:
+        work = stage.plan(run)
+    except CannotCompute as reason:
+        work = LeftOut(stage.analysis, str(reason))
+    if not isinstance(work, Work):
+        why, output = (work.reason, StageOutput(left_out=[work])) if work else ("", StageOutput())
+        return Step(False, 0, why, lambda _: groups.remove(store, stage.name), lambda: output)
+
+    parts, before = digests(work.inputs), groups.attributes(store, stage.name)
+    unchanged = before.get("inputs") == parts
+    current = (
+        unchanged and not groups.is_damaged(store, stage.name) and not groups.is_altered(store, stage.name)
+    )
+    declined: list[LeftOut] = []
+
+    def carry_out(check_claim: Callable[[], None]) -> None:
+        if current:
+            if not groups.is_complete(store, stage.name):
+                groups.annotate(store, stage.name, complete=True)
+            return
+        writer = GroupWriter.begin(store, stage.group)
+        try:
+            notes = work.compute(engine, writer) or StageNotes()
+        except CannotCompute as reason:
+            groups.remove(store, stage.name)
+            declined.append(LeftOut(stage.analysis, str(reason)))
+            return
+        writer.flush()
+        inventory, etags = groups.inventory(store, stage.name), groups.etags(store, stage.name)
+        check_claim()
+        record: dict[str, object] = {
+            "inputs": parts,
+            "fingerprint": fingerprint(parts),
+            "findings": asdict(notes) | {"cached": sorted(notes.cached)},
+        }
+        record |= {"etags": etags} if etags else {}
+        groups.annotate(store, stage.name, complete=True, attempt=None, inventory=inventory, **record)
+
+    def output() -> StageOutput:
+        return StageOutput(left_out=declined) if declined else _with(stored_output(store, stage.name), work)
+
+    why = "its files are damaged" if unchanged else difference(before.get("inputs"), parts)
+    return Step(True, int(not current), "" if current else why, carry_out, output)
+
+
+def _with(output: StageOutput, work: Work) -> StageOutput:
+    from dataclasses import replace
+
+    return replace(output, objects={*output.objects, *work.objects})
+
+
+def stored_output(store: str, name: str) -> StageOutput:
+    """What a group recorded when it was finished."""
+    record = groups.attributes(store, name)
+    notes = record["findings"]
+    return StageOutput(
+        fingerprint=record["fingerprint"],
+        set_aside=[SetAside(**entry) for entry in notes["set_aside"]],
+        left_out=[LeftOut(**entry) for entry in notes["left_out"]],
+        objects=dict[str, Any](notes).get("cached", ()),
+    )
+
+
+def mark_stale(store: str, stages: Iterable[Stage]) -> None:
+    """Mark groups unfinished until they have been compared with the changed study. They keep their data and
+    their fingerprint, so those that turn out not to be affected are confirmed again at no cost."""
+    for stage in stages:
+        if isinstance(stage, CohortStage) and groups.is_complete(store, stage.name):
+            groups.annotate(store, stage.name, complete=False)

@@ -1,0 +1,33 @@
+"""Tasks one after the other, in this process, on one thread. Nothing guards against a crash or a hang."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import psutil
+import xarray as xr
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from myocohort.stages.engine import Task
+
+
+def read_only(array: NDArray[Any]) -> Any:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class InProcess:
+    """The engine of whatever is computed outside a run."""
+
+    share = staticmethod(read_only)
+
+    def run(self, label: str, tasks: Sequence[Task]) -> list[Any]:
+        with threadpool_limits(1):
+            return [task.function(*task.args) for task in tasks]
+
+    def compute(self, lazy: xr.Dataset) -> xr.Dataset:
+        return lazy.compute(scheduler="synchronous")
+
+    def memory(self) -> int:
+        return psutil.virtual_memory().available
