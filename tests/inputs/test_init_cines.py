@@ -72,6 +72,8 @@ def test_an_exam_with_long_axes(shared, tmp_path):
 
 
 LAYOUTS = {
+    "no labels": {"cine": ["{}_4d.nii.gz"], "long_axis": ["{}_4ch_4d.nii.gz"]},
+    "side by side": {"cine": ["{}_4d.nii.gz"], "labels": ["{}_ED_seg.nii.gz"]},
     "a folder each": {"cine": ["{}/cine.nii.gz"], "labels": ["{}/labels.nii.gz"]},
     "any two names": {"cine": ["{}/trufi.mha"], "labels": ["{}/expert_mask.nrrd"]},
     "a folder for each kind": {"cine": ["images/{}.nii"], "labels": ["labels/{}.nii"]},
@@ -86,7 +88,15 @@ LAYOUTS = {
         "cine": ["{}/sa.nii.gz"],
         "labels": ["{}/seg_sa.nii.gz"],
         "long_axis": ["{}/la_2ch.nii.gz", "{}/la_4ch.nii.gz"],
-        "long_axis_labels": ["{}/seg_la_2ch.nii.gz", "{}/seg_la_4ch.nii.gz"],
+        "long_axis_labels": ["{}/seg4_la_4ch.nii.gz"],
+        None: [
+            *(f"{{}}/seg_la_{n}ch{end}.nii.gz" for n in (2, 4) for end in ("", "_ED", "_ES")),
+            *(
+                f"{{}}/{name}_E{end}.nii.gz"
+                for name in ("sa", "seg_sa", "la_4ch", "seg4_la_4ch")
+                for end in "DS"
+            ),
+        ],
     },
     "M&Ms-2": {
         "cine": ["{0}/{0}_SA_CINE.nii.gz"],
@@ -102,6 +112,8 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_each_cell_leads_to_the_subjects_own_files(tmp_path, layout):
     people = ["ES1", "ES10", "ES1_b"]
+    if layout not in ("a folder for each kind", "two frames"):
+        people += ["ES_001", "ES_002", "LA_001", "SA_001"]
     touch(
         tmp_path,
         *(path.format(name) for name in people for paths in LAYOUTS[layout].values() for path in paths),
@@ -154,8 +166,7 @@ def test_dicom_exams_are_told_apart_and_tell_of_the_patient_only_when_asked(tmp_
             write_dicom(folder, CINE, series, change=lambda d, *_, header=header: d.update(header))
     touch(tmp_path / "in", "b/labels.nii.gz", "d/movie.avi")
     started = command("init", tmp_path / "in", "--out", tmp_path / "plain")
-    assert "myocohort convert" in started["notes"][0]
-    assert "movie.avi" in started["notes"][1]
+    assert ["movie.avi" in note for note in started["notes"]] == [True]
     plain = load_study(started["study"]).subjects
     assert [(each.name, each.age, each.sex, each.covariates) for each in plain] == [
         (n, None, None, {}) for n in "abc"
@@ -174,7 +185,7 @@ def test_dicom_exams_are_told_apart_and_tell_of_the_patient_only_when_asked(tmp_
 
 def test_from_the_scanner_through_a_segmenter_to_a_study(shared, dicom_exam, tmp_path):
     folder, labels = tmp_path / "p1", real(shared, "all_seg")
-    said = command("convert", dicom_exam, folder)
+    said = command("convert", dicom_exam, folder, "--frames")
     for name, part in zip(said["cines"], ["4d", *(f"{view}_4d" for view in VIEW_SERIES)], strict=True):
         expected, found = real(shared, part), read_volume(find_image(name["file"]))
         assert np.array_equal(found.stored_as(expected.grid).values, expected.values)

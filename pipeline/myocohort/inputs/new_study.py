@@ -1,29 +1,37 @@
-"""A first subjects table and study file, for the user to fill in."""
+"""A first subjects table and study file for the user to fill in, and later the rows of new subjects."""
 
 import csv
 import io
 import json
 import os
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypedDict
 
 from pydantic import BaseModel, RootModel
 from pydantic_core import to_jsonable_python
 
+from myocohort import location
 from myocohort.errors import InputError
-from myocohort.inputs.discovery.subjects import discover
-from myocohort.inputs.study import Settings
-from myocohort.inputs.table.columns import CINE_EXTRAS, INPUTS, PATHS
+from myocohort.inputs.discovery.subjects import Discovery
+from myocohort.inputs.limits import MOST_TABLE_BYTES
+from myocohort.inputs.problems import refuse_if_any
+from myocohort.inputs.study import Settings, read_study
+from myocohort.inputs.subject import Subject
+from myocohort.inputs.table.appending import with_rows
+from myocohort.inputs.table.columns import CINE_EXTRAS, INPUTS, PATHS, column_name
 from myocohort.inputs.table.name_copies import NAME_COPY, copy_of
+from myocohort.inputs.table.sheet import read_sheet
+from myocohort.inputs.text_files import read_document
 
 _TO_FILL_IN = ("subject", "site", "group", "age", "sex", "bsa")
-_WHERE_KNOWN = ("height", "weight", "folder", *PATHS, "lv_ed_frame", "lv_es_frame", "units", NAME_COPY)
+_FRAMES = ("lv_ed_frame", "lv_es_frame")
+_WHERE_KNOWN = ("height", "weight", "folder", *PATHS, *_FRAMES, "units", NAME_COPY)
 
 
 class StartedStudy(TypedDict):
-    """The two files, the number of subjects and of those with each input, and what the user should know."""
+    """The files, the number of new subjects and of those with each input, and what the user must know."""
 
     study: str
     table: str
@@ -33,30 +41,16 @@ class StartedStudy(TypedDict):
 
 
 def start_study(
-    exports: Path,
-    out: Path,
-    unnamed_surface: str,
-    model: type[Settings],
-    *,
-    demographics: bool = False,
-    workbook: bool = False,
+    out: Path, find: Callable[[], Discovery], model: type[Settings], *, workbook: bool = False
 ) -> StartedStudy:
     """Write `study.toml` and `subjects.csv`, or else `subjects.xlsx`, in `out`, unless either is there."""
-    if not exports.is_dir():
-        raise InputError(f"{exports} is not a folder.", "Name the folder that holds the exports.")
     table, study = out / ("subjects.xlsx" if workbook else "subjects.csv"), out / "study.toml"
     if taken := [str(path) for path in (table, study) if os.path.lexists(path)]:
         raise InputError(
             f"There is already a {' and a '.join(taken)}, and nothing is overwritten.",
-            "Name another folder with --out.",
+            "Add new subjects to it with --update, or name another folder with --out.",
         )
-    found = discover(exports.resolve(), unnamed_surface, demographics)
-    if not found.rows:
-        raise InputError(
-            " ".join([f"No sequence of meshes and no cine was found in {exports}.", *found.notes[:3]]),
-            "A sequence is a file for each frame, such as rv_00.vtk, rv_01.vtk, and so on. A cine is a "
-            "folder of DICOM, or an image with its labels, such as p1_4d.nii.gz and p1_seg.nii.gz.",
-        )
+    found = find()
     for other in out.glob("subjects.*"):
         found.notes.append(f"{other} is not read: the study's table is {table.name}.")
     contents = {
@@ -67,18 +61,75 @@ def start_study(
     for path, content in contents.items():
         with path.open("xb") as file:
             file.write(content)
+    return _summary(str(study), str(table), found)
+
+
+def update_study(out: Path, find: Callable[[], Discovery], model: type[Settings]) -> StartedStudy:
+    """Add a row to the table of the study in `out` for each subject whose files no row leads to."""
+    study, faults = read_study(str(out.resolve() / "study.toml"), model)
+    refuse_if_any(faults)
+    if not study.table:
+        raise InputError(f"{study.file} has no table.", "Name one under `subjects`.")
+    found = find()
+    found.rows = list(_new_rows(found, study.subjects))
+    # The user may have saved the table during the search.
+    content, sheet = read_document(study.table, MOST_TABLE_BYTES), read_sheet(study.table)
+    rows = _with_copies(found.rows) if sheet.separator else found.rows
+    names = [column_name(heading) for heading in sheet.header]
+    needed = [name for name in (*PATHS, *_FRAMES, NAME_COPY) if any(name in row for row in rows)]
+    headings = dict(enumerate((name for name in needed if name not in names), len(names)))
+    places = dict(enumerate(names)) | headings
+    folder = Path(study.table).parent
+    cells = [
+        {at: _cell(name, row[name], folder) for at, name in places.items() if name in row} for row in rows
+    ]
+    if cells:
+        table = Path(study.table).resolve()
+        mode = table.stat().st_mode
+        location.write_bytes(str(table), with_rows(content, sheet, headings, cells))
+        table.chmod(mode)
+    return _summary(study.file, study.table, found)
+
+
+def _new_rows(found: Discovery, listed: Sequence[Subject]) -> Iterator[dict[str, str]]:
+    """A subject is known by its files: the user may have renamed it, or led its row to a part of them."""
+    cells = {
+        Path(os.path.realpath(cell)): each.name
+        for each in listed
+        for column in ("rv", "lv_endo", "cine")
+        if (cell := getattr(each, column))
+    }
+    holders, names = {folder for path in cells for folder in path.parents}, {each.name for each in listed}
+    for row in found.rows:
+        paths = [Path(os.path.realpath(row[column])) for column in INPUTS if column in row]
+        around = [cells[folder] for path in paths for folder in path.parents if folder in cells]
+        if any(path in cells or path in holders for path in paths):
+            continue
+        if around and "cine" in row:
+            found.notes.append(f"{row['cine']} is not added: it lies in the folder of subject {around[0]}.")
+        elif row["subject"] in names:
+            found.notes.append(f"{paths[0]} is not added: subject {row['subject']} has other files.")
+        else:
+            yield row
+
+
+def _summary(study: str, table: str, found: Discovery) -> StartedStudy:
     counts = {column: sum(column in row for row in found.rows) for column in (*INPUTS, *CINE_EXTRAS)}
     return {
-        "study": str(study),
-        "table": str(table),
+        "study": study,
+        "table": table,
         "subjects": len(found.rows),
         "inputs": {column: count for column, count in counts.items() if count},
         "notes": found.notes,
     }
 
 
+def _with_copies(rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    return [row | {NAME_COPY: copy} if (copy := copy_of(row["subject"])) else row for row in rows]
+
+
 def _grid(rows: list[dict[str, str]], folder: Path) -> list[list[str]]:
-    """With its header. A cine needs `labels`, and meshes may need `units`, so those are to be filled in."""
+    """With its header. A cine may be given `labels`, and meshes may need `units`, so those are there too."""
     present = {name for row in rows for name in row}
     present |= {"labels"} if "cine" in present else set()
     present |= {"units"} if present & {"rv", "lv_endo"} else set()
@@ -95,8 +146,7 @@ def _workbook(rows: list[dict[str, str]], folder: Path) -> bytes:
 
 def _csv(rows: list[dict[str, str]], folder: Path) -> bytes:
     text = io.StringIO()
-    rows = [row | {NAME_COPY: copy} if (copy := copy_of(row["subject"])) else row for row in rows]
-    csv.writer(text, lineterminator="\n").writerows(_grid(rows, folder))
+    csv.writer(text, lineterminator="\n").writerows(_grid(_with_copies(rows), folder))
     # Without a byte-order mark, Excel shows accents wrongly and saves them so.
     return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig", "replace")
 

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from myocohort.inputs.discovery.data_sets import DataSets
 from myocohort.inputs.discovery.names import FoundCell, bare, word
-from myocohort.inputs.images.files import form_of
+from myocohort.inputs.images.files import form_of, stem_of
+from myocohort.inputs.images.formats import stored_size
+from myocohort.inputs.images.labels import FEWEST_SLICES
 from myocohort.inputs.listing import listing_of
 
 
@@ -18,11 +20,15 @@ def _part(alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z0-9])(?:{alternatives})(?![a-z0-9])", re.IGNORECASE)
 
 
-_LABELS = word("labels?|labelst[rs]|seg(mentation)?s?|masks?|gt|predictions?")
+LABELS = word("labels?|labelst[rs]|seg4(?=_la)|seg(mentation)?s?|masks?|gt|predictions?")
 _VIEW = _part(r"(?:rv|la.)?[234].?ch(?:amber)?|[rl]vot|[hv]la|lax?|long.?ax[ie]s(?:_\d)?")
 _PHASE = _part(r"e[ds]|frame.?\d+(?:_0000)?")
 _TRIGGER_TIME = re.compile(r"_t\d+$")
 _FILLER = _part("4d|all|cines?|sax?|short.?axis|images?|imagest[rs]|img|nifti|dicom|dcm")
+_CINE = _part("4d|cines?|sax?|short.?axis")
+_CODE = re.compile(r"(?<![a-z0-9])(e[ds]|[hv]?lax?|sax?|[lr]v|gt)[-_ ](\d+)(?![a-z0-9])", re.IGNORECASE)
+# ukbb_cardiac labels the atria in these, and the ventricles too in seg4_la_4ch.
+_ATRIA = re.compile(r"seg_la_[24]ch(_E[DS])?\.nii\.gz")
 
 
 @dataclass(frozen=True)
@@ -37,8 +43,10 @@ class NamedImage:
     phase: str = ""
 
     @classmethod
-    def of(cls, path: Path, root: Path) -> "NamedImage":
-        name, parts = path.name[: -len(form_of(path.name) or "")], path.parent.relative_to(root).parts
+    def of(cls, path: Path, root: Path, code: str = "") -> "NamedImage":
+        """`code` is a part of its name that is the subject's, whatever it seems to say."""
+        name, parts = stem_of(path.name), path.parent.relative_to(root).parts
+        name = name.replace(code, "\0", 1) if code else name
         own = "".join(part for part in parts[-1:] if not _stem(part))
         view, phase = (
             _VIEW.search(name) or _VIEW.search(own),
@@ -47,11 +55,43 @@ class NamedImage:
         return cls(
             path,
             place_of(parts),
-            _stem(name),
-            bool(_LABELS.search(f"{name} {own}")),
+            _stem(name).replace("\0", code),
+            bool(LABELS.search(f"{name} {own}")),
             view[0].lower() if view else "",
             re.sub(r"^(frame.?|_t)0*(?=\d)|_0000$", "", phase[0].lower()) if phase else "",
         )
+
+
+def named_images(paths: Sequence[Path], root: Path) -> list[NamedImage]:
+    """A subject may be called ES_002 or LA_001. That shows in a short-axis cine of that name, which is of
+    no single phase and no long axis. But SA_001 is subject 001 beside an LA_001 that is no such cine."""
+    codes = {path: found for path in paths if (found := _CODE.match(LABELS.sub("", path.name).strip("_- ")))}
+    codes |= {path: found for path in paths if path not in codes and (found := _CODE.match(path.name))}
+    images = {path: NamedImage.of(path, root, codes[path][0] if path in codes else "") for path in paths}
+    subjects = {
+        (each.folder, codes[path][0])
+        for path, each in images.items()
+        if path in codes and not (each.is_labels or each.view or each.phase) and _is_cine(each)
+    }
+    roles = {path: NamedImage.of(path, root) for path in codes}
+    others = [
+        roles.get(path, each)
+        for path, each in images.items()
+        if path not in codes or (each.folder, codes[path][0]) not in subjects
+    ]
+    plain = {(each.folder, each.stem) for each in others}
+    for path, role in roles.items():
+        sibling = (role.folder, role.stem) in plain and codes[path][1].lower() in ("sa", "sax", "lv", "rv")
+        if sibling or (role.folder, codes[path][0]) not in subjects:
+            images[path] = role
+    return list(images.values())
+
+
+def _is_cine(image: NamedImage) -> bool:
+    """By its header or, where that cannot be read, by its name."""
+    if size := stored_size(image.path):
+        return min(size[:3]) >= FEWEST_SLICES and size[3] > 1
+    return bool(_CINE.search(stem_of(image.path.name)))
 
 
 def place_of(parts: Sequence[str]) -> tuple[str, ...]:
@@ -59,26 +99,23 @@ def place_of(parts: Sequence[str]) -> tuple[str, ...]:
 
 
 def _stem(name: str) -> str:
-    for each in (_TRIGGER_TIME, _PHASE, _LABELS, _VIEW, _FILLER):
+    for each in (_TRIGGER_TIME, _PHASE, LABELS, _VIEW, _FILLER):
         name = each.sub("", name)
     return bare(name)
 
 
 def image_cells(images: Sequence[NamedImage], data_sets: DataSets, notes: list[str]) -> Iterator[FoundCell]:
-    """A DICOM exam is among the `images` as its folder. Files that no cell leads to are in the `notes`."""
+    """A whole exam is among the `images` as its folder. Files that no cell leads to are in the `notes`."""
     for exam in _exams(images):
+        if any(each.path.name == "sa.nii.gz" for each in exam):
+            exam = [each for each in exam if not _ATRIA.fullmatch(each.path.name)]
         cells = _cells(exam, data_sets)
         first = min(exam, key=lambda each: (each.is_labels, bool(each.view), bool(each.phase)))
         yield from (FoundCell(first.folder, first.stem, column, text) for column, text in cells.items())
         if "cine" not in cells:
             notes.append(
                 f"{first.path.parent}: {len(exam)} images such as {first.path.name} are passed over, since "
-                "their names show no short-axis cine with its labels, as p1_4d.nii.gz and p1_seg.nii.gz do."
-            )
-        elif "labels" not in cells:
-            notes.append(
-                "Some cines have no labels yet. Segment them and fill in `labels`; `myocohort convert` "
-                "writes a DICOM exam as files for a segmenter."
+                "they show no single short-axis cine, as p1_4d.nii.gz does, with any labels in p1_seg.nii.gz."
             )
         for column, is_labels in (("long_axis", False), ("long_axis_labels", True)):
             missed = [each for each in exam if each.view and each.is_labels == is_labels]
@@ -111,7 +148,7 @@ def _cells(exam: list[NamedImage], data_sets: DataSets) -> dict[str, str]:
     cines, labels = chosen(labels=False, views=False), chosen(labels=True, views=False)
     converted = [each for each in cines if each.path.name == "short_axis.nii.gz"]
     cines = converted or [each for each in cines if each.path.is_dir()] or cines
-    if not cines or not (labels or converted or cines[0].path.is_dir()):
+    if not cines or not (labels or cines[0].path.is_dir() or cines[0].phase.isdigit() or _is_cine(cines[0])):
         return {}
     if not cines[0].phase and cines[1:]:
         return {}

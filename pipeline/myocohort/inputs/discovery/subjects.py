@@ -1,18 +1,27 @@
-"""A row for each subject in a folder of exports. No mesh or picture is read."""
+"""A row for each subject in a folder of exports. No mesh or picture is read, only headers."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from myocohort.errors import InputError
 from myocohort.inputs.discovery.data_sets import DataSets
-from myocohort.inputs.discovery.dicom_exams import DicomExam, exams_below, sample_headers
-from myocohort.inputs.discovery.image_files import NamedImage, image_cells, place_of
+from myocohort.inputs.discovery.dicom_exams import (
+    DicomExam,
+    Folders,
+    converted_files,
+    exams_below,
+    sample_folder,
+)
+from myocohort.inputs.discovery.image_files import LABELS, NamedImage, image_cells, named_images, place_of
 from myocohort.inputs.discovery.names import SURFACES, FoundCell, bare
 from myocohort.inputs.frame_numbers import NumberedFiles, end_frames_among, sequences_among
-from myocohort.inputs.images.files import form_of
+from myocohort.inputs.images.exam_identity import Demographics
+from myocohort.inputs.images.files import form_of, is_segmentation
 from myocohort.inputs.listing import Listing, listing_once
 from myocohort.inputs.meshes import is_mesh, meshes_among
 from myocohort.inputs.meshes.other_formats import XDMF
@@ -23,6 +32,8 @@ _BIV_ME = "_RV_ENDOCARDIAL_"
 _UNREAD = (".stl", ".zip", ".dcm")
 _MOST_NOTES = 20
 
+Progress = Callable[[str, int, int], None]
+
 
 @dataclass
 class Discovery:
@@ -32,13 +43,23 @@ class Discovery:
     notes: list[str] = field(default_factory=list)
 
 
-def discover(root: Path, unnamed_surface: str, demographics: bool = False) -> Discovery:
+def discover(
+    root: Path, unnamed_surface: str, demographics: bool = False, progress: Progress = lambda *_: None
+) -> Discovery:
     """The subjects below `root`. Meshes whose names do not say what they are go under `unnamed_surface`.
 
     With `demographics`, the age, sex, height and weight of DICOM exams are taken from their headers.
     """
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder.", "Name the folder that holds the exports.")
     found = Discovery()
-    inputs = _cells(root, unnamed_surface, demographics, found.notes)
+    inputs = _cells(root, unnamed_surface, demographics, found.notes, progress)
+    if not inputs:
+        raise InputError(
+            " ".join([f"No sequence of meshes and no cine was found in {root}.", *found.notes[:3]]),
+            "A sequence is a file for each frame, such as rv_00.vtk, rv_01.vtk, and so on. A cine is a "
+            "folder of DICOM, or a 4D image such as p1_4d.nii.gz.",
+        )
     found.notes = list(dict.fromkeys(found.notes))
     if more := len(found.notes[_MOST_NOTES:]):
         found.notes[_MOST_NOTES:] = [f"There are {more} more remarks of these kinds."]
@@ -82,30 +103,42 @@ def _places(above: list[str]) -> dict[str, list[str]]:
 def _folders(root: Path) -> Iterator[Path]:
     seen = set()
     for folder, inside, _ in os.walk(root, followlinks=True):
-        new = (real := Path(folder).resolve()) not in seen
+        status = Path(folder).stat()
+        new = (real := (status.st_dev, status.st_ino or folder)) not in seen
         seen.add(real)
         inside[:] = sorted(n for n in inside if new and not re.match(r"\.|__MACOSX$|.*\.zarr$", n))
         if new:
             yield Path(folder)
 
 
-def _cells(root: Path, unnamed_surface: str, demographics: bool, notes: list[str]) -> list[FoundCell]:
+def _cells(
+    root: Path, unnamed_surface: str, demographics: bool, notes: list[str], progress: Progress
+) -> list[FoundCell]:
     cells: list[FoundCell] = []
-    images, headers, unknown = [], {}, {}
-    for folder in _folders(root):
+    dicom: Folders = {}
+    paths, exams, unknown, folders = [], [], {}, list(_folders(root))
+    for done, folder in enumerate(folders, 1):
         files = [entry for entry in list_folder(str(folder)) if not (entry.is_folder or entry.name[0] == ".")]
         meshes = [entry for entry in meshes_among(files) if is_mesh(entry.name)]
-        cells += _mesh_cells(root, folder, meshes, unnamed_surface, notes)
-        images += [NamedImage.of(folder / entry.name, root) for entry in files if form_of(entry.name)]
-        others = [entry for entry in files if not (is_mesh(entry.name) or form_of(entry.name))]
-        if sample := sample_headers(others):
-            headers[folder] = sample
-        elif others and len(others) == len(files):
-            unknown[folder] = others
-        elif unread := [entry for entry in others if entry.name.lower().endswith(_UNREAD)]:
-            unknown[folder] = unread
-    for exam in exams_below(root, headers, notes) if headers else ():
-        images.append(named := _named(exam, root, images))
+        cells += _mesh_cells(root, folder, meshes, unnamed_surface, notes) if meshes else ()
+        names = [entry.name for entry in files]
+        images = [name for name in names if form_of(name)]
+        others = [name for name in names if not (is_mesh(name) or form_of(name))]
+        images += _segmentations(folder, others)
+        if converted := set(converted_files(folder, images, others)):
+            exams.append(DicomExam(folder, folder, Demographics()))
+        paths += [folder / name for name in images if name not in converted]
+        if sample := sample_folder(folder, others):
+            dicom[folder] = sample
+        elif unread := [n for n in others if n not in images and (not (images or meshes) or _is_unread(n))]:
+            unknown[folder] = (len(unread), unread[0])
+        progress("Looking through the folders", done, len(folders))
+    exams = [each for each in exams if each.folder not in dicom]
+    exams += exams_below(root, dicom, notes) if dicom else ()
+    found = named_images(paths, root)
+    labelled = {image.folder for image in found if image.is_labels}
+    for exam in exams:
+        found.append(named := _named(exam, root, labelled))
         stated = asdict(exam.demographics).items() if demographics else ()
         cells += [
             FoundCell(named.folder, "", name, f"{value}".removesuffix(".0"))
@@ -113,25 +146,36 @@ def _cells(root: Path, unnamed_surface: str, demographics: bool, notes: list[str
             if value
         ]
     with listing_once():
-        cells += image_cells(images, DataSets(root), notes)
-    # The lists and licences that lie in or above a subject's folder are no news.
-    places = {cell.folder for cell in cells}
+        cells += image_cells(found, DataSets(root), notes)
+    # The lists and licences that lie in or above a subject's folder are no news, nor is the rest of an exam.
+    places, inside = {cell.folder for cell in cells}, {exam.outermost for exam in exams} - {root}
     above = {place[:depth] for place in places for depth in range(len(place) + 1)}
-    for folder, files in unknown.items():
-        place = place_of(folder.relative_to(root).parts)
-        if place not in above or files[0].name.lower().endswith(_UNREAD):
+    for folder, (count, name) in unknown.items():
+        news = place_of(folder.relative_to(root).parts) not in above or _is_unread(name)
+        if news and inside.isdisjoint(folder.parents):
             notes.append(
-                f"{folder}: {len(files)} files such as {files[0].name} are passed over. They are no meshes, "
+                f"{folder}: {count} files such as {name} are passed over. They are no meshes, "
                 "images or DICOM of a kind that is read."
             )
     return cells
 
 
-def _named(exam: DicomExam, root: Path, images: list[NamedImage]) -> NamedImage:
+def _is_unread(name: str) -> bool:
+    return name.lower().endswith(_UNREAD)
+
+
+def _segmentations(folder: Path, names: list[str]) -> Iterator[str]:
+    """The DICOM segmentations that are called labels. An archive holds others too, such as those of scar."""
+    for name in names if LABELS.fullmatch(folder.name) else filter(LABELS.search, names):
+        with suppress(OSError), (folder / name).open("rb") as file:
+            if is_segmentation(file.read(1024)):
+                yield name
+
+
+def _named(exam: DicomExam, root: Path, labelled: set[tuple[str, ...]]) -> NamedImage:
     """An exam is named after its folder, or after a folder above that holds its labels."""
     folders = [each for each in (exam.folder, *exam.folder.parents) if each.is_relative_to(exam.outermost)]
     places = [place_of(each.relative_to(root).parts) for each in folders]
-    labelled = {image.folder for image in images if image.is_labels}
     return NamedImage(exam.folder, next((place for place in places if place in labelled), places[0]), "")
 
 

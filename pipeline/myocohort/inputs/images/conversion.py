@@ -7,7 +7,7 @@ import numpy as np
 
 from myocohort.errors import InputError, about
 from myocohort.inputs.images import dicom
-from myocohort.inputs.images.files import SEVERAL, find_image
+from myocohort.inputs.images.files import find_image
 from myocohort.inputs.images.image import Image
 
 
@@ -19,27 +19,24 @@ class ConvertedCine:
     series: str
     image: Image
 
-    def files(self) -> Iterator[tuple[str, Image]]:
-        """The whole cine, and then each frame under the name that nnU-Net gives a case of one channel."""
+    def files(self, frames: bool) -> Iterator[tuple[str, Image]]:
+        """The whole cine and, with `frames`, each under the name that nnU-Net gives a case of one channel."""
         yield f"{self.name}.nii.gz", self.image
         start = "frames/" if self.name == "short_axis" else f"long_axis_frames/{self.name}_"
-        for number, values in enumerate(self.image.values):
+        for number, values in enumerate(self.image.values if frames else ()):
             yield f"{start}frame_{number:03d}_0000.nii.gz", Image(values[None], self.image.grid)
 
 
 def cines_of_exam(where: str, series: str | None = None) -> list[ConvertedCine]:
     """The short-axis cine, among the stated `series` or all, and the cines across its slices."""
-    source = find_image(where)
-    planes = dicom.planes_in(source.files) if source.form == SEVERAL else []
+    planes = dicom.planes_in(find_image(where))
     with about(where):
         if not planes:
-            raise InputError("there is no DICOM image.", "Name the folder of one exam.", "unknown format")
-        if len({plane.exam for plane in planes}) > 1 and not series:
-            raise InputError("there are several exams.", "Name the folder of one.", "cine not identified")
-        stack = dicom.short_axis(planes, None, series)
+            raise InputError("there is no DICOM image.", "Name the folder of an exam.", "unknown format")
+        stack, views = dicom.cines_in(planes, None, series)
         found = [ConvertedCine("short_axis", dicom.series_of(stack.beats), _smallest(stack.images()[0]))]
-        for number, (beat, image) in enumerate(dicom.long_axes(planes, stack), 1):
-            found.append(ConvertedCine(f"long_axis_{number}", dicom.series_of([beat]), _smallest(image)))
+    for number, (beat, image) in enumerate(views, 1):
+        found.append(ConvertedCine(f"long_axis_{number}", dicom.series_of([beat]), _smallest(image)))
     return found
 
 

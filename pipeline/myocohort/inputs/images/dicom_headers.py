@@ -9,7 +9,7 @@ import io
 import logging
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,37 +20,67 @@ import pydicom
 import SimpleITK as sitk
 from numpy.typing import NDArray
 from pydicom.encaps import encapsulate, generate_frames
+from pydicom.filereader import read_partial
 from pydicom.pixels.processing import apply_modality_lut
-from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian, SecondaryCaptureImageStorage
+from pydicom.uid import (
+    ExplicitVRLittleEndian,
+    ImplicitVRLittleEndian,
+    MRImageStorage,
+    SecondaryCaptureImageStorage,
+)
 
 from myocohort.arrays import FloatArray
 from myocohort.fingerprint import content_digest, fingerprint
 from myocohort.inputs.file_digests import InputFile
+from myocohort.inputs.images.exam_identity import Demographics, Identity
+from myocohort.inputs.images.files import ImageFiles
 from myocohort.inputs.images.image import LPS_TO_RAS
 from myocohort.scratch import scratch_folder
 
 _PIXEL_FORMAT = ("Rows", "Columns", "BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation")
 _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")
-_NOT_PLAIN = {"DERIVED", "P", "PHASE", "PHASE MAP", "VELOCITY", "VELOCITY MAP", "FLOW_ENCODED"}
+_NO_MAGNITUDE = {"P", "PHASE", "PHASE MAP", "VELOCITY", "VELOCITY MAP", "FLOW_ENCODED", "REAL", "IMAGINARY"}
+_PERSON = ("PatientName", "PatientBirthDate")
+_VISIT = ("StudyDate", "StudyTime", "AccessionNumber", "DeviceSerialNumber")
+_AFTER_THE_POSITION = 0x00210000
 _PER_YEAR = {"D": 365.25, "W": 365.25 / 7, "M": 12, "Y": 1, "": 1}
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """`kind` is a digest of the type of image. A cine has no `other` contrast than that of a magnitude
+    image without an inversion pulse, and is seldom `derived`."""
+
+    kind: str
+    other: bool
+    derived: bool
+
+    @property
+    def plain(self) -> bool:
+        return not (self.other or self.derived)
+
+
+def contrast_of(image_type: Collection[str], inverted: bool) -> Contrast:
+    other = inverted or not _NO_MAGNITUDE.isdisjoint(image_type)
+    return Contrast(content_digest(str(image_type).encode()), other, "DERIVED" in image_type)
 
 
 @dataclass(frozen=True)
 class SlicePlane:
     """One picture: number `frame` of `file`. `steps` are from row to row and from column to column, in RAS.
 
-    Planes of one `kind` are of the same `exam` and type of image. `plain` ones may be of a cine: they are
-    original magnitude images without an inversion pulse. Two that share one of their `identities` are copies.
-    `time` is in ms after the R wave, `phase` counts the frames of a cycle, `phases` is their announced
-    number or 0, and `acquired` gives the order in which the scanner made the pictures.
+    Planes of one examination have the same `exam`, which is `presumed` where no UID vouches for it. Two that
+    share one of their `identities` are copies. `time` is in ms after the R wave, `phase` counts the frames of
+    a cycle, `phases` is their announced number or 0, and `acquired` gives the order in which they were made.
     """
 
-    file: InputFile
+    file: InputFile | ImageFiles
     frame: int
     identities: tuple[str, str]
+    identity: Identity
     exam: str
-    kind: str
-    plain: bool
+    presumed: bool
+    contrast: Contrast
     flip_angle: float
     series_identity: str
     series: int
@@ -66,26 +96,19 @@ class SlicePlane:
 
 
 @dataclass(frozen=True)
-class Demographics:
-    """In years, centimetres and kilograms; None where nothing is stated."""
-
-    age: float | None = None
-    sex: str | None = None
-    height: float | None = None
-    weight: float | None = None
-
-
-@dataclass(frozen=True)
 class ExamHeader:
-    """`exam` is the same digest for all images of one examination."""
+    """What tells one exam's files from another's. `place` is a plane's normal, and its distance from the
+    origin along that; `time` is in ms after the R wave, where the plane may be of a cine."""
 
-    exam: str
+    identity: Identity
     series: int
-    demographics: Demographics
+    instance: int
+    place: tuple[float, ...] | None
+    time: float | None
 
 
 @contextmanager
-def _discreetly() -> Iterator[None]:
+def discreetly() -> Iterator[None]:
     logger = logging.getLogger("pydicom")
     was_disabled, logger.disabled = logger.disabled, True
     try:
@@ -106,44 +129,63 @@ def _parsed(content: BinaryIO, *, pixels: bool = False) -> Any:
     return dataset
 
 
-def read_planes(file: InputFile) -> list[SlicePlane]:
-    """Empty unless it is a DICOM image with a position. A damaged one then shows as a missing frame."""
-    content = io.BytesIO(file.read())
-    with _discreetly():
+def read_planes(file: InputFile, held: bytes) -> list[SlicePlane]:
+    """Empty unless it `held` a DICOM image with a position. A damaged one then shows as a missing frame."""
+    content = io.BytesIO(held)
+    with discreetly():
         try:
             header = _parsed(content)
-            pixels = content_digest(content.read())
+            if header.get("Modality") == "SEG":
+                return []
+            pixels, identity = content_digest(content.read()), _identity(header)
             each_frame = header.get("PerFrameFunctionalGroupsSequence") or [None]
-            return [_plane(file, header, pixels, frame, groups) for frame, groups in enumerate(each_frame)]
+            return [_plane(file, header, identity, pixels, *each) for each in enumerate(each_frame)]
         except Exception:  # pydicom has no exception of its own for a damaged file.
             return []
 
 
-def read_exam_header(path: Path) -> ExamHeader | None:
-    """None unless it is an MR image in DICOM."""
-    with _discreetly():
+def read_exam_header(path: str) -> ExamHeader | None:
+    """None unless it is an MR image in DICOM, and no screen capture. Only its start is read."""
+    with discreetly():
         try:
-            with path.open("rb") as file:
-                header = _parsed(file)
-            if "Rows" not in header or header.get("Modality", "MR") != "MR":
+            with Path(path).open("rb") as file:
+                force = file.peek(2)[:2] in _FIRST_GROUPS
+                header = read_partial(file, lambda tag, *_: tag >= _AFTER_THE_POSITION, force=force)
+            sop_class = str(header.get("SOPClassUID"))
+            if header.get("Modality", "MR") != "MR" or "SeriesInstanceUID" not in header:
                 return None
-            return ExamHeader(_exam(header), int(header.get("SeriesNumber") or 0), _demographics(header))
+            place = None
+            if header.get("ImageOrientationPatient"):
+                normal = np.cross(*np.array(header.ImageOrientationPatient, float).reshape(2, 3))
+                place = (*normal.round(2), round(normal @ np.array(header.ImagePositionPatient, float)))
+            elif not sop_class.startswith(f"{MRImageStorage}."):
+                return None
+            moving = header.get("CardiacNumberOfImages") != 1 and not _contrast(header, None).other
+            numbers = (int(header.get(name) or 0) for name in ("SeriesNumber", "InstanceNumber"))
+            time = float(header.get("TriggerTime") or 0) if moving else None
+            return ExamHeader(_identity(header), next(numbers), next(numbers), place, time)
         except Exception:  # As above.
             return None
 
 
-def _exam(header: Any) -> str:
-    return fingerprint(str(header.get("StudyInstanceUID")), str(header.get("PatientID")))
+def _identity(header: Any) -> Identity:
+    def digest(name: str) -> str | None:
+        return content_digest(str(value).encode(errors="replace")) if (value := header.get(name)) else None
+
+    stated = (tuple(map(digest, names)) for names in (_PERSON, _VISIT))
+    study = digest("StudyInstanceUID") or ""
+    return Identity(study, digest("PatientID"), next(stated), next(stated), _demographics(header))
 
 
 def _demographics(header: Any) -> Demographics:
     """Anonymisers leave zeros, which stand for nothing."""
     age = re.fullmatch(r"(\d+)([DWMY]?)", str(header.get("PatientAge")).strip())
     years = round(int(age[1]) / _PER_YEAR[age[2]], 2) if age else 0
-    size, weight = (float(header.get(name) or 0) for name in ("PatientSize", "PatientWeight"))
+    typed = (re.fullmatch(r"\d+\.?\d*", str(header.get(name))) for name in ("PatientSize", "PatientWeight"))
+    size, weight = (float(each[0]) if each else 0 for each in typed)
     return Demographics(
         years if 0 < years <= 130 else None,
-        {"F": "female", "M": "male"}.get(header.get("PatientSex")),
+        {"F": "female", "M": "male"}.get(str(header.get("PatientSex"))),
         # The standard says metres, but centimetres are typed in too.
         round(size * 100 if size < 3 else size, 1) or None,
         weight or None,
@@ -158,7 +200,22 @@ def _holder(header: Any, groups: Any, sequence: str) -> Any:
     return header
 
 
-def _plane(file: InputFile, header: Any, pixels: str, frame: int, groups: Any) -> SlicePlane:
+def _contrast(header: Any, groups: Any) -> Contrast:
+    frame = _holder(header, groups, "MRImageFrameTypeSequence")
+    image_type = frame.get("FrameType", header.get("ImageType")) or ()
+    component = frame.get("ComplexImageComponent", header.get("ComplexImageComponent"))
+    modifiers = _holder(header, groups, "MRModifierSequence")
+    inverted = (
+        "IR" in (header.get("ScanningSequence") or ())
+        or "YES" in (header.get("InversionRecovery"), modifiers.get("InversionRecovery"))
+        or bool(header.get("InversionTime"))
+    )
+    return contrast_of([*image_type, str(component)], inverted)
+
+
+def _plane(
+    file: InputFile, header: Any, identity: Identity, pixels: str, frame: int, groups: Any
+) -> SlicePlane:
     along_row, along_column = np.array(
         _holder(header, groups, "PlaneOrientationSequence").ImageOrientationPatient, float
     ).reshape(2, 3)
@@ -170,13 +227,10 @@ def _plane(file: InputFile, header: Any, pixels: str, frame: int, groups: Any) -
         raise ValueError("no position")
     timing = _holder(header, groups, "CardiacSynchronizationSequence")
     time = timing.get("NominalCardiacTriggerDelayTime", header.get("TriggerTime"))
-    image_type = _holder(header, groups, "MRImageFrameTypeSequence").get("FrameType", header.get("ImageType"))
     content = _holder(header, groups, "FrameContentSequence")
     phase = int(content.get("TemporalPositionIndex") or header.get("TemporalPositionIdentifier") or 0)
-    instance = int(header.get("InstanceNumber") or 0)
-    exam = _exam(header)
-    moment = str((exam, origin.round(2), steps.round(3), time, phase, frame))
-    inverted = "IR" in (header.get("ScanningSequence") or ()) or header.get("InversionRecovery") == "YES"
+    series, instance = (int(header.get(name) or 0) for name in ("SeriesNumber", "InstanceNumber"))
+    moment = str((identity.patient, origin.round(2).tolist(), steps.round(3).tolist(), time, phase, frame))
     return SlicePlane(
         file=file,
         frame=frame,
@@ -184,14 +238,15 @@ def _plane(file: InputFile, header: Any, pixels: str, frame: int, groups: Any) -
             fingerprint(moment, instance, str(header.get("SOPInstanceUID") or file.digest)),
             fingerprint(moment, 0 if time or phase else instance, pixels),
         ),
-        exam=exam,
-        kind=fingerprint(exam, str(image_type)),
-        plain=not (inverted or _NOT_PLAIN.intersection(image_type or ())),
+        identity=identity,
+        exam=f"{identity.study} {identity.patient}",
+        presumed=False,
+        contrast=_contrast(header, groups),
         flip_angle=float(
             _holder(header, groups, "MRTimingAndRelatedParametersSequence").get("FlipAngle") or 0
         ),
-        series_identity=fingerprint(str(header.get("SeriesInstanceUID")), str(header.get("SeriesNumber"))),
-        series=int(header.get("SeriesNumber") or 0),
+        series_identity=fingerprint(identity.study, str(header.get("SeriesInstanceUID")), series),
+        series=series,
         instance=instance,
         acquired=(int(header.get("AcquisitionNumber") or 0), instance, frame),
         shape=(int(header.Rows), int(header.Columns)),
@@ -204,10 +259,9 @@ def _plane(file: InputFile, header: Any, pixels: str, frame: int, groups: Any) -
     )
 
 
-def read_pixels(file: InputFile) -> NDArray[Any] | None:
+def read_pixels(content: bytes) -> NDArray[Any] | None:
     """(frame, row, column), in the scanner's units; None if they cannot be decoded."""
-    content = file.read()
-    with _discreetly():
+    with discreetly():
         try:
             dataset = _parsed(io.BytesIO(content), pixels=True)
             shape = (int(dataset.get("NumberOfFrames") or 1), dataset.Rows, dataset.Columns)

@@ -1,15 +1,19 @@
 """The pictures that a DICOM series has of one slice, in the order of the heartbeat."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from myocohort.errors import InputError
+from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.images.dicom_headers import SlicePlane, read_pixels
+from myocohort.inputs.images.files import ImageFiles, contents
+from myocohort.inputs.images.formats import read_volume
 from myocohort.motion.cine.grid import Grid
 
 _USUAL_THICKNESS_MM = 8.0
@@ -59,6 +63,8 @@ class Beat:
         late = (self.first.time or 0) - (usual.first.time or 0) > 0.75 * self.frame_ms
         short = len(self) < max(_FEWEST_TO_JUDGE, self.first.phases) or not typical or late
         cut = _same_pace(self, usual) and len(self) < _SHORTEST_BEAT * len(usual)
+        if not typical and len(self) > len(usual):
+            usual.require_whole(self)
         if (self.intervals > 1.6 * typical).any() or (len(self) < len(usual) and (short or cut)):
             raise InputError(
                 f"the slice of {self} lacks a frame: it has {len(self)} readable ones"
@@ -99,8 +105,8 @@ def _same_pace(beat: Beat, usual: Beat) -> bool:
     return abs(beat.frame_ms - usual.frame_ms) <= _SAME_INTERVAL * usual.frame_ms
 
 
-def read_beats(beats: Sequence[Beat], usual: Beat) -> NDArray[np.float32]:
-    """(frame, slice, row, column), with as many frames as `usual` has.
+def read_beats(beats: Sequence[Beat], usual: Beat) -> list[NDArray[np.float32]]:
+    """Each as (frame, row, column), with as many frames as `usual` has.
 
     A slice with another number is interpolated. With the same time from frame to frame, its heartbeat was
     longer or shorter in diastole, and frames keep their times. Otherwise they keep their phases.
@@ -110,8 +116,7 @@ def read_beats(beats: Sequence[Beat], usual: Beat) -> NDArray[np.float32]:
     for values, beat in zip(slices, beats, strict=True):
         for picture, plane in zip(values, beat.planes, strict=True):
             places[plane.file].append((picture, plane))
-    for file, wanted in places.items():
-        pixels = read_pixels(file)
+    for wanted, pixels in zip(places.values(), _pictures(list(places)), strict=True):
         if pixels is None:
             plane = wanted[0][1]
             raise InputError(
@@ -121,7 +126,14 @@ def read_beats(beats: Sequence[Beat], usual: Beat) -> NDArray[np.float32]:
             )
         for picture, plane in wanted:
             picture[:] = pixels[plane.frame]
-    return np.stack([_resampled(*each, usual) for each in zip(slices, beats, strict=True)], axis=1)
+    return [_resampled(*each, usual) for each in zip(slices, beats, strict=True)]
+
+
+def _pictures(files: Sequence[InputFile | ImageFiles]) -> Iterator[NDArray[Any] | None]:
+    """The files are either all DICOM or all converted."""
+    yield from map(read_pixels, contents([file for file in files if isinstance(file, InputFile)]))
+    for image in (read_volume(file) for file in files if isinstance(file, ImageFiles)):
+        yield image.values.reshape(-1, *image.grid.shape[1:])
 
 
 def _resampled(values: NDArray[np.float32], beat: Beat, usual: Beat) -> NDArray[np.float32]:

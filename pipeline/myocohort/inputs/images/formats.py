@@ -1,7 +1,9 @@
-"""One image file: NIfTI through `nifti`, NRRD and MetaImage through SimpleITK."""
+"""One image file: NIfTI through `nifti`, a DICOM segmentation through `dicom_seg`, the rest through ITK."""
 
+import math
 import re
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,17 @@ import SimpleITK as sitk
 from numpy.typing import NDArray
 
 from myocohort.errors import InputError, about
-from myocohort.inputs.images.files import DATA_FILE, SEVERAL, ImageFiles, data_file, no_image
-from myocohort.inputs.images.image import LPS_TO_RAS, Image, check_grid, damaged, frame_duration, require_real
+from myocohort.inputs.images.dicom_seg import read_segmentation
+from myocohort.inputs.images.files import DATA_FILE, SEGMENTATION, SEVERAL, ImageFiles, data_file, no_image
+from myocohort.inputs.images.image import (
+    LPS_TO_RAS,
+    Image,
+    check_grid,
+    damaged,
+    flattened,
+    frame_duration,
+    require_real,
+)
 from myocohort.inputs.images.limits import MOST_FILE_BYTES, count_frames
 from myocohort.inputs.images.nifti import read_nifti
 from myocohort.motion.cine.grid import Grid
@@ -20,6 +31,7 @@ from myocohort.scratch import scratch_folder
 _READERS = {".nrrd": "NrrdImageIO", ".nhdr": "NrrdImageIO", ".mha": "MetaImageIO", ".mhd": "MetaImageIO"}
 _NRRD_HEADER_END, _META_HEADER_END = re.compile(rb"\n\r?\n"), re.compile(rb"ElementDataFile.*\n")
 _COMPRESSED = re.compile(rb"^(encoding: *gz|CompressedData *= *[t1])", re.I | re.M)
+_SPACE_WITH_TIME = re.compile(rb"^space: *(?:(r)|l)(?:ast|\w+-anterior-superior-time)", re.I | re.M)
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 
 
@@ -28,13 +40,51 @@ def read_volume(source: ImageFiles) -> Image:
     with about(source.location):
         if source.form == SEVERAL:
             raise no_image(dicom=False)
+        if source.form == SEGMENTATION:
+            return read_segmentation(source.files[0].read())
         if source.form not in _READERS:
-            return read_nifti(source.files[0].read(), source.files[1].read() if source.files[1:] else None)
+            image = read_nifti(*(file.read() for file in source.files))
+            # dcm2niix writes the repetition time where the time from frame to frame belongs.
+            converted = source.sidecar and b"dcm2niix" in source.sidecar.read()
+            return replace(image, frame_ms=None) if converted else image
         with scratch_folder() as folder:
             try:
                 return _read(_local_copy(source, folder), _READERS[source.form])
-            except (RuntimeError, zlib.error):
-                raise damaged() from None
+            except (RuntimeError, zlib.error) as error:
+                raise (_unsupported() if _is_unsupported(str(error)) else damaged()) from None
+
+
+def _is_unsupported(itk_says: str) -> bool:
+    return bool(
+        re.search("not (currently )?supported|encoding not available|not available in this", itk_says)
+    )
+
+
+def _unsupported() -> InputError:
+    return InputError(
+        "it is a form of NRRD that ITK does not support, such as one with an axis of time outside its space.",
+        "Save it as NIfTI, or write `kinds: domain domain domain list` in its header.",
+        "unknown format",
+    )
+
+
+def stored_size(path: Path) -> tuple[int, ...] | None:
+    """Columns, rows, slices and frames, from a file's header alone; None if ITK cannot tell."""
+    reader = _reader(path, "")
+    try:
+        reader.ReadImageInformation()
+    except RuntimeError:
+        return None
+    size = (*reader.GetSize(), 1)
+    return (*size[:3], math.prod(size[3:]) * reader.GetNumberOfComponents())
+
+
+def _reader(path: Path, image_io: str) -> Any:
+    sitk.ProcessObject.SetGlobalWarningDisplay(False)
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO(image_io)
+    reader.SetFileName(str(path))
+    return reader
 
 
 def _local_copy(source: ImageFiles, folder: Path) -> list[Path]:
@@ -56,16 +106,14 @@ def _local_copy(source: ImageFiles, folder: Path) -> list[Path]:
 
 
 def _read(paths: list[Path], image_io: str) -> Image:
-    sitk.ProcessObject.SetGlobalWarningDisplay(False)
-    reader = sitk.ImageFileReader()
-    reader.SetImageIO(image_io)
-    reader.SetFileName(str(paths[0]))
+    reader = _reader(paths[0], image_io)
     reader.ReadImageInformation()
     size, components = reader.GetSize(), reader.GetNumberOfComponents()
     frames, shape = count_frames((*size, components) if len(size) > 2 else size), size[2::-1]
     directions = np.reshape(reader.GetDirection(), (len(size), len(size)))[:3, :3].T
-    steps = directions * np.array(reader.GetSpacing())[:3, None] * LPS_TO_RAS
-    grid = Grid(shape, np.array(reader.GetOrigin()[:3]) * LPS_TO_RAS, steps[::-1])
+    to_ras = _to_ras(paths[0])
+    steps = directions * np.array(reader.GetSpacing())[:3, None] * to_ras
+    grid = Grid(shape, np.array(reader.GetOrigin()[:3]) * to_ras, steps[::-1])
     check_grid(grid)
     _check_compressed(paths)
     values = sitk.GetArrayFromImage(reader.Execute())
@@ -76,11 +124,15 @@ def _read(paths: list[Path], image_io: str) -> Image:
     return Image(values, grid, frame_duration(*reader.GetSpacing()[3:4]))
 
 
-def _flattened(layers: NDArray[Any], reader: Any) -> NDArray[np.uint16]:
-    """3D Slicer keeps segments that overlap in layers. The smaller one wins, as a cavity within its wall.
+def _to_ras(header: Path) -> NDArray[np.float64]:
+    """ITK turns every space of NRRD into its own, but for those that have an axis of time."""
+    with header.open("rb") as file:
+        space = _SPACE_WITH_TIME.search(file.read(2**14))
+    return np.array([1.0 if space[1] else -1.0, 1, 1]) if space else LPS_TO_RAS
 
-    Segments that share a value are numbered from 1 in their order.
-    """
+
+def _flattened(layers: NDArray[Any], reader: Any) -> NDArray[np.uint16]:
+    """3D Slicer keeps segments that overlap in layers. Those that share a value are numbered from 1."""
     stated = {key: reader.GetMetaData(key).strip() for key in reader.GetMetaDataKeys()}
     count = len({found[0] for key in stated if (found := re.match(r"Segment\d+_", key))})
     try:
@@ -88,10 +140,7 @@ def _flattened(layers: NDArray[Any], reader: Any) -> NDArray[np.uint16]:
         masks = [layers[int(stated.get(f"Segment{n}_Layer", n))] == numbers[n] for n in range(count)]
     except (ValueError, IndexError):
         raise damaged() from None
-    flat = np.zeros(layers.shape[1:], np.uint16)
-    for n in sorted(range(count), key=lambda n: -masks[n].sum()):
-        flat[masks[n]] = numbers[n] if len(set(numbers)) == count else n + 1
-    return flat
+    return flattened(masks, numbers if len(set(numbers)) == count else range(1, count + 1))
 
 
 def _check_compressed(paths: list[Path]) -> None:

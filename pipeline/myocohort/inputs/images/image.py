@@ -1,12 +1,13 @@
 """An image with its place in the patient, and the 48 ways to store one grid."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from myocohort.arrays import FloatArray
+from myocohort.arrays import BoolArray, FloatArray
 from myocohort.errors import InputError
 from myocohort.motion.cine.grid import Grid
 
@@ -77,6 +78,14 @@ def compact(values: NDArray[Any]) -> NDArray[Any]:
     if not np.isfinite(values).all():
         raise InputError("the cine has NaN around the heart.", "Export it again.", "not a number")
     return values
+
+
+def flattened(masks: Sequence[BoolArray] | BoolArray, numbers: Sequence[int]) -> NDArray[np.uint16]:
+    """Segments as one label image. Where they overlap the smaller wins, as a cavity within its wall."""
+    flat = np.zeros(masks[0].shape, np.uint16)
+    for mask, number in sorted(zip(masks, numbers, strict=True), key=lambda each: -each[0].sum()):
+        flat[mask] = number
+    return flat
 
 
 def matching_layout(grid: Grid, target: Grid) -> Layout | None:

@@ -6,6 +6,7 @@ ITK itself refuses NIfTI-2, and axes that are a hair from square.
 import gzip
 import io
 import math
+import re
 import zlib
 from typing import IO, Any
 
@@ -31,6 +32,8 @@ from myocohort.motion.cine.grid import Grid
 
 _MM_PER_UNIT = {1: 1000.0, 3: 0.001}
 _SCANNER = 1
+# How dcm2niix describes its files, whose time step is the repetition time.
+_DCM2NIIX = re.compile(rb"TE=[^;]*;Time=")
 
 
 def read_nifti(content: bytes, voxels: bytes | None = None) -> Image:
@@ -73,7 +76,8 @@ def _read(start: IO[bytes] | gzip.GzipFile, voxels: IO[bytes] | gzip.GzipFile) -
     values = header.data_from_fileobj(voxels)
     native = np.float32 if values.dtype.kind == "f" else values.dtype.newbyteorder("=")
     values = np.asarray(values, native).T.reshape(frames, *grid.shape)
-    return Image(values, grid, frame_duration(float(header["pixdim"][4])) if frames > 1 else None)
+    timed = frames > 1 and not _DCM2NIIX.match(header["descrip"].item())
+    return Image(values, grid, frame_duration(float(header["pixdim"][4])) if timed else None)
 
 
 def _grid(header: Any, shape: tuple[int, ...]) -> Grid:

@@ -9,12 +9,20 @@ import numpy as np
 
 from myocohort.errors import InputError
 from myocohort.inputs.frame_numbers import PHASE, sequences_among
+from myocohort.inputs.images.dcm2niix import TRIGGER_TIME
 from myocohort.inputs.images.files import ImageFiles
 from myocohort.inputs.images.formats import read_volume
 from myocohort.inputs.images.image import Image, frame_duration, matching_layout
 from myocohort.inputs.images.labels import FEWEST_SLICES, are_labels
 from myocohort.inputs.images.limits import check_size
-from myocohort.inputs.images.stacking import are_parallel, height, require_even, spanned
+from myocohort.inputs.images.stacking import (
+    are_parallel,
+    height,
+    on_one_matrix,
+    regridded,
+    require_even,
+    spanned,
+)
 from myocohort.location import Entry
 
 Named = dict[str, Image]
@@ -22,7 +30,6 @@ Named = dict[str, Image]
 
 NAME_ONE = "Name one file, or one subject's frames with a pattern such as folder/p01_*.nii.gz."
 
-_TRIGGER_TIME = re.compile(r"_t(\d+(?:\.\d+)?)$")
 _ACDC_LABELS = re.compile(r"_frame\d+_gt$")
 
 
@@ -35,7 +42,7 @@ def by_grid(source: ImageFiles, *, labels: bool) -> list[Named]:
             same = (each for each in groups if matching_layout(image.grid, _first(each).grid))
             if (group := next(same, None)) is None:
                 groups.append(group := {})
-            name = part.files[0].name[: -len(part.form)]
+            name = part.stem
             group[name + "'" * (name in group)] = image.stored_as(_first(group).grid) if group else image
             check_size(len(group), image.grid.shape)
     return groups
@@ -61,7 +68,8 @@ def stacks_among(cines: Named) -> Named:
         slices = [single.pop(name) for name in names]
         if len(slices) < FEWEST_SLICES:
             continue
-        require_even([each.grid for each in slices], names)
+        grids = on_one_matrix([each.grid for each in slices])
+        require_even(grids, names)
         counts = {len(each.values): name for name, each in zip(names, slices, strict=True)}
         if len(counts) > 1:
             raise InputError(
@@ -71,8 +79,8 @@ def stacks_among(cines: Named) -> Named:
             )
         durations = [each.frame_ms for each in slices if each.frame_ms]
         found[names[0]] = Image(
-            np.concatenate([each.values for each in slices], axis=1),
-            spanned([each.grid for each in slices]),
+            np.stack([regridded(i.values[:, 0], i.grid, g) for i, g in zip(slices, grids, strict=True)], 1),
+            spanned(grids),
             float(np.mean(durations)) if durations else None,
         )
     return found
@@ -122,16 +130,15 @@ def _as_frames(group: Named) -> Image:
                 "Copy or convert it again.",
                 "missing frame",
             )
-    timed = any(map(_TRIGGER_TIME.search, group))
+    timed = any(map(TRIGGER_TIME.search, group))
     frame_ms = frame_duration((max(numbers) - min(numbers)) / (len(group) - 1)) if timed else None
     return Image(np.concatenate([group[name].values for _, name in ordered]), _first(group).grid, frame_ms)
 
 
 def _numbers(names: list[str]) -> list[float]:
     """The number in which the names differ; none unless they differ in numbers alone, which rise together."""
-    if len({_TRIGGER_TIME.sub("", name) for name in names}) == 1:
-        # dcm2niix leaves a trigger time of zero out of the name.
-        return [float(found[1]) if (found := _TRIGGER_TIME.search(name)) else 0 for name in names]
+    if len({TRIGGER_TIME.sub("", name) for name in names}) == 1:
+        return [float(found[1]) if (found := TRIGGER_TIME.search(name)) else 0 for name in names]
     sequence, *others = sequences_among(Entry(name, is_folder=False) for name in names)
     if others or len(set(sequence.numbers)) < len(names):
         return []

@@ -1,11 +1,13 @@
 """The images that each column of a cine subject stands for, be it a file, a folder or a DICOM exam."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from myocohort.errors import InputError, about
 from myocohort.inputs.images import dicom, split_files
 from myocohort.inputs.images.files import SEVERAL, ImageFiles, no_image
 from myocohort.inputs.images.formats import read_volume
+from myocohort.inputs.images.frame_order import require_frame_order
 from myocohort.inputs.images.image import Image, enclosing
 from myocohort.motion.cine.grid import Grid
 
@@ -20,30 +22,40 @@ def short_axis_labels(source: ImageFiles) -> split_files.Named:
 
 
 def short_axis(
-    source: ImageFiles, labels: Grid, series: str | None, *, views: bool
+    source: ImageFiles, labels: Grid | None, series: str | None, *, views: bool
 ) -> tuple[list[Image], list[Image]]:
-    """Its passes and, with `views`, the long axes of a DICOM exam."""
-    if source.form != SEVERAL:
-        return [read_volume(source)], []
-    planes = dicom.planes_in(source.files)
-    groups = split_files.by_grid(source, labels=False) if source.parts and not planes else []
+    """Its passes and, with `views`, the long axes of a whole exam. Any `labels` help to find it."""
+    planes = dicom.planes_in(source)
+    if planes and (not source.parts or dicom.has_cine(planes)):
+        with about(source.location):
+            stack, across = dicom.cines_in(planes, labels, series, views=views)
+            if labels:
+                _require_labelled_slices(stack, labels)
+            passes, others = stack.images(), [image for _, image in across]
+    else:
+        passes, others = [_stack_among(source, labels) if source.form == SEVERAL else read_volume(source)], []
+    if source.parts or not planes:
+        with about(source.location):
+            require_frame_order(passes[0].values)
+    return passes, others
+
+
+def _stack_among(source: ImageFiles, labels: Grid | None) -> Image:
+    groups = split_files.by_grid(source, labels=False) if source.parts else []
     with about(source.location):
-        if planes:
-            stack = dicom.short_axis(planes, labels, series)
-            _require_labelled_slices(stack, labels)
-            return stack.images(), [image for _, image in dicom.long_axes(planes, stack)] if views else []
         if not groups:
             raise no_image()
         stacks = split_files.stacks_among(split_files.cines_among(groups))
-        fitting = {name: image for name, image in stacks.items() if enclosing(image.grid, labels)} or stacks
+        fitting = {name: each for name, each in stacks.items() if labels and enclosing(each.grid, labels)}
+        fitting = fitting or stacks
         if len(fitting) != 1:
             raise InputError(
-                f"it holds {len(fitting)} stacks that could be the cine of the labels"
+                f"it holds {len(fitting)} stacks that could be the short axis"
                 f"{': ' if fitting else ''}{', '.join(fitting)}.",
                 "Name the file of the short-axis cine, or its files with a pattern.",
                 "cine not identified",
             )
-    return list(fitting.values()), []
+    return next(iter(fitting.values()))
 
 
 def _require_labelled_slices(stack: dicom.DicomStack, labels: Grid) -> None:
@@ -58,7 +70,7 @@ def _require_labelled_slices(stack: dicom.DicomStack, labels: Grid) -> None:
 
 
 def long_axes(source: ImageFiles, short: Grid) -> list[Image]:
-    planes = dicom.planes_in(source.files) if source.form == SEVERAL else []
+    planes = dicom.planes_in(replace(source, parts=()))
     groups = split_files.by_grid(source, labels=False) if source.form != SEVERAL or source.parts else []
     with about(source.location):
         if not (planes or groups):

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeAlias
 
@@ -21,11 +21,16 @@ _MOST_TITLE_ROWS = 100
 
 @dataclass(frozen=True)
 class TableSheet:
-    """`separator` is empty for a workbook. Cells have no padding. Empty rows and comments are left out."""
+    """Cells have no padding. Empty rows and comments are left out.
+
+    `header_row` is the header's number. A workbook's sheet has a `title`, and an empty `separator`.
+    """
 
     header: list[str]
     rows: list[Row]
     separator: str
+    header_row: int
+    title: str = ""
 
     def column(self, place: int) -> list[str]:
         return [cells[place] if place < len(cells) else "" for _, cells in self.rows]
@@ -55,7 +60,7 @@ def _from_workbook(content: bytes, location: str) -> TableSheet | None:
     from myocohort.inputs.table.workbook import read_workbook
 
     found = {
-        title: sheet
+        title: replace(sheet, title=title)
         for title, rows in read_workbook(content, location).items()
         if (sheet := _sheet(rows, ""))
     }
@@ -86,27 +91,27 @@ def _from_text(content: bytes, location: str) -> TableSheet | None:
                 ) from None
 
     # The separator is the one that makes the widest header with a `subject` in it.
-    headers = {each: _find_header(rows(each, strict=False)) for each in ",;\t|"}
+    headers = {each: _find_header(rows(each, strict=False))[1] for each in ",;\t|"}
     separator = max(headers, key=lambda each: len(headers[each]))
     return _sheet(rows(separator, strict=True), separator) if headers[separator] else None
 
 
-def _find_header(rows: Iterator[Row]) -> list[str]:
+def _find_header(rows: Iterator[Row]) -> Row:
     """The first row with a `subject` cell. What is above it is a title."""
-    for _, cells in islice(rows, _MOST_TITLE_ROWS):
+    for number, cells in islice(rows, _MOST_TITLE_ROWS):
         if any(column_name(cell) == "subject" for cell in cells[: MOST_COLUMNS + 1]):
-            return [_unpadded(cell) for cell in cells]
-    return []
+            return number, [_unpadded(cell) for cell in cells]
+    return 0, []
 
 
 def _sheet(rows: Iterable[Row], separator: str) -> TableSheet | None:
     rows = iter(rows)
-    header = _find_header(rows)
+    header_row, header = _find_header(rows)
     if not header:
         return None
     filled = ((number, [_unpadded(cell) for cell in cells]) for number, cells in rows if any(cells))
     kept = ((number, cells) for number, cells in filled if _is_of_a_subject(cells, header))
-    return TableSheet(header, list(islice(kept, MOST_SUBJECTS + 1)), separator)
+    return TableSheet(header, list(islice(kept, MOST_SUBJECTS + 1)), separator, header_row)
 
 
 def _is_of_a_subject(cells: list[str], header: list[str]) -> bool:

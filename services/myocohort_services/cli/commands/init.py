@@ -2,12 +2,13 @@
 
 import shlex
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from myocohort_services.cli.terminal import JsonOption, print_json, say
+from myocohort_services.cli.terminal import JsonOption, print_json, progress_bars, say
 
 PANEL = "Studies"
 
@@ -18,7 +19,9 @@ class UnnamedSurface(StrEnum):
 
 
 def init(
-    exports: Annotated[Path, typer.Argument(metavar="DIR", help="A folder of exports.", show_default=False)],
+    exports: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A folder of exams or meshes.", show_default=False)
+    ],
     out: Annotated[Path | None, typer.Option(help="Where to write the two files. Default: DIR.")] = None,
     surface: Annotated[
         UnnamedSurface, typer.Option(help="What meshes are, where their names do not say.")
@@ -29,21 +32,31 @@ def init(
     xlsx: Annotated[
         bool, typer.Option("--xlsx", help="Write the table for Excel, instead of as CSV.")
     ] = False,
+    update: Annotated[
+        bool,
+        typer.Option("--update", help="Add rows for new subjects to the table, and change no other cell."),
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a subjects table and a study file for a folder of exports. Nothing is overwritten."""
+    """Write a subjects table and a study file for a folder of exams or meshes. Nothing is overwritten."""
     from myocohort.analyses.study_file import StudyFile
-    from myocohort.inputs.new_study import start_study
+    from myocohort.inputs.discovery.subjects import discover
+    from myocohort.inputs.new_study import start_study, update_study
 
-    started = start_study(
-        exports, out or exports, surface.value, StudyFile, demographics=demographics, workbook=xlsx
-    )
+    with progress_bars() as progress:
+        find = partial(discover, exports.resolve(), surface.value, demographics, progress)
+        if update:
+            started = update_study(out or exports, find, StudyFile)
+        else:
+            started = start_study(out or exports, find, StudyFile, workbook=xlsx)
     if as_json:
         print_json(started)
         return
     inputs = ", ".join(f"{count} with {column}" for column, count in started["inputs"].items())
-    say(f"Subjects found: {started['subjects']} ({inputs}).")
+    say(
+        f"Subjects {'added' if update else 'found'}: {started['subjects']}{f' ({inputs})' if inputs else ''}."
+    )
     for note in started["notes"]:
         say(note)
     say(f"Fill in what you know of them in {started['table']}, and then:")
-    say(f"  myocohort check {shlex.quote(started['study'])}")
+    say(f"  myocohort run {shlex.quote(started['study'])}")
