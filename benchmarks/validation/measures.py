@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 import myocohort
+from benchmarks.validation import motion
 from myocohort.simulate import truth
-from myocohort.simulate.cohort import simulate_subject
+from myocohort.simulate.cohort import simulate_cohort, simulate_subject
 from myocohort.simulate.design import Design
 
 SUBJECTS, NOISE_MM, FRAMES = 20, 0.2, (20, 30, 50)
@@ -27,24 +28,35 @@ def planted(subject):
     slopes = np.diff(np.polyval(fit, levels)) * _FINE / seconds
     early = slopes[: int(_FINE * (1 + heart.cycle.end_systole) / 2)]
     inner, outer = (truth.volume(heart, subject.surface(name), 0) for name in ("lv_endo", "lv_epi"))
+    midwall = truth.midwall_strain(heart)
+    volumes = truth.volume(heart, subject.surface("lv_endo"), np.arange(_FINE + 1) / _FINE)
+    halfway = float(truth.volume(heart, subject.surface("lv_endo"), (1 + heart.cycle.end_systole) / 2))
     return {
+        "lv_gls_midwall": 100 * midwall["longitudinal"],
+        "lv_gcs_midwall": 100 * midwall["circumferential"],
         "lv_gls": 100 * strain("longitudinal"),
         "lv_gcs": 100 * strain("circumferential"),
         "lv_grs": 100 * strain("radial", wall=True),
         "lv_mass": 1.05 * float(outer - inner),
         "lv_systolic_strain_rate": slopes.min(),
         "lv_diastolic_strain_rate": early.max(),
+        "lv_early_filling": 100 * (halfway - volumes.min()) / np.ptp(volumes),
+        "lv_peak_filling_rate": np.diff(volumes)[: len(early)].max() * _FINE / seconds,
         "lv_time_to_peak": 1000 * seconds * heart.cycle.end_systole,
         "lv_dispersion": 0,
     }
+
+
+def measured(subject):
+    faces = [(subject.tracked(name), subject.surface(name).triangles) for name in ("lv_endo", "lv_epi")]
+    return myocohort.lv_motion(*faces, septum=subject.heart.septum, frame_ms=subject.frame_ms)
 
 
 def _errors(frames):
     rows = []
     for number in range(SUBJECTS):
         subject = simulate_subject(Design(frames=frames, noise_mm=NOISE_MM), number)
-        faces = [(subject.tracked(name), subject.surface(name).triangles) for name in ("lv_endo", "lv_epi")]
-        found = myocohort.lv_motion(*faces, septum=subject.heart.septum, frame_ms=subject.frame_ms)
+        found = measured(subject)
         rows += [(name, value, float(found[name]) - value) for name, value in planted(subject).items()]
     return pd.DataFrame(rows, columns=["measure", "truth", "error"]).groupby("measure", sort=False)
 
@@ -53,7 +65,21 @@ def errors():
     found = {frames: _errors(frames) for frames in FRAMES}
     yield "measure", "truth", *(f"{frames} frames" for frames in FRAMES)
     for name, mean in found[FRAMES[0]]["truth"].mean().items():
-        digits = 2 if name.endswith("rate") else 1
+        digits = 2 if name.endswith("strain_rate") else 1
         cells = (each["error"].get_group(name) for each in found.values())
         shown = (f"{each.mean():+.{digits}f} ± {each.std():.{digits}f}" for each in cells)
         yield f"`{name}`", f"{mean:.{digits}f}", *shown
+
+
+def radial():
+    """Mean absolute errors by segment, in points, of the hearts on which the model's fit is measured."""
+    rows = []
+    for subject in simulate_cohort(motion.DESIGN):
+        found = motion.prepared(subject, True, NOISE_MM)
+        true = truth.lv_strain(subject.heart, wall=True)["radial"]
+        engineering = found["radial_engineering_strain_es"] - (np.sqrt(1 + 2 * true) - 1)
+        rows.append([engineering, found["radial_strain_es"] - true])
+    parts = {"all": slice(17), "basal and mid": slice(12), "apical": slice(12, 17)}
+    yield "radial strain", *(f"{name} segments" for name in parts)
+    for kind, errors in zip(("thickening", "Green-Lagrange"), np.swapaxes(rows, 0, 1), strict=True):
+        yield kind, *(f"{100 * np.abs(errors[:, part]).mean():.1f}" for part in parts.values())

@@ -42,7 +42,7 @@ def _errors(wall, alpha, beta):
         pairs.append((exact, fit))
         true = truth.lv_strain(subject.heart, wall=wall)
         row = {}
-        for name in DIRECTIONS:
+        for name in DIRECTIONS[:2]:
             row[f"{name} strain"] = 100 * np.abs(fit[f"{name}_strain_es"] - true[name]).mean()
         if wall:
             points = np.random.default_rng(0).uniform(-60, 60, (20_000, 3)) + subject.heart.origin

@@ -12,6 +12,7 @@ _HOMES = {
     "rv_strain": "myocohort.library.ventricles",
     "lv_motion": "myocohort.library.ventricles",
     "track_cine": "myocohort.library.cine",
+    "move_points": "myocohort.library.tissue",
     "open_results": "myocohort.library.stores",
     "figures": "myocohort.library.stores",
     "tables": "myocohort.library.stores",

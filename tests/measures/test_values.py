@@ -83,16 +83,18 @@ def test_filling_and_circumferential_rates_are_those_of_the_planted_curve(frames
     assert "duration of a frame" in untimed.lv_peak_filling_rate.missing
 
 
-@pytest.mark.parametrize(("side", "surface", "measure"), [("rv", RIGHT, right), ("lv", INNER, left)])
+@pytest.mark.parametrize(("surface", "measure"), [(RIGHT, myocohort.rv_strain), (INNER, myocohort.lv_motion)])
 @pytest.mark.parametrize("start", [0, 3, 6])
-def test_a_copy_of_the_first_frame_at_the_end_takes_no_time(side, surface, measure, start):
+def test_a_copy_of_the_first_frame_at_the_end_is_dropped(surface, measure, start):
+    def of(points, **stated):
+        if surface is RIGHT:
+            return measure(points, surface.triangles, frame_ms=40, **stated)
+        faces = (points, surface.triangles), (1.3 * points, surface.triangles)
+        return measure(*faces, septum=hearts.SEPTUM, frame_ms=40, **stated)
+
     points = np.roll(surface.points * (1 - SHORTENING * level(20)), -start, axis=0)
-    plain, closed = measure(points), measure(points[[*range(20), 0]])
-    # The second heart's frames are shorter, since its 21 share the same 800 ms.
-    times = [float(each[f"{side}_time_to_peak"] / each["frame_ms"]) for each in (plain, closed)]
-    rates = [float(each[f"{side}_systolic_strain_rate"] * each["frame_ms"]) for each in (plain, closed)]
-    assert times[1] == pytest.approx(times[0], rel=1e-3)
-    assert rates[1] == pytest.approx(rates[0], rel=1e-3)
+    closed = of(points[[*range(20), 0]], ed_frame=20 if start == 3 else None)
+    assert closed.equals(of(points))
 
 
 @RATES
@@ -142,7 +144,10 @@ def test_the_wall_between_two_parallel_faces(frames):
     mass = 1.05 * (ConvexHull(outer[3]).volume - ConvexHull(inner[3]).volume) / 1000
     assert [heart.lv_mass, heart.lv_mass_index] == pytest.approx([mass, mass / BSA], rel=0.015)
     assert (heart.lv_gls, heart.lv_gcs) == (alone.lv_gls, alone.lv_gcs)
-    for name in ("lv_mass", "lv_wall_thickness", "lv_grs"):
+    assert heart.radial_engineering_strain_es.values == pytest.approx(0.5, abs=0.02)
+    assert heart.global_radial_engineering_strain == pytest.approx(float(heart.lv_grs) / 100)
+    assert np.isnan(alone.radial_strain).all()
+    for name in ("lv_mass", "lv_wall_thickness", "lv_max_wall_thickness", "lv_grs", "lv_gcs_midwall"):
         assert np.isnan(alone[name])
         assert "outer face" in alone[name].missing
 

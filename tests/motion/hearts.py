@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from myocohort.analyses.lv.route import LeftRoute
 from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.geometry.cycle import Stated
 from myocohort.inputs.frame_files import find_frames
@@ -12,7 +13,7 @@ from myocohort.inputs.mesh_sequence import read_sequence
 from myocohort.inputs.meshes.writing import vtp_bytes
 from myocohort.motion.frame import anatomical_frame
 from myocohort.motion.meshes.outer_wall import OutwardSurface
-from myocohort.motion.meshes.ventricle import Tracked, fit_ventricle, prepare
+from myocohort.motion.meshes.ventricle import Tracked, prepare
 from myocohort.motion.wall import Wall
 from myocohort.simulate.anatomy import APEX, BASE
 from myocohort.simulate.heart import Heart
@@ -54,9 +55,8 @@ def smooth_matrices(seed, spread=0.04):
 
 
 def fitted(*surfaces, septum=SEPTUM, **frames):
-    return fit_ventricle(
-        prepare(*surfaces, septum=septum, stated=Stated(**frames)), DEFAULTS.alpha, DEFAULTS.beta
-    )
+    prepared = prepare(*surfaces, septum=septum, stated=Stated(**frames))
+    return LeftRoute(prepared).variables(DEFAULTS)
 
 
 def moved(surface, turn=TURN, shift=SHIFT):

@@ -1,20 +1,39 @@
 """The point of a surface that is closest to a point in space."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.spatial import KDTree
 
-from myocohort.arrays import FloatArray, Points, Triangles
+from myocohort.arrays import FloatArray, IntArray, Points, Triangles
 
 _CANDIDATES = 6
 
 
-def closest_points(queries: Points, points: Points, triangles: Triangles) -> Points:
-    """(query, 3), exact among the few triangles whose centres are nearest each query."""
+@dataclass(frozen=True)
+class Places:
+    """Places on a mesh that move with it: the `corners` (place, 3) of their triangles, and their weights."""
+
+    corners: IntArray
+    weights: FloatArray
+
+    def on(self, points: Points) -> Points:
+        """(..., place, 3), from the mesh's points (..., point, 3)."""
+        return np.einsum("qc,...qci->...qi", self.weights, points[..., self.corners, :])
+
+
+def closest_places(queries: Points, points: Points, triangles: Triangles) -> Places:
+    """Exact among the few triangles whose centres are nearest each query."""
     corners = points[triangles]
     near = KDTree(corners.mean(axis=1)).query(queries, range(1, min(_CANDIDATES, len(triangles)) + 1))[1]
     weights, squared = nearest_in_triangles(queries[:, None], corners[near])
     best = np.arange(len(queries)), squared.argmin(axis=1)
-    return np.einsum("qc,qci->qi", weights[best], corners[near[best]])
+    return Places(triangles[near[best]], weights[best])
+
+
+def closest_points(queries: Points, points: Points, triangles: Triangles) -> Points:
+    """(query, 3)."""
+    return closest_places(queries, points, triangles).on(points)
 
 
 def nearest_in_triangles(points: Points, corners: Points) -> tuple[FloatArray, FloatArray]:

@@ -12,6 +12,8 @@ _STEPS = 400
 _CUTOFF = 10
 # The atrial kick comes after this share of diastole.
 _EARLY_DIASTOLE = 2 / 3
+# An SD, as a share of the cycle.
+_BLUR = 0.06
 
 
 def peak_phases(curves: FloatArray) -> FloatArray:
@@ -26,6 +28,18 @@ def peak_phases(curves: FloatArray) -> FloatArray:
     )
     bend = before - 2 * at + after
     return (lowest[..., 0] + (before - after) / (2 * np.where(bend > 0, bend, np.inf))).clip(0) / frames
+
+
+def smoothed_peak_phases(curves: FloatArray) -> FloatArray:
+    """`peak_phases` after a Gaussian blur in time, for comparing the regions of one heart.
+
+    A region's curve is flat at its peak, so that noise alone would decide which frame is lowest. The blur
+    draws every peak toward the slower side, which hardly changes the differences between them.
+    """
+    harmonics = np.arange(curves.shape[-1] // 2 + 1)
+    return peak_phases(
+        np.fft.irfft(np.fft.rfft(curves) * np.exp(-2 * (np.pi * _BLUR * harmonics) ** 2), _STEPS)
+    )
 
 
 def peak_slopes(curves: FloatArray) -> FloatArray:

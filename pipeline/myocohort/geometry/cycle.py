@@ -1,15 +1,19 @@
 """The one rule, for every ventricle and route, that finds end-diastole, end-systole and partial cycles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from myocohort.arrays import FloatArray, IntArray, Points
+from myocohort.arrays import FloatArray, Points
 from myocohort.errors import InputError
 from myocohort.geometry.tracking import rms_distance
 
 FEWEST_FRAMES = 6
 _FILLING_FROM_FRAMES, _SMOOTH_FROM_FRAMES = 12, 16
+# Of how far the last frame but one is from the first. Rounding stays below it.
+_COPY = 1e-2
 
 
 @dataclass(frozen=True)
@@ -68,13 +72,25 @@ def end_frames(volume: FloatArray, ed_frame: int | None, es_frame: int | None) -
     return ed_frame, es_frame
 
 
-def distinct_frames(volume: FloatArray, frames: IntArray | int) -> IntArray:
-    """The length of each cycle (..., frame), of which the first `frames` are filled and the rest NaN.
+def ends_on_a_copy(frames: NDArray[Any]) -> bool:
+    """Whether the last of these meshes or images (frame, ...) repeats the first, to close the cycle.
 
-    Some exports close a cycle by giving the first frame again, which takes no time.
+    The copy takes no time. A heart that is at rest for its last two frames has none.
     """
-    last = np.take_along_axis(volume, np.asarray(frames)[..., None] - 1, axis=-1)[..., 0]
-    return frames - np.isclose(last, volume[..., 0], rtol=1e-7)
+    if len(frames) < 3:
+        return False
+    last, before = (np.abs(np.subtract(frames[at], frames[0], dtype=float)).max() for at in (-1, -2))
+    return bool(last < _COPY * before)
+
+
+def without_closing_copy(points: Points, stated: Stated) -> tuple[Points, Stated]:
+    """`points` is (frame, point, 3). A stated frame that is the copy becomes the first."""
+    if not ends_on_a_copy(points):
+        return points, stated
+    ed_frame, es_frame = (
+        0 if each == len(points) - 1 else each for each in (stated.ed_frame, stated.es_frame)
+    )
+    return points[:-1], replace(stated, ed_frame=ed_frame, es_frame=es_frame)
 
 
 def is_partial(tracks: Points, measure: FloatArray | None = None) -> bool:

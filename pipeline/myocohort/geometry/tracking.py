@@ -27,7 +27,7 @@ def jerks(points: Points) -> FloatArray:
 def drift(points: Points) -> float:
     """By how much the last frame fails to lead back to the first, RMS in mm.
 
-    An export may stop one step short of a whole cycle, or repeat its first frame at the end. This is the
+    An export may stop one step short of a whole cycle, or be tracked on to the next beat's start. This is the
     smaller of the two misses that would follow. Fewer than eight frames do not show it.
     """
     if len(points) < FEWEST_SMOOTH_FRAMES:

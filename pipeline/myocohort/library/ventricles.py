@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from myocohort.analyses.lv.cohort import motion_labels
 from myocohort.analyses.lv.route import LeftRoute
 from myocohort.analyses.lv.settings import MotionSettings
+from myocohort.analyses.lv.tissue import with_faces
 from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.measures.sources import with_measures
 from myocohort.analyses.rv.meshes import mesh_name
@@ -16,7 +17,7 @@ from myocohort.analyses.rv.stored_template import rv_labels, template_variables
 from myocohort.analyses.rv.variables import RV
 from myocohort.errors import InputError
 from myocohort.library.arguments import direction_of, stated_by, surface_arrays
-from myocohort.motion.meshes.ventricle import Septum, Tracked
+from myocohort.motion.meshes.ventricle import Septum, Tracked, faces_of
 from myocohort.strain.ventricle import Landmarks
 
 Mesh = tuple[ArrayLike, ArrayLike]
@@ -118,7 +119,9 @@ def lv_motion(
     inner, outer = _tracked("endo", endo), None if epi is None else _tracked("epi", epi)
     stated = stated_by(ed_frame, es_frame, frame_ms, bsa, accept)
     route = LeftRoute.of(inner, outer, _septum(rv, septum), stated)
-    fitted = MOTION.of_one({**motion_labels(len(inner.points)), **route.variables(MotionSettings())})
+    fitted = MOTION.of_one(
+        {**motion_labels(len(route.prepared["volume"])), **route.variables(MotionSettings())}
+    )
     for face, name in enumerate(("endo", "epi")[: 2 if outer else 1]):
         meaning = f"Which points of `{name}` were fitted, as part of the left ventricle's wall"
         fitted[f"{name}_on_wall"] = (
@@ -126,7 +129,7 @@ def lv_motion(
             route.prepared[f"on_wall_{face}"],
             {"long_name": meaning},
         )
-    return with_measures(fitted, "motion", bsa)
+    return with_faces(with_measures(fitted, "motion", bsa), faces_of(route.prepared))
 
 
 def _tracked(name: str, mesh: Mesh) -> Tracked:

@@ -1,4 +1,4 @@
-"""The left ventricle's measures. Strain is the endocardium's engineering strain at end-systole."""
+"""The left ventricle's measures. Strain is engineering strain at end-systole."""
 
 from operator import itemgetter
 
@@ -14,13 +14,15 @@ _CIRCUMFERENTIAL = "global_endocardial_circumferential_strain_curve"
 _CYCLE = whole_cycle(lambda hearts: ~hearts["partial_cycle"])
 _LONG_AXIS = Need(
     lambda hearts: hearts[_LONGITUDINAL].notnull().any("frame"),
-    "Short-axis images do not show how the base descends. It takes long-axis cines.",
+    "Short-axis images do not show how the base descends. It takes two long-axis cines or more.",
 )
 _WHOLE_WALL = (
     "It takes the outer face of the whole wall: a wall label, or an epicardium and, if that wraps both "
     "ventricles, the right ventricle in the same frames and coordinates (in a table `septum`, else `rv`)."
 )
 _WALL_VOLUME = Need.known("wall_volume", _WHOLE_WALL)
+_MIDWALL_RINGS = "global_midwall_circumferential_strain_curve"
+_MIDWALL = Need(lambda hearts: hearts[_MIDWALL_RINGS].notnull().any("frame"), _WHOLE_WALL)
 
 
 def _at_end_systole(curve: str) -> Formula:
@@ -59,44 +61,78 @@ DECLARED = (
         needs=[_WALL_VOLUME, BODY_SIZE],
     ),
     Measure(
-        "lv_wall_thickness",
+        "lv_max_wall_thickness",
         "LV greatest wall thickness",
         "mm",
+        itemgetter("max_wall_thickness"),
+        meaning="At any place of segments 1 to 16, at end-diastole",
+        plausible=(3, 45),
+        needs=[Need.known("max_wall_thickness", _WHOLE_WALL)],
+        main=True,
+        still=True,
+    ),
+    Measure(
+        "lv_wall_thickness",
+        "LV mean thickness of the thickest segment",
+        "mm",
         lambda hearts: hearts["wall_thickness"].max("region"),
-        meaning="The greatest mean thickness of an AHA segment at end-diastole",
+        meaning="At end-diastole. The criterion of 15 mm for hypertrophy does not apply to a mean",
         plausible=(2, 40),
         needs=[
             Need(
                 lambda hearts: _without_the_cap(hearts["wall_thickness"]).notnull().all("region"), _WHOLE_WALL
             )
         ],
+        yields_to="lv_max_wall_thickness",
         still=True,
         version=2,
     ),
     Measure(
+        "lv_gls_midwall",
+        "LV mid-wall global longitudinal strain",
+        "%",
+        _at_end_systole("global_midwall_longitudinal_strain_curve"),
+        meaning="The relative change of length of the meridians halfway across the end-diastolic wall",
+        plausible=(-35, 0),
+        needs=[_LONG_AXIS, _MIDWALL],
+        main=True,
+    ),
+    Measure(
+        "lv_gcs_midwall",
+        "LV mid-wall global circumferential strain",
+        "%",
+        _at_end_systole(_MIDWALL_RINGS),
+        meaning="The relative change of length of the rings halfway across the end-diastolic wall",
+        plausible=(-40, 0),
+        needs=[_MIDWALL],
+        main=True,
+    ),
+    Measure(
         "lv_gls",
-        "LV global longitudinal strain",
+        "LV endocardial global longitudinal strain",
         "%",
         _at_end_systole(_LONGITUDINAL),
         meaning="The mean by area over the endocardium",
         plausible=(-40, 0),
         needs=[_LONG_AXIS],
         main=True,
+        yields_to="lv_gls_midwall",
     ),
     Measure(
         "lv_gcs",
-        "LV global circumferential strain",
+        "LV endocardial global circumferential strain",
         "%",
         _at_end_systole(_CIRCUMFERENTIAL),
         meaning="The mean by area over the endocardium",
         plausible=(-60, 0),
+        yields_to="lv_gcs_midwall",
     ),
     Measure(
         "lv_grs",
-        "LV global radial strain",
+        "LV radial wall thickening",
         "%",
         lambda hearts: 100 * hearts["wall_thickening"],
-        meaning="The relative change of thickness between the wall's faces, in the segments that have both",
+        meaning="Global radial strain: the relative change of thickness, in the segments with both faces",
         plausible=(0, 150),
         needs=[Need.known("wall_thickening", "It takes the wall's outer face.")],
     ),
@@ -124,7 +160,6 @@ DECLARED = (
         lambda hearts: _without_the_cap(hearts["endocardial_longitudinal_strain"]),
         "segments 1 to 16",
         [_LONG_AXIS, *_CYCLE],
-        "endocardial ",
     ),
     *strain_rates(
         "lv_circumferential", "LV endocardial circumferential {}", itemgetter(_CIRCUMFERENTIAL), _CYCLE

@@ -26,7 +26,7 @@ DECLARED = (
     *volume_measures("rv"),
     Measure(
         "rv_gls",
-        "RV global longitudinal strain",
+        "RV endocardial global longitudinal strain",
         "%",
         _strain(_LONGITUDINAL, "global"),
         meaning="The mean by area over the whole wall",
@@ -35,7 +35,7 @@ DECLARED = (
     ),
     Measure(
         "rv_gcs",
-        "RV global circumferential strain",
+        "RV endocardial global circumferential strain",
         "%",
         _strain("circumferential_engineering", "global"),
         meaning="The mean by area over the whole wall",
@@ -43,16 +43,16 @@ DECLARED = (
     ),
     Measure(
         "rv_free_wall_strain",
-        "RV free-wall strain",
+        "RV endocardial free-wall strain",
         "%",
         _strain(_LONGITUDINAL, "free_wall"),
-        meaning="Longitudinal strain, the mean by area over the free wall",
+        meaning="Longitudinal strain, the mean by area over the whole free wall, outflow tract included",
         plausible=(-50, 0),
         needs=[_SIDES],
     ),
     Measure(
         "rv_septal_strain",
-        "RV septal strain",
+        "RV endocardial septal strain",
         "%",
         _strain(_LONGITUDINAL, "septum"),
         meaning="Longitudinal strain, the mean by area over the septum",
@@ -61,7 +61,7 @@ DECLARED = (
     ),
     Measure(
         "rv_area_strain",
-        "RV area strain",
+        "RV endocardial area strain",
         "%",
         lambda hearts: 100 * hearts["global_area_strain"],
         meaning="The relative change of the wall's area, which depends on no definition",

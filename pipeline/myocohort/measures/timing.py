@@ -8,21 +8,19 @@ import numpy as np
 import xarray as xr
 
 from myocohort.arrays import FloatArray, IntArray
-from myocohort.geometry.curves import early_filling, peak_phases, peak_slopes
-from myocohort.geometry.cycle import distinct_frames
+from myocohort.geometry.curves import early_filling, peak_phases, peak_slopes, smoothed_peak_phases
 from myocohort.measures.declaration import Formula, Measure, Need
 
 # With fewer, early filling is over within a frame or two, and its slope comes out far too low.
 _FEWEST_FRAMES = 12
-_ENOUGH_FRAMES = Need(
-    lambda hearts: hearts["frames"] >= _FEWEST_FRAMES, f"It takes {_FEWEST_FRAMES} frames or more."
-)
+# A real heart's dispersion was 19 ms in the even ones of its 25 frames, and 32 ms in the odd ones.
+_FEWEST_FOR_DISPERSION = 20
 _TIMED = Need.known("frame_ms", "The duration of a frame is not given.")
 
 
 def whole_cycle(whole: Formula) -> list[Need]:
     """What it takes to read a curve between its frames. `whole` tells who has a whole cycle."""
-    return [_ENOUGH_FRAMES, Need(whole, "The frames cover only a part of a cycle.")]
+    return [_at_least(_FEWEST_FRAMES), Need(whole, "The frames cover only a part of a cycle.")]
 
 
 def strain_rates(stem: str, label: str, curve: Formula, needs: Sequence[Need]) -> Iterator[Measure]:
@@ -36,7 +34,7 @@ def strain_rates(stem: str, label: str, curve: Formula, needs: Sequence[Need]) -
             label.format(phase) + " strain rate",
             "1/s",
             partial(_rate, curve, which),
-            meaning=f"The steepest {when} of the global curve",
+            meaning=f"The steepest {when} of that global strain",
             plausible=plausible,
             needs=[*needs, _TIMED],
             digits=2,
@@ -67,14 +65,14 @@ def filling_measures(side: str, needs: Sequence[Need]) -> Iterator[Measure]:
 
 
 def timing_measures(
-    side: str, curve: Formula, regional: Formula, regions: str, needs: Sequence[Need], layer: str = ""
+    side: str, curve: Formula, regional: Formula, regions: str, needs: Sequence[Need]
 ) -> Iterator[Measure]:
-    """From the global and the regional curves of longitudinal strain, of the `layer` if there are several."""
-    yield from strain_rates(side, f"{side.upper()} {layer}longitudinal {{}}", curve, needs)
+    """From the global and the regional curves of the endocardium's longitudinal strain."""
+    yield from strain_rates(side, f"{side.upper()} endocardial longitudinal {{}}", curve, needs)
     needs = [*needs, _TIMED]
     yield Measure(
         f"{side}_time_to_peak",
-        f"{side.upper()} time to peak strain",
+        f"{side.upper()} time to peak endocardial strain",
         "ms",
         lambda hearts: _over_cycles(hearts, curve(hearts), peak_phases) * _cycle_ms(hearts),
         meaning="From end-diastole to the peak of global longitudinal strain",
@@ -88,14 +86,18 @@ def timing_measures(
         f"{side.upper()} mechanical dispersion",
         "ms",
         lambda hearts: _over_cycles(hearts, regional(hearts), _spread) * _cycle_ms(hearts),
-        meaning=f"The SD (n - 1) of the time to peak longitudinal strain over {regions}",
+        meaning=f"The SD (n - 1) of the time to peak of smoothed longitudinal strain over {regions}",
         plausible=(0, 250),
         # Long-axis cines show the motion of the base and of the apex, which all segments then share.
         routes=["meshes"],
-        needs=needs,
+        needs=[_at_least(_FEWEST_FOR_DISPERSION), *needs],
         digits=0,
-        version=2,
+        version=3,
     )
+
+
+def _at_least(frames: int) -> Need:
+    return Need(lambda hearts: hearts["frames"] >= frames, f"It takes {frames} frames or more.")
 
 
 def _cycle_ms(hearts: xr.Dataset) -> xr.DataArray:
@@ -103,8 +105,7 @@ def _cycle_ms(hearts: xr.Dataset) -> xr.DataArray:
 
 
 def _frames(hearts: xr.Dataset) -> IntArray:
-    volumes = hearts["volume"].transpose("subject", "frame").values
-    return distinct_frames(volumes, np.nan_to_num(hearts["frames"].values).astype(int))
+    return np.nan_to_num(hearts["frames"].values).astype(int)
 
 
 def _rate(curve: Formula, which: int, hearts: xr.Dataset) -> xr.DataArray:
@@ -124,7 +125,7 @@ def _early_filling(hearts: xr.Dataset) -> xr.DataArray:
 
 
 def _spread(curves: FloatArray) -> FloatArray:
-    phases = np.ma.masked_invalid(peak_phases(curves))
+    phases = np.ma.masked_invalid(smoothed_peak_phases(curves))
     return phases.std(axis=-1, ddof=1).filled(np.nan)
 
 

@@ -1,4 +1,4 @@
-"""What a tracked endocardium shows by itself, without any model: its strain, MAPSE and twist."""
+"""What a tracked surface shows by itself, without any model: its strain, MAPSE and twist."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -8,6 +8,7 @@ from myocohort.geometry.measures import area_vectors, point_areas, rim_centre, r
 from myocohort.geometry.topology import find_rims
 from myocohort.motion.frame import AnatomicalFrame
 from myocohort.motion.segments import APICAL, BASAL, means_by_share, membership
+from myocohort.motion.strain import wall_directions
 
 
 def endocardial_function(
@@ -21,10 +22,7 @@ def endocardial_function(
     tracks = frame.to_local(tracks)
     rest, vectors = tracks[ed], area_vectors(tracks[ed], triangles)
     areas = np.linalg.norm(vectors, axis=1)
-    around = unit(np.cross(vectors, (0, 0, 1)))
-    # At the very apex every direction in the wall is as longitudinal as any other.
-    around[~around.any(axis=1)] = (0, 1, 0)
-    along, across = _strains(tracks, triangles, ed, np.stack([np.cross(around, unit(vectors)), around], 1))
+    along, across = _strains(tracks, triangles, ed, wall_directions(unit(vectors)).swapaxes(0, 1))
     shares = membership(rest[triangles].mean(axis=1), frame.length).T * areas
 
     mitral = max(find_rims(triangles), key=lambda rim: rim_length(rest, rim))
@@ -39,6 +37,23 @@ def endocardial_function(
         "mitral_excursion": lengths[0] - lengths[1],
         "twist": _twist(rest, tracks[es], of_points),
     }
+
+
+def ring_and_meridian_strain(tracks: Points, triangles: Triangles, ed: int) -> FloatArray:
+    """The relative change of the summed length of a surface's rings, and of its meridians: (2, frame).
+
+    `tracks` is in anatomical coordinates. Rings and meridians are the lines of equal height and of equal
+    azimuth at end-diastole. A triangle of area A and normal n holds A n x grad f of the lines of equal f.
+    """
+    vectors, centres = area_vectors(tracks[ed], triangles), tracks[ed, triangles].mean(axis=1)
+    azimuth = np.cross((0, 0, 1), centres) / np.maximum(
+        np.sum(centres[:, :2] ** 2, axis=1, keepdims=True), 1e-9
+    )
+    lines = np.stack([np.cross(vectors, (0, 0, 1)), np.cross(vectors, azimuth)], axis=1)
+    lengths = np.linalg.norm(lines, axis=-1)
+    return np.einsum(
+        "td,dtf->df", lengths / lengths.sum(axis=0), _strains(tracks, triangles, ed, unit(lines))
+    )
 
 
 def _strains(tracks: Points, triangles: Triangles, ed: int, directions: FloatArray) -> FloatArray:

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from myocohort.arrays import Arrays, BoolArray, FloatArray, Points, Triangles, Values, as_arrays
+from myocohort.arrays import Arrays, FloatArray, Points, Triangles, Values, as_arrays
 from myocohort.errors import InputError
 from myocohort.geometry.curves import peak_phases
-from myocohort.geometry.cycle import Stated, distinct_frames, end_frames, is_partial
+from myocohort.geometry.cycle import Stated, end_frames, is_partial
 from myocohort.geometry.tracking import drift, rms_distance
 from myocohort.motion import timing
 from myocohort.motion.flow import determinants, flow, flow_with_jacobian
 from myocohort.motion.model import to_tensor
-from myocohort.motion.strain import segmental_strain
+from myocohort.motion.strain import at_end_systole, segmental_strain
 from myocohort.motion.wall import Wall
 
 # Two steps are good to a few thousandths of a millimetre, far below the error of any tracking.
@@ -39,13 +39,12 @@ def summarise(
     *,
     tracks: Points,
     volumes: FloatArray,
-    thick: BoolArray,
 ) -> Arrays:
     """A subject's variables, as the group `motion` has them, but for those of its route.
 
     `matrices` (frame, 17, 3, 4) start at the `stated` end-diastole and go on round the cycle. So do `tracks`,
     the wall's measured positions in anatomical coordinates, and the measured `volumes`. In the result, frames
-    are in the order acquired. `thick` tells in which segments the wall has both its faces.
+    are in the order acquired.
     """
     carried, jacobians = flow_with_jacobian(wall.weights, matrices, wall.points, _STEPS)
     swelling = determinants(jacobians)
@@ -69,9 +68,8 @@ def summarise(
     # In a part of a cycle, nobody knows how much time lies between the last frame and the first.
     # Nor is the time known between just two frames: they were picked from a cycle, not acquired in a row.
     timed = stated.frame_ms and frames > 2 and not (partial and ed_frame + systole >= frames)
-    closing = frames - distinct_frames(np.roll(volumes, ed_frame), frames) if ed_frame + peak >= frames else 0
     tensor = to_tensor(matrices)
-    strains = segmental_strain(wall, jacobians, thick)
+    strains = segmental_strain(wall, jacobians)
     by_frame = {
         "frame_polyaffine": tensor,
         "volume": volumes,
@@ -92,7 +90,7 @@ def summarise(
         "frame_ms": stated.frame_ms or np.nan,
         "partial_cycle": partial,
         "peak_phase": np.nan if partial else peak / frames,
-        "peak_time": (peak - closing) * (stated.frame_ms or 0) if timed else np.nan,
+        "peak_time": peak * (stated.frame_ms or 0) if timed else np.nan,
         "drift": drift(acquired),
         "unaligned_polyaffine": timing.resample(tensor) * (np.nan if partial else 1),
         "end_diastolic_volume": volumes[0],
@@ -102,10 +100,7 @@ def summarise(
         "least_jacobian": swelling.min(),
         "wall_volume_change": swelling[systole] @ wall.measure - 1 if wall.solid else np.nan,
         **{name: np.roll(each, ed_frame, axis=-1) for name, each in by_frame.items()},
-        **{
-            name.removesuffix("_curve") if name.startswith("global") else f"{name}_es": each[..., systole]
-            for name, each in strains.items()
-        },
+        **at_end_systole(strains, systole),
     }
     return as_arrays(values)
 

@@ -1,47 +1,73 @@
-"""The left ventricle's wall, measured between its two tracked faces: thickness, thickening and volume."""
+"""What is measured between the wall's two tracked faces: thickness, volume, radial and mid-wall strain."""
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from myocohort.arrays import FloatArray, IntArray, Points, Triangles
+from myocohort.arrays import BoolArray, FloatArray, Points, Values
 from myocohort.geometry.closest import closest_points
-from myocohort.geometry.measures import MM3_PER_ML, capped_volume, point_areas, point_normals, unit
+from myocohort.geometry.measures import MM3_PER_ML, capped_volume, point_areas, point_normals
+from myocohort.motion.faces import Faces
 from myocohort.motion.frame import AnatomicalFrame
-from myocohort.motion.segments import REGIONS, membership
+from myocohort.motion.function import ring_and_meridian_strain
+from myocohort.motion.segments import REGIONS, means_by_share, membership
+from myocohort.motion.strain import at_end_systole, by_segment
 
-# The cosine between the endocardium's normal and the way to the outer face, where that lies over it.
-_OVERHEAD = 0.8
 _MOSTLY = 0.5
+_NEIGHBOURS = 5
 
 
-def wall_geometry(
-    frame: AnatomicalFrame, points: Points, triangles: Triangles, face: IntArray, *, whole: bool = False
-) -> dict[str, FloatArray | float]:
-    """The wall's thickness (region,) in mm and volume in ml, at end-diastole, and its relative thickening.
+def between_the_faces(frame: AnatomicalFrame, faces: Faces, es: int) -> Values:
+    """Variables of the group `motion`, in mm, ml and fractions. `es` is the frame of end-systole.
 
-    `points` is (2, point, 3), at end-diastole and end-systole. The endocardium, `face` 0, comes first and is
-    wound outward. Thickness is the distance from it to the outer faces, found anew in each frame, so that
-    shear does not count as thickening. A segment that mostly lacks an outer face has no thickness, and the
-    wall then has no volume. An outer face that is known to be `whole` is not searched for gaps.
+    Thickness is the distance from the endocardium to the outer faces, found anew in each frame, so that
+    shear does not count as thickening, which is the engineering radial strain. A segment that mostly lacks an
+    outer face has no thickness or radial strain, and the wall then has no volume, greatest thickness or
+    mid-wall strain.
     """
-    inner, outer = (triangles[(face[triangles[:, 0]] == 0) == wanted] for wanted in (True, False))
-    if not len(outer):
-        return {"wall_thickness": np.full(REGIONS, np.nan), "wall_thickening": np.nan, "wall_volume": np.nan}
-    inside = points[:, face == 0]
-    across = np.array([closest_points(*each, outer) for each in zip(inside, points, strict=True)]) - inside
-    normals = np.array([point_normals(each, inner) for each in inside])
-    covered = (np.einsum("fpi,fpi->fp", unit(across), normals) > _OVERHEAD).all(axis=0) | whole
-    before, after = np.linalg.norm(across, axis=-1)
+    rest, ed = faces.inside[faces.ed], faces.ed
+    across, covered = np.full(faces.inside.shape, np.nan), np.zeros(len(rest), bool)
+    green = across[..., 0].T
+    if len(faces.outer):
+        green = faces.radial_green_strain().T
+        pairs = zip(faces.inside, faces.points, strict=True)
+        across = np.array([closest_points(*each, faces.outer) for each in pairs]) - faces.inside
+        covered = faces.overhead(across[ed], ed) & faces.overhead(across[es], es)
+    thickness = np.linalg.norm(across, axis=-1).T
 
-    shares = membership(frame.to_local(inside[0]), frame.length).T * point_areas(inside[0], inner)
+    segments = membership(frame.to_local(rest), frame.length)
+    shares = segments.T * point_areas(rest, faces.inner)
     thick = shares @ covered > _MOSTLY * shares.sum(axis=1)
-    shares *= covered * np.where(thick, 1, np.nan)[:, None]
-    thickness, thickening, volume = shares @ before / shares.sum(axis=1), np.nan, np.nan
-    if thick.any():
-        thickening = np.average((after / np.maximum(before, 1e-9) - 1), weights=shares[thick].sum(axis=0))
+    shares *= covered * thick[:, None]
+    radial = by_segment("radial_engineering_strain", shares, thickness / thickness[:, [ed]].clip(1e-9) - 1)
+    radial |= by_segment("radial_strain", shares, green)
+
+    volume, greatest, midwall = np.nan, np.nan, np.full((2, len(across)), np.nan)
     if thick.all():
-        # Beside the valves, and where the right ventricle joins, the wall is as thick as it is nearby.
-        nearby = before[covered][KDTree(inside[0, covered]).query(inside[0])[1]]
-        shell = np.where(covered[:, None], across[0], nearby[:, None] * normals[0])
-        volume = float(capped_volume(inside[0] + shell, inner) - capped_volume(inside[0], inner)) / MM3_PER_ML
-    return {"wall_thickness": thickness, "wall_thickening": thickening, "wall_volume": volume}
+        volume = _volume(faces, across[ed], covered)
+        sides = covered & (segments.argmax(axis=1) < REGIONS - 1)
+        greatest = _greatest(rest[sides], thickness[sides, ed])
+        walled = faces.inner[covered[faces.inner].all(axis=1)]
+        midwall = ring_and_meridian_strain(frame.to_local(faces.midwall()), walled, ed)
+    return {
+        **radial,
+        **at_end_systole(radial, es),
+        "wall_thickening": radial["global_radial_engineering_strain_curve"][es],
+        "wall_thickness": means_by_share(shares, thickness)[:, ed],
+        "max_wall_thickness": greatest,
+        "wall_volume": volume,
+        "global_midwall_circumferential_strain_curve": midwall[0],
+        "global_midwall_longitudinal_strain_curve": midwall[1],
+    }
+
+
+def _greatest(points: Points, thickness: FloatArray) -> float:
+    """The median of each place and its nearest neighbours, so that one stray point or voxel is not it."""
+    return float(np.median(thickness[KDTree(points).query(points, _NEIGHBOURS)[1]], axis=1).max())
+
+
+def _volume(faces: Faces, across: FloatArray, covered: BoolArray) -> float:
+    """Beside the valves, and where the right ventricle joins, the wall is as thick as it is nearby."""
+    rest = faces.inside[faces.ed]
+    nearby = np.linalg.norm(across[covered], axis=1)[KDTree(rest[covered]).query(rest)[1]]
+    shell = np.where(covered[:, None], across, nearby[:, None] * point_normals(rest, faces.inner))
+    return float(capped_volume(rest + shell, faces.inner) - capped_volume(rest, faces.inner)) / MM3_PER_ML

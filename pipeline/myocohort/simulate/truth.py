@@ -60,6 +60,25 @@ def lv_strain(heart: Heart, phase: float | None = None, *, wall: bool = False) -
     return means | {"weight": total / total.sum()}
 
 
+def midwall_strain(heart: Heart) -> dict[str, float]:
+    """The end-systolic change of length of the rings and meridians halfway across the wall, as fractions."""
+    radii = (ENDOCARDIUM + EPICARDIUM) / 2
+    top = (anatomy.BASE - CENTRE[2]) / radii[2]
+    azimuth = np.linspace(0, 2 * np.pi, 73)
+
+    def change(heights: FloatArray, along: int) -> float:
+        radius = np.sqrt(1 - heights**2)[:, None]
+        parts = np.broadcast_arrays(radius * np.cos(azimuth), radius * np.sin(azimuth), heights[:, None])
+        placed = heart.place(CENTRE + radii * np.stack(parts, axis=-1), [0, heart.cycle.end_systole])
+        before, after = np.linalg.norm(np.diff(placed, axis=along), axis=-1).sum(axis=(1, 2))
+        return float(after / before - 1)
+
+    return {
+        "circumferential": change((np.arange(40) + 0.5) / 40 * (1 + top) - 1, 2),
+        "longitudinal": change(-np.cos(np.linspace(0, np.arccos(-top), 41)), 1),
+    }
+
+
 def age_slope(design: Design, *, wall: bool = False) -> dict[str, FloatArray]:
     """The planted change of each segment's end-systolic strain per year, in the typical heart."""
     young, old = (lv_strain(typical_heart(design, MIDDLE_AGE + years), wall=wall) for years in (-10, 10))

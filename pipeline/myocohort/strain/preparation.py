@@ -8,7 +8,7 @@ from myocohort.arrays import Arrays, IntArray, Points, Triangles, as_arrays
 from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
 from myocohort.geometry.cleaning import Surface, clean_surface
-from myocohort.geometry.cycle import Stated, end_frames
+from myocohort.geometry.cycle import Stated, end_frames, without_closing_copy
 from myocohort.geometry.measures import MM3_PER_ML
 from myocohort.geometry.plausibility import require_possible
 from myocohort.geometry.topology import in_standard_order
@@ -21,6 +21,7 @@ def prepare(points: Points, triangles: Triangles, stated: Stated) -> Arrays:
     Points keep the file's order, except that TomTec's surface always gets TomTec's numbers. Surfaces of one
     `kind` are the same mesh, of the same hand, and are numbered alike in their files.
     """
+    points, stated = without_closing_copy(points, stated)
     surface = clean_surface(points, triangles)
     if (numbers := tomtec_numbers(surface.triangles)) is not None:
         surface = Surface(

@@ -9,6 +9,7 @@ from myocohort import lv_motion
 from myocohort.analyses.lv.prepare import MeshInputs, read_surfaces
 from myocohort.analyses.tracked_meshes import completed_by
 from myocohort.arrays import BoolArray
+from myocohort.geometry.cycle import ends_on_a_copy
 from myocohort.inputs.mesh_sequence import MILLIMETRES_IN, MeshSequence
 from myocohort.motion.model import Anatomy, from_tensor
 from myocohort.motion.segments import segment_numbers
@@ -25,8 +26,9 @@ def fit_one(
     """The ventricle, its `end_files`, and the tracking's files that were written into `out`."""
     inner, outer, right = read_surfaces(inputs)
     assert inner is not None
+    frames = len(inner.points) - ends_on_a_copy(inner.points)
     series = (
-        [series_paths(local_folder(out), name, len(inner.points)) for name in _SURFACES[: 2 if outer else 1]]
+        [series_paths(local_folder(out), name, frames) for name in _SURFACES[: 2 if outer else 1]]
         if out
         else []
     )
@@ -53,7 +55,7 @@ def _write_tracking(paths: list[Path], surface: MeshSequence, fitted: xr.Dataset
     anatomy, rest = Anatomy.of(fitted), surface.points[int(fitted["ed_frame"])]
     moved = anatomy.carry(from_tensor(fitted["frame_polyaffine"].values), rest)
     segment = on_wall * segment_numbers(anatomy.frame.to_local(rest), anatomy.frame.length)
-    error = np.linalg.norm(moved - surface.points, axis=-1).astype(np.float32)
+    error = np.linalg.norm(moved - surface.points[: len(moved)], axis=-1).astype(np.float32)
     unit = MILLIMETRES_IN[surface.units]
     write_series(
         paths,

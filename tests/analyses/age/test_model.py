@@ -51,9 +51,7 @@ def test_the_planted_effect_is_found_in_its_segments_with_its_slope(trial):
         at_peak = expected.interp(time=age["peak_phase"].item())
         matrices = from_tensor(at_peak.transpose("affine", "region", "value").values)
         jacobians = flow_with_jacobian(heart.weights, matrices, heart.points)[1]
-        slopes.append(
-            np.diff(segmental_strain(heart, jacobians, np.zeros(17, bool))["circumferential_strain"]) / 20
-        )
+        slopes.append(np.diff(segmental_strain(heart, jacobians)["circumferential_strain"]) / 20)
     found, true = np.mean(slopes, axis=0)[:, 0], age_slope(trial.design)["circumferential"]
     assert found[planted].mean() == pytest.approx(true[planted].mean(), rel=0.2)
     assert np.abs(np.delete(found - true, planted)).mean() < 0.15 * true[planted].mean()

@@ -56,7 +56,17 @@ def test_the_real_exam_shortens_as_its_meshes_do(shared, labelled):
 
 def test_a_labelled_cavity_that_is_wider_than_its_valve_ends_where_the_images_show_the_valve(shared):
     seen, drawn = (exam(shared / "data/bivme-exam", "ED", ["2ch"], labelled) for labelled in (False, True))
-    assert float(drawn["lv_gls"]) == pytest.approx(float(seen["lv_gls"]), abs=2)
+
+    def shortening(heart):
+        lengths = np.ptp(
+            heart["wall_points"].values[:, heart["wall_face"] == 0] @ heart["axes"].values[2], axis=1
+        )
+        return 100 * (lengths[int(heart["es_frame"])] / lengths[int(heart["ed_frame"])] - 1)
+
+    assert shortening(drawn) == pytest.approx(shortening(seen), abs=2)
+    # One view sees two walls of six, so it gives no global strain.
+    assert "two long-axis cines" in seen["lv_gls"].missing
+    assert seen["stratum"] == "cine, ED only, 1 long axis"
 
 
 def test_the_real_patient_rendered(shared):

@@ -60,7 +60,7 @@ def test_the_septum_and_the_left_part_of_the_epicardium(surfaces):
         set(map(tuple, rest[each])) for each in (surfaces[2].triangles[:1408].ravel(), by_right["on_wall_2"])
     )
     assert 2 * len(septum & found) / (len(septum) + len(found)) > 0.85
-    assert by_right["thick"].all()
+    assert np.isfinite(by_right["wall_thickness"]).all()
 
 
 def stretches(rest, moved, triangles, axis):

@@ -24,13 +24,13 @@ from myocohort.motion.cine.screening import require_one_ventricle
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.tracker import Tracking, track
 from myocohort.motion.cine.walls import NO_SEPTUM, named_segments, without_unnamed
-from myocohort.motion.segments import REGIONS
 from myocohort.motion.summary import summarise
 from myocohort.motion.wall import Wall
 
 if TYPE_CHECKING:
     from myocohort.inputs.images.cine import Cine
 
+_PARALLEL = np.cos(np.radians(15))
 _PASSED_ON = ("ed_frame", "septum_source", "mirrored", "cavity_label", "wall_label", "rv_label")
 
 
@@ -115,11 +115,10 @@ class CineRoute:
             *(wall, matrices, stack.blood(), stated),
             tracks=wall_tracks(tracking, wall),
             volumes=np.roll(tracking.volumes, -stack.ed_frame),
-            # An assumed shell has no radial strain.
-            thick=np.full(REGIONS, stack.wall.any()),
         )
         found = {**summary, **measured_on_faces(tracking, wall, matrices, int(summary["es_frame"]))}
-        if not self.tracked["long_axes_used"]:
+        # One view sees two walls of six, and its value depends on which.
+        if self._views < 2:
             assumed = [name for name in found if "longitudinal" in name or name == "mitral_excursion"]
             found |= {name: found[name] * np.nan for name in assumed}
         given: Values = {"route": "cine", "stratum": self._stratum()}
@@ -131,7 +130,14 @@ class CineRoute:
         """Each of these moves radial strain by several points, and differently in each disease."""
         later = [each for each in self.stack.contours if each.frame != self.stack.ed_frame]
         labels = "ES wall" if any(each.wall.any() for each in later) else "ES cavity" if later else "ED only"
-        return f"cine, {labels}{', long axes' if self.tracked['long_axes_used'] else ''}"
+        return f"cine, {labels}{('', ', 1 long axis', ', 2 long axes', ', long axes')[min(self._views, 3)]}"
+
+    @property
+    def _views(self) -> int:
+        """How many long axes guided the tracking. Planes that are nearly parallel see the same walls."""
+        normals = np.reshape([view.grid.directions[0] for view in self.stack.long_axes], (-1, 3))
+        repeats = np.triu(np.abs(normals @ normals.T) > _PARALLEL, 1).any(axis=0)
+        return min(int(self.tracked["long_axes_used"]), int((~repeats).sum()))
 
     def _judged(self, stated: Stated, limits: Limits | None) -> Stated:
         """What is stated, completed from the images and their labels, unless the tracking is refused."""

@@ -12,6 +12,7 @@ from myocohort.analyses.cine.route import CineRoute, FailedTrackingError
 from myocohort.analyses.cine.settings import CineSettings
 from myocohort.analyses.cine.variables import CINE
 from myocohort.analyses.lv.cohort import motion_labels
+from myocohort.analyses.lv.tissue import with_faces
 from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.measures.sources import with_measures
 from myocohort.arrays import Arrays, as_arrays
@@ -19,6 +20,7 @@ from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
 from myocohort.inputs.images.cine import Cine
 from myocohort.inputs.images.image import Image
+from myocohort.motion.cine.faces import faces_as_imaged
 from myocohort.motion.cine.tracker import Tracking
 
 
@@ -33,7 +35,7 @@ def tracked_heart(cine: Cine, stated: Stated, bsa: float | None, accept_tracking
 
     heart = MOTION.of_one({**motion_labels(len(cine.stack.cine)), **fitted})
     checks = CINE.of_one({**cine_row(route.tracked, limits, stated.es_frame, kept=True), "palette": PALETTE})
-    heart = with_measures(heart, "motion", bsa, cine=checks)
+    heart = with_faces(with_measures(heart, "motion", bsa, cine=checks), faces_as_imaged(route.tracking))
     if heart["lv_ef"].attrs.get("route") == "tracked":
         heart["lv_ef"].attrs["error"] = TRACKED_EF
     labels = _tracked_labels(cine, route.tracking)

@@ -20,7 +20,7 @@ from myocohort.store.objects import Result
 if TYPE_CHECKING:
     from myocohort.inputs.images.exam import ImageInputs
 
-_READING_METHOD, _TRACKING_METHOD, _JUDGING_METHOD = 5, 6, 5
+_READING_METHOD, _TRACKING_METHOD, _JUDGING_METHOD = 6, 6, 6
 _USUAL_FRAME_MS = (15, 100)
 
 

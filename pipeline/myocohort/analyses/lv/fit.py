@@ -5,7 +5,7 @@ from myocohort.arrays import Values
 from myocohort.stages.declaring import subject_stage
 from myocohort.store.objects import Result
 
-METHOD = 3
+METHOD = 4
 
 
 def fit_prepared(prepared: Result, settings: MotionSettings) -> Values:

@@ -52,12 +52,14 @@ def read_and_prepare(inputs: MeshInputs) -> Values:
 
     inner, outer, right = read_surfaces(inputs)
     assert inner is not None
-    return LeftRoute.of(
+    prepared = LeftRoute.of(
         Tracked(inner.points, inner.triangles),
         Tracked(outer.points, outer.triangles) if outer else None,
         Tracked(right.points, right.triangles) if right else inputs.septum,
         completed_by(inputs.stated, inner),
     ).prepared
+    # All that takes the outer face in every frame has been measured, and it would double the object's size.
+    return {name: values for name, values in prepared.items() if name != "surface_tracks"}
 
 
 def _meshes(subject: Subject) -> MeshInputs | None:
@@ -89,7 +91,7 @@ def _of(column: str, function: Callable[..., Value], *arguments: object) -> Valu
 
 @subject_stage(
     analysis="motion",
-    version=4,
+    version=5,
     label="Reading left ventricles",
     memory=lambda files: working_memory((*files.endocardium, *files.epicardium, *files.right)),
     screening=True,

@@ -9,7 +9,7 @@ _MIXED = "1, and mm for the translations"
 
 
 def _strains(direction: str, name: str, kind: str) -> tuple[Variable, ...]:
-    what = f"{kind} {direction} strain of the model"
+    what = f"{kind} {direction} strain " + ("between the faces" if direction == "radial" else "of the model")
     strain = f"{direction}_{name}"
     return (
         Variable(strain, ("subject", "region", "frame"), "1", f"{what}, mean over a segment", "float32"),
@@ -107,14 +107,25 @@ PER_SUBJECT = (
         )
         for along in ("longitudinal", "circumferential")
     ),
+    *(
+        Variable(
+            f"global_midwall_{along}_strain_curve",
+            _CURVE,
+            "1",
+            f"The relative change of length of the {lines} that lie halfway across the wall at end-diastole",
+            "float32",
+        )
+        for along, lines in (("longitudinal", "meridians"), ("circumferential", "rings"))
+    ),
     Variable("mitral_excursion", _EACH, "mm", "How much nearer the apex the mitral centre is at end-systole"),
     Variable("twist", _EACH, "degree", "The endocardium's apical rotation less its basal, at end-systole"),
     Variable(
         "wall_thickness",
         ("subject", "region"),
         "mm",
-        "From the endocardium to the outer face, at end-diastole",
+        "From the endocardium to the outer face at end-diastole, mean over a segment",
     ),
+    Variable("max_wall_thickness", _EACH, "mm", "The greatest thickness at any place of segments 1 to 16"),
     Variable("wall_thickening", _EACH, "1", "The relative change of thickness", exported="percent"),
     Variable("wall_volume", _EACH, "ml", "The volume between the wall's faces at end-diastole"),
     Variable("origin", ("subject", "xyz"), "mm", "Midway between the apex and the mitral centre"),

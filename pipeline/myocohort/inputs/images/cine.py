@@ -10,10 +10,12 @@ from scipy import ndimage
 
 from myocohort.arrays import BoolArray, FloatArray, Points
 from myocohort.errors import InputError, about
+from myocohort.geometry.cycle import ends_on_a_copy
 from myocohort.geometry.measures import MM3_PER_ML
 from myocohort.geometry.plausibility import ACCEPT, OFF_THE_EXTREME
 from myocohort.inputs.images import cleaning
 from myocohort.inputs.images.apex import apex_is_first
+from myocohort.inputs.images.closing_copy import without_last_frame
 from myocohort.inputs.images.contours import Ventricles, edge_contrast
 from myocohort.inputs.images.image import Image, compact, slices_first
 from myocohort.inputs.images.labels import FEWEST_SLICES, Roles, find_roles, label_numbers, slice_axis
@@ -75,6 +77,12 @@ def combine(
     right ventricle's points, (frame, point, 3). `accept` keeps stated frames that are no extremes.
     """
     frames = len(moving.values)
+    if ends_on_a_copy(moving.values):
+        moving, drawn = (without_last_frame(each, frames) for each in (moving, drawn))
+        es_labels = es_labels and without_last_frame(es_labels, frames)
+        right = right[:-1] if right is not None and len(right) == frames else right
+        frames -= 1
+        ed_frame = 0 if ed_frame == frames else ed_frame
     if frames < 2:
         raise InputError("the cine has one frame.", "Give the whole cine, as a 4D image.", "not a cine")
     for name, stated in (("end-diastole", ed_frame), ("end-systole", es_frame)):

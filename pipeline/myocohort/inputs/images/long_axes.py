@@ -10,7 +10,9 @@ from scipy import ndimage
 
 from myocohort.arrays import BoolArray
 from myocohort.errors import InputError, about
+from myocohort.geometry.cycle import ends_on_a_copy
 from myocohort.inputs.images import cleaning
+from myocohort.inputs.images.closing_copy import without_last_frame
 from myocohort.inputs.images.contours import edge_contrast
 from myocohort.inputs.images.image import Image, compact, slices_first
 from myocohort.inputs.images.labels import label_numbers
@@ -41,6 +43,8 @@ def long_axes_of(stack: Stack, cines: Sequence[Image], labels: Sequence[Image]) 
             each += [placed] if placed else []
     views = []
     for cine, its_labels in zip(map(_planes_first, cines), drawn, strict=True):
+        if ends_on_a_copy(cine.values):
+            cine, *its_labels = (without_last_frame(each, len(cine.values)) for each in [cine, *its_labels])
         numbers = [
             label_numbers(each.stored_as(cine.grid).values) for each in its_labels if each.values.any()
         ]

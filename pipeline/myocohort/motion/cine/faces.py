@@ -9,9 +9,10 @@ from myocohort.geometry.measures import area_vectors, point_areas
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.tracker import Tracking
 from myocohort.motion.cine.ventricle import ANGLES
+from myocohort.motion.faces import Faces
 from myocohort.motion.fit import fit_cycle, fit_error
 from myocohort.motion.function import endocardial_function
-from myocohort.motion.thickness import wall_geometry
+from myocohort.motion.thickness import between_the_faces
 from myocohort.motion.wall import Wall
 
 _ALPHA, _BETA = 0.003, 0.015
@@ -37,19 +38,33 @@ def as_mesh(stack: Stack, faces: Points) -> tuple[Points, Triangles, IntArray]:
     return points.reshape(frames, -1, 3), both, np.repeat(np.arange(count), size)
 
 
-def measured_on_faces(tracking: Tracking, wall: Wall, matrices: FloatArray, es: int) -> Arrays:
-    """The endocardium's function, the wall's thickness where all of it is labelled, and the model's error."""
-    stack, frame, ed = tracking.stack, wall.frame, tracking.stack.ed_frame
-    points, triangles, face = as_mesh(stack, tracking.faces)
-    inner = triangles[face[triangles[:, 0]] == 0]
-    found = endocardial_function(frame, points[:, face == 0], inner, ed, es) | {"twist": np.nan}
-    volume = stack.wall_volume()
-    found |= wall_geometry(
-        frame, points[[ed, es]], triangles if np.isfinite(volume) else inner, face, whole=True
+def tracked_faces(tracking: Tracking) -> Faces:
+    """In world coordinates. The outer face is left out unless all of it is labelled."""
+    count = 2 if np.isfinite(tracking.stack.wall_volume()) else 1
+    return Faces(*as_mesh(tracking.stack, tracking.faces[:, :count]), tracking.stack.ed_frame, whole=True)
+
+
+def faces_as_imaged(tracking: Tracking) -> Faces:
+    """`tracked_faces`, with each ring put back where its breath-hold shows it."""
+    stack, faces = tracking.stack, tracked_faces(tracking)
+    slices = stack.grid.index(faces.points[faces.ed])[:, 0]
+    held, shifts = stack.ventricle.slices, stack.shifts[stack.ventricle.slices] @ stack.grid.steps[1:]
+    return replace(
+        faces, points=faces.points + np.column_stack([np.interp(slices, held, x) for x in shifts.T])
     )
-    ends = frame.to_local(points[[ed, es]])
-    error = fit_error(wall, matrices[es - ed], ends, point_areas(ends[0], triangles))
-    return as_arrays(found | {"wall_volume": volume, "fit_error": error})
+
+
+def measured_on_faces(tracking: Tracking, wall: Wall, matrices: FloatArray, es: int) -> Arrays:
+    """The endocardium's function, what lies between the faces, and the model's error."""
+    stack, frame, faces = tracking.stack, wall.frame, tracked_faces(tracking)
+    found = {
+        **endocardial_function(frame, faces.inside, faces.inner, faces.ed, es),
+        **between_the_faces(frame, faces, es),
+    }
+    points, triangles, _ = as_mesh(stack, tracking.faces[[faces.ed, es]])
+    ends = frame.to_local(points)
+    error = fit_error(wall, matrices[es - faces.ed], ends, point_areas(ends[0], triangles))
+    return as_arrays(found | {"twist": np.nan, "wall_volume": stack.wall_volume(), "fit_error": error})
 
 
 def wall_tracks(tracking: Tracking, wall: Wall) -> Points:

@@ -1,6 +1,6 @@
 """One left ventricle's tracked surfaces: prepared once, then fitted with any penalties."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from myocohort.arrays import Arrays, BoolArray, FloatArray, IntArray, Points, Triangles, Values, as_arrays
 from myocohort.errors import InputError, about
 from myocohort.geometry.cleaning import Surface, clean_surface
-from myocohort.geometry.cycle import Stated, end_frames
+from myocohort.geometry.cycle import Stated, end_frames, without_closing_copy
 from myocohort.geometry.measures import MM3_PER_ML
 from myocohort.geometry.plausibility import require_in_step, require_possible
+from myocohort.motion.faces import Faces
 from myocohort.motion.fit import fit_cycle, fit_error
 from myocohort.motion.frame import AnatomicalFrame
 from myocohort.motion.function import endocardial_function
@@ -23,9 +24,8 @@ from myocohort.motion.meshes.landmarks import (
 )
 from myocohort.motion.meshes.outer_wall import Opposite, OutwardSurface, bulge_azimuth, left_part, septal_part
 from myocohort.motion.meshes.patches import coarse_cavity, patch_means, patch_numbers
-from myocohort.motion.segments import membership
 from myocohort.motion.summary import Cavity, summarise
-from myocohort.motion.thickness import wall_geometry
+from myocohort.motion.thickness import between_the_faces
 from myocohort.motion.wall import Wall
 
 
@@ -63,11 +63,18 @@ def prepare(
     same frames and the epicardium wraps it, its septal face completes the wall.
 
     `points` and `triangles` are the clean endocardium. `tracks`, in anatomical coordinates, `areas` and
-    `normals` are the patches'. `surface_*` is the whole wall at end-diastole and end-systole:
-    `surface_face` is 0 on the endocardium, 1 on the epicardium and 2 on the right ventricle.
-    `on_wall_<face>` tells which of the files' points belong to it.
+    `normals` are the patches'. `surface_*` is the whole wall, with `points` at end-diastole and end-systole
+    and `tracks` in every frame. `surface_face` is 0 on the endocardium, 1 on the epicardium and 2 on the
+    right ventricle. `on_wall_<face>` tells which of the files' points belong to it.
     """
-    stated = stated or Stated()
+    given = len(endocardium.points)
+    points, stated = without_closing_copy(endocardium.points, stated or Stated())
+
+    def in_step(other: Tracked) -> Tracked:
+        return replace(other, points=other.points[: len(points)]) if len(other.points) == given else other
+
+    endocardium, epicardium = in_step(endocardium), epicardium and in_step(epicardium)
+    septum = in_step(septum) if isinstance(septum, Tracked) else septum
     with about("endocardium"):
         surface = clean_surface(endocardium.points, endocardium.triangles)
         volumes = surface.volume / MM3_PER_ML
@@ -122,7 +129,6 @@ def prepare(
         "volume": volumes,
         "points": tracks.astype(np.float32),
         "triangles": surface.triangles.astype(np.int32),
-        "thick": _thick_segments(frame, faces, ed),
         "tracks": frame.to_local(np.concatenate([places for places, _ in means], axis=1)).astype(np.float32),
         "normals": np.concatenate([normals for _, normals in means]),
         "areas": np.concatenate([np.bincount(n, f.areas) for n, f in zip(numbers, faces, strict=True)]),
@@ -132,13 +138,18 @@ def prepare(
     }
     prepared = as_arrays(values)
     wall_of(prepared)
-    geometry = wall_geometry(frame, *(whole[f"surface_{part}"] for part in ("points", "triangles", "face")))
+    geometry = {**between_the_faces(frame, faces_of(prepared), es)}
     if np.isfinite(geometry["wall_volume"]) and faces[1].kept.all():
         # An epicardium of the left ventricle alone encloses the wall exactly.
         geometry["wall_volume"] = faces[1].surface.volume[ed] / MM3_PER_ML - volumes[ed]
     return as_arrays(
         {**prepared, **geometry, **endocardial_function(frame, tracks, surface.triangles, ed, es)}
     )
+
+
+def faces_of(prepared: Arrays) -> Faces:
+    tracks, triangles, face = (prepared[f"surface_{part}"] for part in ("tracks", "triangles", "face"))
+    return Faces(tracks, triangles, face, int(prepared["ed_frame"]))
 
 
 def wall_of(prepared: Arrays) -> Wall:
@@ -162,7 +173,7 @@ def fit_ventricle(prepared: Arrays, alpha: float, beta: float) -> Arrays:
     )
     ends = wall.frame.to_local(prepared["surface_points"])
     return {
-        **summarise(wall, matrices, cavity, stated, tracks=tracks, volumes=volumes, thick=prepared["thick"]),
+        **summarise(wall, matrices, cavity, stated, tracks=tracks, volumes=volumes),
         "fit_error": fit_error(wall, matrices[es - ed], ends, prepared["surface_areas"]),
     }
 
@@ -203,20 +214,16 @@ def _outer_faces(
     return faces
 
 
-def _thick_segments(frame: AnatomicalFrame, faces: list[_Face], ed: int) -> BoolArray:
-    """Those with an outer face over most of their inner one."""
-    inner, *outer = (face.areas @ membership(frame.to_local(face.tracks[ed]), frame.length) for face in faces)
-    return sum(outer) > 0.75 * inner
-
-
 def _whole_surface(faces: list[_Face], ed: int, es: int) -> Arrays:
     triangles, before = [], 0
     for face in faces:
         whole = face.surface.triangles[face.kept[face.surface.triangles].all(axis=1)]
         triangles.append(before + (np.cumsum(face.kept) - 1)[whole])
         before += len(face.areas)
+    tracks = np.concatenate([face.tracks for face in faces], axis=1)
     return {
-        "surface_points": np.concatenate([face.tracks[[ed, es]] for face in faces], axis=1),
+        "surface_tracks": tracks,
+        "surface_points": tracks[[ed, es]],
         "surface_triangles": np.concatenate(triangles).astype(np.int32),
         "surface_areas": np.concatenate([face.areas for face in faces]),
         "surface_face": np.repeat(np.arange(len(faces), dtype=np.int8), [len(each.areas) for each in faces]),
