@@ -7,6 +7,7 @@ import psutil
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from myocohort.arrays import BoolArray, FloatArray
 from myocohort.errors import InputError
 from myocohort.uncertainty import memory
 from myocohort.uncertainty.arguments import (
@@ -17,11 +18,13 @@ from myocohort.uncertainty.arguments import (
     check_whole,
 )
 from myocohort.uncertainty.decoder import decode, decode_placed
+from myocohort.uncertainty.disagreement import disagreement
 from myocohort.uncertainty.embedding import embed
 from myocohort.uncertainty.ladder import fit_scales, plan_ladder
 from myocohort.uncertainty.placement import FARTHEST, place
 
 _PLACED_AT_ONCE = 512
+_MAP = ("subject", "feature")
 
 
 def estimate_uncertainty(
@@ -38,8 +41,9 @@ def estimate_uncertainty(
 ) -> xr.Dataset:
     """How much each value of one descriptor would move, given how the descriptors disagree on that subject.
 
-    Nothing in the method is particular to hearts. The result depends on the training set and is no error bar
-    on one measurement: read it beside `direct_sd`. Raises MemoryError before it starts if it will not fit.
+    Nothing in the method is particular to hearts. A subject's mean `uncertainty` tells *which* subjects have
+    descriptors that disagree, and `disagreement` tells *where*. The uncertainty depends on the training set
+    and is no error bar on one measurement. Raises MemoryError before it starts if it will not fit.
 
     Parameters
     ----------
@@ -63,10 +67,13 @@ def estimate_uncertainty(
     Returns
     -------
     xarray.Dataset
-        `uncertainty` (subject, feature), the SD of the decoded draws in the reference's units; `latent`
-        (descriptor, subject, dimension); `eigenvalue` (dimension); and, if the descriptors have equally many
-        features, `direct_sd` (subject, feature), their plain SD. With `training` there are also `trained`
-        and `outside`, both (subject,): the latter marks those far from every training subject.
+        `uncertainty` (subject, feature), the SD of the decoded draws in the reference's units, and its
+        `floor`, which is what copies of the reference would give; `latent` (descriptor, subject, dimension);
+        and `eigenvalue` (dimension). If the descriptors have equally many features, there are two more maps
+        (subject, feature). `direct_sd` is their plain SD. `disagreement` is the size of what a straight line
+        from another descriptor leaves of the reference, so the others may be in any units; of several, it is
+        the root mean square. With `training` there are also `trained` and `outside`, both (subject,): the
+        latter marks those far from every training subject.
 
     Examples
     --------
@@ -74,13 +81,13 @@ def estimate_uncertainty(
     >>> clean = random.normal(size=(60, 5)) @ random.normal(size=(5, 200))
     >>> noisy = clean + random.normal(size=clean.shape) * (np.arange(200) < 20)
     >>> result = myocohort.estimate_uncertainty([noisy, clean], training=range(50))
-    >>> by_feature = result["uncertainty"].mean("subject")
+    >>> which, where = result["uncertainty"].mean("feature"), result["disagreement"].mean("subject")
     """
     arrays = as_descriptors(descriptors)
     trained = as_training(training, len(arrays[0]))
-    known = arrays if trained.all() else [each[trained] for each in arrays]
-    data = known[check_whole("reference", reference, 0, len(arrays) - 1)]
-    check_whole("neighbours", neighbours, 1, len(data) - 1)
+    subjects = int(trained.sum())
+    features = arrays[check_whole("reference", reference, 0, len(arrays) - 1)].shape[1]
+    check_whole("neighbours", neighbours, 1, subjects - 1)
     if correspondences is not None:
         check_whole("correspondences", correspondences, 1)
         if not trained.all():
@@ -91,12 +98,32 @@ def estimate_uncertainty(
     check_positive("mu", mu)
     check_whole("dims", dims, 1)
     deviates = as_deviates(draws, len(arrays), seed)
-    needed = memory.peak_bytes(len(data), data.shape[1], len(arrays), dims, len(deviates))
+    needed = memory.peak_bytes(subjects, features, len(arrays), dims, len(deviates))
     if needed > (available := psutil.virtual_memory().available):
-        raise MemoryError(memory.shortfall(len(data), needed, available))
+        raise MemoryError(memory.shortfall(subjects, needed, available))
 
-    alignment, extension = embed(known, neighbours, correspondences, mu, dims, extended=not trained.all())
-    points = alignment.latent[reference]
+    settings = (trained, reference, deviates, (neighbours, correspondences, mu, dims))
+    result = _estimate(arrays, *settings)
+    result["floor"] = floor = _estimate([arrays[reference]] * len(arrays), *settings)["uncertainty"]
+    if training is None:
+        result = result.drop_vars(["trained", "outside"])
+    others = [each for number, each in enumerate(arrays) if number != reference]
+    if all(each.shape == floor.shape for each in others):
+        result["direct_sd"] = _MAP, np.std(arrays, axis=0, ddof=1)
+        result["disagreement"] = _MAP, disagreement(arrays[reference], others, trained)
+    return result
+
+
+def _estimate(
+    arrays: list[FloatArray],
+    trained: BoolArray,
+    reference: int,
+    deviates: FloatArray,
+    of_alignment: tuple[int, int | None, float, int],
+) -> xr.Dataset:
+    known = arrays if trained.all() else [each[trained] for each in arrays]
+    alignment, extension = embed(known, *of_alignment, extended=not trained.all())
+    data, points = known[reference], alignment.latent[reference]
     ladder = plan_ladder(points)
     inverses, coefficients = fit_scales(points, data, ladder)
 
@@ -111,16 +138,12 @@ def estimate_uncertainty(
         for rows in np.split(others, range(_PLACED_AT_ONCE, len(others), _PLACED_AT_ONCE)):
             latent[:, rows], remoteness[rows] = place(extension, known, [each[rows] for each in arrays])
             spread[rows] = decode_placed(latent[:, rows], points, deviates, ladder, coefficients)
-
-    result = xr.Dataset(
+    return xr.Dataset(
         {
-            "uncertainty": (("subject", "feature"), spread),
+            "uncertainty": (_MAP, spread),
             "latent": (("descriptor", "subject", "dimension"), latent),
             "eigenvalue": ("dimension", alignment.eigenvalue),
+            "trained": ("subject", trained),
+            "outside": ("subject", remoteness > FARTHEST),
         }
     )
-    if training is not None:
-        result["trained"], result["outside"] = ("subject", trained), ("subject", remoteness > FARTHEST)
-    if all(each.shape == spread.shape for each in arrays):
-        result["direct_sd"] = ("subject", "feature"), np.std(arrays, axis=0, ddof=1)
-    return result

@@ -145,17 +145,13 @@ def test_an_uncertainty_that_is_mostly_floor_stays_in_the_store_alone(finished, 
     assert (stored["floor_share"] > 0.5).all()
     assert stored["uncertainty"][:, :13].notnull().all()
     (finding,) = said(finished.store, "uncertainty")
-    controls = results.table["counted"] & (results.table["group"] == "control")
-    regions = (
-        stored["regional_direct_sd"].sel(comparison="long_axis_vs_both")[controls.values].mean("subject")
-    )
-    zones, whole = regions[3:], regions.sel(region="global")
+    regions = stored["regional_direct_sd"].sel(comparison="long_axis_vs_both")[:13].mean("subject")
+    zones, whole = 100 * regions[3:], 100 * regions.sel(region="global")
     worst = str(zones.region.values[zones.values.argmax()]).replace("_", " ")
-    assert f"{100 * whole:.1f} percentage points" in finding
-    assert f"direct SD of RV strain is highest in the {worst} ({zones.max() / whole:.1f} times" in finding
+    assert f"most in the {worst}: an SD of {zones.max():.1f} points, against {whole:.1f}" in finding
     assert "identical maps" in explanation(results)
     figures = [each.name for each in ANALYSIS.section(results).blocks if isinstance(each, Figure)]
-    assert figures == ["direct-sd-definitions", "direct-sd-components"]
+    assert figures == ["definitions-where", "direct-sd-definitions", "direct-sd-components"]
     table = dict(ANALYSIS.tables(results))["uncertainty_zones"].frame()
     assert table["uncertainty_percent"].isna().all()
     assert table["direct_sd_percent"].notna().all()

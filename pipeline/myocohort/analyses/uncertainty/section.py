@@ -1,13 +1,17 @@
-"""The uncertainty of right-ventricular strain. The direct SD stands beside it everywhere."""
-
-from collections.abc import Iterator
-from functools import partial
+"""The report's section on the uncertainty of right-ventricular strain, with the direct SD beside it."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from myocohort.analyses.rv.heart import FREE_WALL, LIMIT, RightHeart
 from myocohort.analyses.rv.viewer import drawable
+from myocohort.analyses.uncertainty.findings import (
+    UNIT,
+    disagreements,
+    is_of_definitions,
+    main_comparison,
+    maps_of,
+)
 from myocohort.arrays import FloatArray
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Block, Section, Table, Text, thinning
@@ -16,36 +20,10 @@ from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.figures.parts import Axis, Chart, Series
 from myocohort.outputs.results import Members, Results, spread_over
 from myocohort.outputs.stored import Stored
-from myocohort.strain.regions import WHOLES
 from myocohort.uncertainty.floor import above_floor
 
 _MOST_LINKED = 200
-_UNIT = "SD of strain (%)"
 _TITLES = {"uncertainty": "Uncertainty", "direct_sd": "Direct SD"}
-
-
-def findings(results: Results) -> list[Text]:
-    """Where the maps of the main comparison disagree most, in the reference group, and how far."""
-    group, members = results["uncertainty"], _groups(results)[0]
-    main = _main(group)
-    shown = main in above_floor(group.dataset)
-    what = "uncertainty" if shown else "direct_sd"
-    means, direct = (_mean(group, f"regional_{name}", main, members) for name in (what, "direct_sd"))
-    at = len(WHOLES) + int(means[len(WHOLES) :].argmax())
-    zone, maps = words.region(group.labels("region")[at]), _maps_of(group, main)
-    who = "" if len(_groups(results)) == 1 else f" in the {members.name} group"
-    if is_of_definitions(group, main):
-        text = f"RV {words.spaced(maps[0][0])} strain depends on how it is defined: {len(maps)} definitions"
-    else:
-        text = f"The RV's maps of {_described(group, main)}"
-    text += (
-        f" differ at an average place by {words.number(direct[0])} percentage points (the direct SD){who}. "
-    )
-    name, ratio = "uncertainty" if shown else "direct SD", words.number(means[at] / (means[0] or np.nan))
-    brief = f"The {name} of RV strain is highest in the {zone} ({ratio} times the ventricle's mean)."
-    text += brief
-    finding = Text(text, picture=partial(_where, results, what, main), brief=brief)
-    return [finding, *(_cautions(results) if above_floor(group.dataset) else ())]
 
 
 def _groups(results: Results) -> list[Members]:
@@ -58,38 +36,8 @@ def _mean(group: Stored, name: str, comparison: str, members: Members) -> FloatA
     return np.asarray(100 * group(name, comparison=comparison)[members.rows].mean(axis=0, dtype=float))
 
 
-def _scale(what: str, values: ArrayLike) -> Scale:
-    """The direct SD is so skewed that on an even scale most of a heart would be dark."""
-    scale = Scale.from_zero(_UNIT, values, 95)
-    return scale.favouring_small() if what == "direct_sd" else scale
-
-
-def _where(results: Results, what: str, name: str) -> Figure:
-    heart, members = RightHeart.of(results["rv"]), _groups(results)[0]
-    values = _mean(results["uncertainty"], what, name, members)
-    panels = [heart.seen(words.capital(side), side, values) for side in heart.views]
-    caption = f"{words.capital(members.label)}: the mean at each point."
-    title = f"{_TITLES[what]} of right-ventricular strain"
-    if what == "uncertainty":
-        caption += " It compares places, and is no error bar."
-    return Figure("uncertainty-where", title, caption, panels, 2, _scale(what, values))
-
-
-def _cautions(results: Results) -> Iterator[Text]:
-    group = results["uncertainty"]
-    if change := group.attrs.get("training_change"):
-        yield Text(change, "caution")
-    if "outside" in group and len(rows := np.flatnonzero(group("outside"))):
-        names = words.some_of(results.names(rows), 3)
-        yield Text(f"The uncertainty says little about {names}: no training subject is like them.", "caution")
-
-
-def _main(group: Stored) -> str:
-    shown = above_floor(group.dataset)
-    return max(
-        group.labels("comparison"),
-        key=lambda name: (is_of_definitions(group, name), name in shown, len(_maps_of(group, name))),
-    )
+def _scale(values: ArrayLike) -> Scale:
+    return Scale.from_zero(UNIT, values, 95)
 
 
 def _withheld(group: Stored, names: list[str]) -> str:
@@ -104,25 +52,35 @@ def _withheld(group: Stored, names: list[str]) -> str:
 
 
 def section(results: Results) -> Section:
-    group = results["uncertainty"]
-    heart, main = RightHeart.of(results["rv"]), _main(group)
-    names, shown = group.labels("comparison"), above_floor(group.dataset)
-    definitions = [name for name in names if is_of_definitions(group, name)]
     blocks: list[Block] = [
         Text(
             "The direct SD is the plain standard deviation between several end-systolic strain maps of one "
-            "heart, in percentage points of strain."
+            "heart, in percentage points of strain. It tells where they disagree."
         )
     ]
+    for each in disagreements(results):
+        blocks += [each.picture(), each.table()]
+    return Section(
+        "uncertainty", "Uncertainty", blocks + (_blocks(results) if results.get("uncertainty") else [])
+    )
+
+
+def _blocks(results: Results) -> list[Block]:
+    group = results["uncertainty"]
+    heart, main = RightHeart.of(results["rv"]), main_comparison(group)
+    names, shown = group.labels("comparison"), above_floor(group.dataset)
+    definitions = [name for name in names if is_of_definitions(group, name)]
+    blocks: list[Block] = []
     if shown:
         blocks += [
             Text(
                 "The uncertainty, by manifold alignment, places each map among those of the other subjects, "
-                "and gives the spread of the strain that is recovered from there."
+                "and gives the spread of the strain that is recovered from there. It tells in which hearts "
+                "the maps disagree."
             ),
             Text(LIMIT, "caution"),
         ]
-        if "trained" in group and (group("in_model") & ~group("trained")).any():
+        if (group("in_model") & ~group("trained")).any():
             trained = f"{group('trained').sum():,} training subjects"
             blocks.append(Text(f"{trained} were aligned, and the others were placed among them."))
     if withheld := [name for name in names if name not in shown]:
@@ -132,27 +90,18 @@ def section(results: Results) -> Section:
         ("definitions", "between definitions of one strain", definitions),
         ("components", "between different strains", [name for name in names if name not in definitions]),
     ):
-        for what, among in (("uncertainty", [name for name in alike if name in shown]), ("direct_sd", alike)):
+        for what, among in (("direct_sd", alike), ("uncertainty", [name for name in alike if name in shown])):
             blocks += [_maps(results, heart, what, kind, title, among)] if among else []
     blocks += [_overview(results, shown), _zones(results, definitions or names, shown)]
     if main in shown:
         blocks += [_patterns(group, heart, main), *_modes(group, heart, main)]
     if shown:
         blocks.append(_latent(results, shown))
-    return Section("uncertainty", "Uncertainty", blocks)
-
-
-def is_of_definitions(group: Stored, comparison: str) -> bool:
-    """Only then is disagreement a matter of reliability: two different strains are expected to differ."""
-    return len({measure for measure, _ in _maps_of(group, comparison)}) == 1
-
-
-def _maps_of(group: Stored, comparison: str) -> list[list[str]]:
-    return [name.split("/") for name in group("descriptor_name", comparison=comparison).tolist() if name]
+    return blocks
 
 
 def _described(group: Stored, comparison: str) -> str:
-    maps = _maps_of(group, comparison)
+    maps = maps_of(group, comparison)
     if is_of_definitions(group, comparison):
         return f"{words.MEASURES[maps[0][0]]} under {words.listed(words.spaced(each) for _, each in maps)}"
     return words.listed(f"{words.MEASURES[measure]} ({words.spaced(each)})" for measure, each in maps)
@@ -212,8 +161,8 @@ def _maps(results: Results, heart: RightHeart, what: str, kind: str, title: str,
     if others and drawable(results).any():
         caption += " The beating right ventricle shows the other groups."
     if what == "uncertainty":
-        caption += " The direct SD follows, on a scale of its own."
-    scale = _scale(what, list(maps.values()))
+        caption += " It is high where strain varies between people: it is no map of disagreement."
+    scale = _scale(list(maps.values()))
     name = f"{what.replace('_', '-')}-{kind}"
     return Figure(name, f"{_TITLES[what]} {title}", caption, panels, min(max(len(maps), 2), 4), scale)
 
@@ -269,7 +218,7 @@ def _latent(results: Results, comparisons: list[str]) -> Figure:
     rows, colours, charts = spread_over(everyone, _MOST_LINKED), dict[str, str](), []
     latent = group("latent", subject=rows, dimension=[0, min(1, group.dataset.sizes["dimension"] - 1)])
     for name in comparisons:
-        maps = _maps_of(group, name)
+        maps = maps_of(group, name)
         points = latent[group.labels("comparison").index(name), : len(maps)]
         points = points / (points.std() or 1)
         links = np.concatenate([points, points[: len(maps) > 2], points[:1] * np.nan]).transpose(2, 1, 0)
@@ -313,7 +262,7 @@ def _modes(group: Stored, heart: RightHeart, name: str) -> list[Figure]:
         f"{words.listed(words.number(r, 2) for r in correlations)}; these are optimistic, being from the "
         f"subjects that the modes were fitted to."
     )
-    scale = Scale.from_zero(_UNIT, maps[modes], 95)
+    scale = Scale.from_zero(UNIT, maps[modes], 95)
     return [
         Figure("uncertainty-modes", "How the uncertainty goes with shape", caption, panels, len(modes), scale)
     ]

@@ -41,6 +41,29 @@ _SUMMARISED = (
 )
 SUMMARISED = tuple(variable.name for variable in _SUMMARISED)
 
+READ_TWICE = "longitudinal_engineering/long_axis"
+_REGION = Variable("region", ("region",), "1", "`global`, `free_wall`, `septum`, then the zones", "text")
+_FLOOR_SHARE = Variable(
+    "floor_share",
+    ("comparison",),
+    "1",
+    "The mean uncertainty that copies of the reference would give, over that of the same subjects. Near 1, "
+    "the uncertainty says nothing about how the maps disagree",
+)
+
+READINGS = Group(
+    "readings",
+    f"First against second readings of the right ventricle's {READ_TWICE} strain. The comparisons are "
+    "`vendors` (other meshes), `readers` and `readings`. A pair's values are in its second reading's row",
+    (
+        *_LABELS,
+        _REGION,
+        *_SUMMARISED[2:],
+        Variable("mean_direct_sd", ("comparison", "point"), "1", "The mean SD (n - 1) of the two readings"),
+        _FLOOR_SHARE,
+    ),
+)
+
 RV_DIGESTS = Group(
     "rv_digests",
     "What tells a run whose strain maps have changed",
@@ -55,7 +78,7 @@ UNCERTAINTY = Group(
     "The uncertainty of right-ventricular strain at end-systole, by manifold alignment. Strain is a fraction",
     (
         *_LABELS,
-        Variable("region", ("region",), "1", "`global`, `free_wall`, `septum`, then the zones", "text"),
+        _REGION,
         Variable("xyz", ("xyz",), "1", "The Cartesian axis", "text"),
         Variable("mode", ("mode",), "1", "The mode of shape and uncertainty, from 1", "int64"),
         Variable("deviation", ("deviation",), "1", "How many SD of its score a mode is drawn at", "int64"),
@@ -123,13 +146,7 @@ UNCERTAINTY = Group(
             "The mean uncertainty that the method gives when every map is a copy of the reference, over a "
             "sample of up to 64 subjects. It is high in small cohorts",
         ),
-        Variable(
-            "floor_share",
-            ("comparison",),
-            "1",
-            "The mean of `floor` over that of the same subjects' `uncertainty`. Near 1, the uncertainty says "
-            "nothing about how the maps disagree",
-        ),
+        _FLOOR_SHARE,
         Variable(
             "latent",
             ("comparison", "descriptor", "subject", "dimension"),

@@ -1,0 +1,167 @@
+"""Where strain maps of one heart disagree, from the direct SD, and which hearts to look at."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from myocohort.analyses.rv.heart import RightHeart
+from myocohort.analyses.uncertainty.variables import READINGS, UNCERTAINTY
+from myocohort.arrays import BoolArray, FloatArray, IntArray
+from myocohort.outputs import words
+from myocohort.outputs.blocks import Table, Text
+from myocohort.outputs.figures.colours import Scale
+from myocohort.outputs.figures.figure import Figure
+from myocohort.outputs.results import Results
+from myocohort.outputs.stored import Stored
+from myocohort.strain.regions import WHOLES
+from myocohort.uncertainty.disagreement import (
+    EXCESS_OF_DEFINITIONS,
+    EXCESS_OF_READINGS,
+    EXCESS_WITH_THE_MANIFOLD,
+    FAR,
+    standing_out,
+)
+from myocohort.uncertainty.floor import above_floor
+
+UNIT = "SD of strain (%)"
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """One comparison of a group. `between` names what disagrees, such as "definitions" or "readers"."""
+
+    results: Results
+    group: Stored
+    comparison: str
+    between: str
+    strain: str
+    least_excess: float
+
+    def __call__(self, name: str) -> FloatArray:
+        return self.group(name, comparison=self.comparison)
+
+    @cached_property
+    def usual(self) -> BoolArray:
+        """Whose values are summarised."""
+        if self.group.name == UNCERTAINTY.name:
+            return self.group("in_model")
+        return np.asarray(np.isfinite(self("regional_direct_sd")[:, 0]))
+
+    @property
+    def zones(self) -> list[str]:
+        return [words.spaced(name) for name in self.group.labels("region")[len(WHOLES) :]]
+
+    @cached_property
+    def uncertainty(self) -> FloatArray | None:
+        """Each heart's mean, unless it is mostly floor."""
+        return (
+            self("regional_uncertainty")[:, 0] if self.comparison in above_floor(self.group.dataset) else None
+        )
+
+    @cached_property
+    def standing_out(self) -> BoolArray:
+        """(subject, zone)."""
+        return standing_out(
+            self("regional_direct_sd")[:, len(WHOLES) :], self.uncertainty, self.usual, self.least_excess
+        )
+
+    @property
+    def hearts(self) -> list[tuple[int, int]]:
+        """The row and the zone of each heart that stands out, the worst first."""
+        rows, zones = np.nonzero(self.standing_out)
+        order = np.argsort(-self("regional_direct_sd")[rows, len(WHOLES) + zones], kind="stable")
+        return list(zip(rows[order].tolist(), zones[order].tolist(), strict=True))
+
+    def where(self) -> str:
+        whole, *_ = means = 100 * self("regional_direct_sd")[self.usual].mean(axis=0)
+        by_zone = means[len(WHOLES) :]
+        return (
+            f"The {self.between} of RV {self.strain} strain disagree most in the "
+            f"{self.zones[by_zone.argmax()]}: an SD of {words.number(by_zone.max())} points, against "
+            f"{words.number(whole)} over the whole ventricle."
+        )
+
+    def which(self) -> str:
+        if not self.hearts:
+            return ""
+        rows: IntArray = np.array(self.hearts)[:, 0]
+        counts = self.standing_out.sum(axis=0)
+        where = f"{'' if counts.max() == len(rows) else 'most often '}in the {self.zones[counts.argmax()]}"
+        return (
+            f"In {words.counted(len(rows), 'heart')} they disagree far more than usual, {where}: look at "
+            f"{words.some_of(self.results.names(rows), 3)}."
+        )
+
+    def picture(self) -> Figure:
+        heart, values = RightHeart.of(self.results["rv"]), 100 * self("mean_direct_sd")
+        panels = [heart.seen(words.capital(side), side, values) for side in heart.views]
+        caption = f"The SD between the {self.between} of one heart, as a mean of {self.usual.sum():,} hearts."
+        title, scale = f"Where the {self.between} disagree", Scale.from_zero(UNIT, values, 95)
+        return Figure(f"{self.between}-where", title, caption, panels, 2, scale)
+
+    def table(self) -> Table:
+        direct = 100 * self("regional_direct_sd")[:, len(WHOLES) :]
+        medians = np.median(direct[self.usual], axis=0)
+        header = ["Heart", "Zone", "Direct SD there (%)", "Median of all (%)"]
+        rows = [
+            [
+                *self.results.names(np.array([row])),
+                self.zones[at],
+                *map(words.number, (direct[row, at], medians[at])),
+            ]
+            for row, at in self.hearts
+        ]
+        least = 100 * self.least_excess
+        note = f"A zone's direct SD is over the median by {FAR} robust SDs and by {least:g} points"
+        if self.uncertainty is not None:
+            header.append("Uncertainty (times the median)")
+            for cells, (row, _) in zip(rows, self.hearts, strict=True):
+                cells.append(words.number(self.uncertainty[row] / np.median(self.uncertainty[self.usual])))
+            note += f", or by {100 * EXCESS_WITH_THE_MANIFOLD:g} if the heart's uncertainty stands out as far"
+        title = f"Hearts in which the {self.between} disagree far more than usual"
+        return Table.listing(f"{self.between}-hearts", title, header, rows, f"{note}.", 2)
+
+
+def maps_of(group: Stored, comparison: str) -> list[list[str]]:
+    """Each one's measure and definition."""
+    return [name.split("/") for name in group("descriptor_name", comparison=comparison).tolist() if name]
+
+
+def is_of_definitions(group: Stored, comparison: str) -> bool:
+    """Only then is disagreement a matter of reliability: two different strains are expected to differ."""
+    return len({measure for measure, _ in maps_of(group, comparison)}) == 1
+
+
+def main_comparison(group: Stored) -> str:
+    return max(
+        group.labels("comparison"),
+        key=lambda name: (is_of_definitions(group, name), len(maps_of(group, name))),
+    )
+
+
+def disagreements(results: Results) -> Iterator[Disagreement]:
+    """Between the definitions, then between each kind of second reading and the first."""
+    if (group := results.get(UNCERTAINTY.name)) and is_of_definitions(group, main := main_comparison(group)):
+        strain = maps_of(group, main)[0][0].removesuffix("_engineering")
+        yield Disagreement(results, group, main, "definitions", words.spaced(strain), EXCESS_OF_DEFINITIONS)
+    if group := results.get(READINGS.name):
+        for name in group.labels("comparison"):
+            yield Disagreement(results, group, name, name, "longitudinal", EXCESS_OF_READINGS)
+
+
+def findings(results: Results) -> Iterator[Text]:
+    for each in disagreements(results):
+        brief = f"{each.where()} {each.which()}".strip()
+        yield Text(
+            brief if each.hearts else f"{brief} No heart stands out.", picture=each.picture, brief=brief
+        )
+    if (group := results.get(UNCERTAINTY.name)) and above_floor(group.dataset):
+        if change := group.attrs.get("training_change"):
+            yield Text(change, "caution")
+        if len(rows := np.flatnonzero(group("outside"))):
+            names = words.some_of(results.names(rows), 3)
+            yield Text(
+                f"The uncertainty says little about {names}: no training subject is like them.", "caution"
+            )

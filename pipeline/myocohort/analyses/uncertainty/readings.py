@@ -1,0 +1,116 @@
+"""The stage `readings`: the right ventricles that were read twice, first reading against second."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from myocohort.analyses.uncertainty.cohort import METHOD_VERSION, Method, StrainCohort
+from myocohort.analyses.uncertainty.comparison import check_memory
+from myocohort.analyses.uncertainty.settings import FEWEST_SUBJECTS, UncertaintySettings
+from myocohort.analyses.uncertainty.stored_maps import StoredMaps, read_areas
+from myocohort.analyses.uncertainty.variables import READ_TWICE, READINGS, RV_DIGESTS
+from myocohort.arrays import Arrays, FloatArray, IntArray
+from myocohort.errors import InputError
+from myocohort.inputs.subject import Subject
+from myocohort.stages.engine import Engine, Task
+from myocohort.stages.stage import CohortStage, Run, Work
+from myocohort.store.writing import GroupWriter
+from myocohort.strain.regions import region_weights
+from myocohort.uncertainty import memory
+from myocohort.uncertainty.estimate import estimate_uncertainty
+
+_MOST_ALIGNED = 500
+
+
+def pairs_of(
+    subjects: Sequence[Subject], meshes: Sequence[str], mapped: Sequence[str]
+) -> dict[str, IntArray]:
+    """The rows (pair, 2) of first and second readings, for each kind of pair of which there are enough.
+
+    A heart enters a kind once, since its several repeats are not independent pairs.
+    """
+    rows = {each.name: row for row, each in enumerate(subjects) if mapped[row]}
+    kinds: dict[str, dict[int, int]] = {}
+    for second in rows.values():
+        if (first := rows.get(subjects[second].repeat_of or "")) is not None:
+            readers = {subjects[row].reader for row in (first, second)} - {None}
+            kind = (
+                "vendors"
+                if meshes[first] != meshes[second]
+                else "readers"
+                if len(readers) > 1
+                else "readings"
+            )
+            kinds.setdefault(kind, {}).setdefault(first, second)
+    return {
+        kind: np.array(sorted(pairs.items(), key=lambda pair: mapped[pair[0]]))
+        for kind, pairs in sorted(kinds.items())
+        if len(pairs) >= FEWEST_SUBJECTS
+    }
+
+
+def plan(run: Run) -> Work | None:
+    if RV_DIGESTS.name not in run.fingerprints or not any(each.repeat_of for each in run.study.subjects):
+        return None
+    cohort = StrainCohort.of(run.study)
+    if not (pairs := pairs_of(run.study.subjects, cohort.rv["mesh_source"].values.tolist(), cohort.digests)):
+        return None
+    method = Method.of(run.study.settings.of(UncertaintySettings), run.study.settings.seed)
+    inputs = {"method": [METHOD_VERSION, method], "rv": run.fingerprints["rv"], "pairs": list(pairs.items())}
+    return Work(inputs, partial(_compute, cohort, pairs, method))
+
+
+def _compute(
+    cohort: StrainCohort, pairs: dict[str, IntArray], method: Method, engine: Engine, writer: GroupWriter
+) -> None:
+    rv, most = cohort.rv, max(map(len, pairs.values()))
+    shape = (min(most, _MOST_ALIGNED), rv.sizes["point"], 2)
+    check_memory(engine, *shape, method)
+    needed = 2**28 + memory.peak_bytes(*shape, method.dims, method.draws) + 256 * most * rv.sizes["point"]
+    surface = (rv["point_zone"].values, rv["septal"].values, cohort.template_areas)
+    tasks = [
+        Task(_compare, (cohort.maps, rows, method, rv.sizes["subject"], *surface), needed)
+        for rows in pairs.values()
+    ]
+    found = engine.run("Comparing readings", tasks)
+    labels = {name: rv[name].values for name in ("subject", "point", "region")}
+    writer.write(labels | {"comparison": list(pairs)})
+    writer.write({name: np.array([each[name] for each in found]) for name in found[0]})
+
+
+def _compare(
+    stored: StoredMaps,
+    pairs: IntArray,
+    method: Method,
+    subjects: int,
+    point_zone: IntArray,
+    septal: IntArray,
+    template_areas: FloatArray,
+) -> Arrays:
+    """One comparison's part of each variable. A pair's values stand in the row of its second reading."""
+    maps = [stored.read([READ_TWICE], rows)[0] for rows in pairs.T]
+    direct = np.std(maps, axis=0, ddof=1)
+    try:
+        estimate = estimate_uncertainty(
+            maps,
+            training=range(min(len(pairs), _MOST_ALIGNED)),
+            neighbours=min(method.neighbours, len(pairs) - 1),
+            mu=method.mu,
+            dims=method.dims,
+            draws=method.draws,
+            seed=method.seed,
+        )
+        uncertainty, floor = estimate["uncertainty"].values, estimate["floor"].values.mean()
+    except InputError:
+        # Copies of one heart cannot be aligned. Their direct SD holds all the same.
+        uncertainty, floor = np.full_like(direct, np.nan), np.nan
+    weights = region_weights(point_zone, septal, read_areas(stored.store, pairs[:, 0], template_areas))
+    found = {"mean_direct_sd": direct.mean(axis=0), "floor_share": floor / (uncertainty.mean() or np.nan)}
+    for name, values in (("regional_direct_sd", direct), ("regional_uncertainty", uncertainty)):
+        found[name] = np.full((subjects, weights.shape[1]), np.nan)
+        found[name][pairs[:, 1]] = np.einsum("srp,sp->sr", weights, values)
+    return found
+
+
+STAGE = CohortStage(READINGS, "uncertainty", (RV_DIGESTS.name,), plan)
