@@ -86,10 +86,9 @@ def test_images_keep_the_durations_of_their_frames(exam):
     assert of_files["lv_dispersion"].isnull()
 
 
-@pytest.mark.parametrize("later", [-5, 7, 12])
-def test_long_axes_must_start_at_the_phase_of_the_slices(exam, later):
+def test_long_axes_that_are_half_a_beat_out_of_step_are_refused(exam):
     cine, labels, *views = map(nibabel.load, exam)
-    rolled = nibabel.Nifti1Image(np.roll(cine.dataobj, later, axis=3), cine.affine, cine.header)
+    rolled = nibabel.Nifti1Image(np.roll(cine.dataobj, 12, axis=3), cine.affine, cine.header)
     with pytest.raises(InputError, match="out of step"):
         track_cine(rolled, labels, long_axis=views)
 

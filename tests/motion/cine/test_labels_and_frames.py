@@ -74,3 +74,36 @@ def test_end_systole_is_found_where_its_frame_is_not_stated_or_is_some_frames_of
         heart = exam(shared, es_labels=labels, es_frame=stated)
         assert heart["lv_gls"] == pytest.approx(float(true["lv_gls"]), abs=1)
         assert heart["lv_ef"] == pytest.approx(float(true["lv_ef"]))
+
+
+@pytest.mark.parametrize("subject", ["patient001", "patient045", "patient071"])
+def test_an_unlabelled_apex_does_not_weaken_the_strain(shared, subject):
+    cine, full, empty, spacing = acdc(shared, subject)
+    shorter = empty.copy()
+    shorter[np.flatnonzero((empty == 1).any(axis=(1, 2)))[-1]] = 0
+    whole, cut = (track_cine(cine, full, es_labels=each, spacing=spacing) for each in (empty, shorter))
+    assert cut["lv_esv"] < whole["lv_esv"]
+    assert cut["lv_gcs"] == pytest.approx(float(whole["lv_gcs"]), abs=1)
+
+
+def test_long_axes_that_are_out_of_step_are_brought_into_step(shared):
+    cine, labels, *views = (
+        nib.load(shared / f"data/bivme-exam/patient1_{name}.nii.gz")
+        for name in ("4d", "ED_seg", "2ch_4d", "3ch_4d", "4ch_4d")
+    )
+    late = [
+        nib.Nifti1Image(np.roll(view.dataobj, lag, axis=3), view.affine, view.header)
+        for view, lag in zip(views, (3, -2, 1), strict=True)
+    ]
+    true, found = exam(shared), track_cine(cine, labels, long_axis=late)
+    for name in ("lv_gls", "lv_mapse"):
+        assert found[name] == pytest.approx(float(true[name]), abs=0.5)
+
+
+@pytest.mark.parametrize("subject", ["sunnybrook-2/SCD0000401", "acdc-ed-es/patient061"])
+def test_our_own_labels_given_back_measure_the_same(shared, subject):
+    cine, labels = (nib.load(shared / f"data/{subject}_{name}.nii.gz") for name in ("4d", "ED_seg"))
+    first = track_cine(cine, labels)
+    again = track_cine(cine, nib.Nifti1Image(first["labels"].values.T, first["affine"].values))
+    for name, within in (("lv_ef", 0.1), ("lv_gcs", 1), ("lv_grs", 3)):
+        assert again[name] == pytest.approx(float(first[name]), abs=within)

@@ -77,6 +77,10 @@ class Wish:
     gaps: FloatArray
     weights: FloatArray
 
+    def times(self, factors: FloatArray) -> "Wish":
+        """With each ring's weights scaled by its factor."""
+        return replace(self, weights=self.weights * factors[:, None])
+
 
 class Deformation:
     def __init__(self, ventricle: Ventricle) -> None:
@@ -127,12 +131,16 @@ class Deformation:
 
     def inside(self, pose: Pose, points: Points, face: int) -> BoolArray:
         """Which points (..., 3) the face encloses below the valve."""
+        return (self.beyond(pose, points, face) < 0) & (points[..., 0] < pose.valve)
+
+    def beyond(self, pose: Pose, points: Points, face: int) -> FloatArray:
+        """How many millimetres points (..., 3) lie outside the face, along their rays."""
         heights, ring = np.unique(points[..., 0].round(1), return_inverse=True)
         rings = self.sections(pose, heights, face)
         down, along = np.moveaxis(points[..., 1:] - rings.centres[ring], -1, 0)
         before, share = np.divmod(np.arctan2(along, down) / ANGLES[1], 1)
         first, second = (rings.radii[ring, (before.astype(int) + step) % len(ANGLES)] for step in (0, 1))
-        return (np.hypot(down, along) < first + share * (second - first)) & (points[..., 0] < pose.valve)
+        return np.hypot(down, along) - (first + share * (second - first))
 
     def cavity_size(self, pose: Pose) -> float:
         """In cubic millimetres."""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from myocohort.arrays import BoolArray, FloatArray, IntArray, Points
+from myocohort.geometry.cycle import FEWEST_FRAMES
 from myocohort.motion.cine.deformation import Deformation
 from myocohort.motion.cine.guidance import guided
 from myocohort.motion.cine.stack import Stack
@@ -96,12 +97,16 @@ def _plane(stack: Stack, view: LongAxis) -> Plane | None:
     origin = axis.mean(axis=0) - off_axis.mean() * normal - half @ axes
     points = origin + np.moveaxis(np.indices((2 * half + 1).astype(int)), 0, -1) @ axes
 
-    def moved(shift: FloatArray) -> Plane:
+    def moved(shift: FloatArray, frames: FloatArray) -> Plane:
         index = np.moveaxis(view.grid.index(stack.to_world(points + shift @ axes))[..., 1:], -1, 0)
-        return Plane(view, origin, axes, index, _frames(stack, view))
+        return Plane(view, origin, axes, index, frames)
 
-    shift, agreement = _breath_hold_shift(stack, moved(np.zeros(2)))
-    return moved(shift) if agreement >= _LEAST_AGREEMENT else None
+    frames = _frames(stack, view)
+    shift, agreement = _breath_hold_shift(stack, moved(np.zeros(2), frames))
+    if len(stack.cine) >= FEWEST_FRAMES and (lag := _lag(stack, moved(shift, frames))):
+        frames = frames + lag
+        shift, agreement = _breath_hold_shift(stack, moved(np.zeros(2), frames))
+    return moved(shift, frames) if agreement >= _LEAST_AGREEMENT else None
 
 
 def _frames(stack: Stack, view: LongAxis) -> FloatArray:
@@ -126,14 +131,41 @@ def _at_both_ends(stack: Stack, plane: Plane) -> Plane:
     return replace(plane, frames=np.roll([first, rims.mean(axis=1).argmin()], stack.ed_frame))
 
 
-def _breath_hold_shift(stack: Stack, plane: Plane) -> tuple[FloatArray, float]:
-    """Within the plane, where it agrees best with the slices along the lines in which it cuts them."""
-    ventricle, image = stack.ventricle, plane.image(plane.showing(stack.ed_frame))
+def _crossings(stack: Stack, plane: Plane) -> FloatArray:
+    """The plane's pixels (slice, 48, 2) along the lines in which it cuts the ventricle's slices."""
+    ventricle = stack.ventricle
     centres = plane.pixel(ventricle.on_axis(ventricle.heights))
     rows = (ventricle.heights - plane.origin[0]) / plane.axes[0, 0]
     reach = ventricle.outer.mean(axis=1, keepdims=True) + 10
-    lines = np.dstack(np.broadcast_arrays(rows[:, None], centres[:, 1:] + reach * np.linspace(-1, 1, 48)))
-    seen = stack.value_at(stack.in_line(stack.ed_frame), stack.to_world(plane.origin + lines @ plane.axes))
+    return np.dstack(np.broadcast_arrays(rows[:, None], centres[:, 1:] + reach * np.linspace(-1, 1, 48)))
+
+
+def _in_the_slices(stack: Stack, plane: Plane, lines: FloatArray, frame: int) -> FloatArray:
+    return stack.value_at(stack.in_line(frame), stack.to_world(plane.origin + lines @ plane.axes))
+
+
+def _lag(stack: Stack, plane: Plane) -> int:
+    """By how many of its own frames the view is late: a trigger or a converter may start it elsewhere.
+
+    Where the view cuts the slices, both show the same wall, so their changes over the beat must agree.
+    """
+    lines, count = _crossings(stack, plane), len(plane.view.cine)
+    index = [ndimage.map_coordinates(each, np.moveaxis(lines, -1, 0), order=1) for each in plane.index]
+    own = [
+        ndimage.map_coordinates(each[0], index, float, order=1, mode="nearest") for each in plane.view.cine
+    ]
+    seen = [_in_the_slices(stack, plane, lines, frame) for frame in range(len(stack.cine))]
+    changes, expected = (each - each.mean(axis=0) for each in map(_standardised, map(np.array, (own, seen))))
+    agreement = np.einsum("asp,bsp->ab", expected, changes)
+    lags = sorted(range(-(count // 4), count // 4 + 1), key=abs)
+    frames = np.rint(plane.frames).astype(int)
+    return max(lags, key=lambda lag: agreement[np.arange(len(frames)), (frames + lag) % count].sum())
+
+
+def _breath_hold_shift(stack: Stack, plane: Plane) -> tuple[FloatArray, float]:
+    """Within the plane, where it agrees best with the slices along the lines in which it cuts them."""
+    lines, image = _crossings(stack, plane), plane.image(plane.showing(stack.ed_frame))
+    seen = _in_the_slices(stack, plane, lines, stack.ed_frame)
     shifts = np.moveaxis(np.indices((2 * _MOST_SHIFT_MM + 1,) * 2), 0, -1).reshape(-1, 2) - _MOST_SHIFT_MM
     image = ndimage.uniform_filter1d(image, 7, axis=0)
     tried = ndimage.map_coordinates(

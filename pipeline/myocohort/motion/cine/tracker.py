@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from myocohort.arrays import BoolArray, FloatArray, Points
 from myocohort.geometry.cycle import FEWEST_FRAMES
+from myocohort.geometry.measures import MM3_PER_ML
 from myocohort.motion.cine.deformation import FACES, INNER, OUTER, RIM, Deformation, Pose
 from myocohort.motion.cine.guidance import guided
 from myocohort.motion.cine.long_axis import Plane, lengthwise_motion, planes_of
@@ -17,7 +19,10 @@ from myocohort.motion.cine.views import Contours
 
 _MOST_STEPS, _SETTLED_MM = 14, 0.15
 _CLEAR_DESCENT_MM = 5
+_FEW_VOXELS, _CLOSED = 0.02, 0.85
 _LABEL_STEPS_MM = (6.0, 6.0, 4.0, 4.0, 3.0, 3.0, 2.0, 2.0)
+_BESIDE_LABELS = 3.0
+"""The images' weight at an unlabelled apex, where the labels next to it would otherwise decide."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +56,23 @@ class Tracking:
         return [cavity, cavity | (both & self.stack.wall.any())]
 
     def masks(self, frame: int) -> tuple[BoolArray, BoolArray]:
-        """The cavity and the wall, in the voxels of the cine as it was acquired."""
-        cavity, both = self.inside(frame, self.stack.to_local(self.stack.centres()))
-        return cavity, both & ~cavity
+        """The cavity and the wall, in the voxels of the cine as it was acquired.
+
+        The valve lies between slices, so whole ones would miss the cavity's volume by up to half of one. The
+        last is therefore labelled in part, or what is left over is spread round them all.
+        """
+        points, pose = self.stack.to_local(self.stack.centres()), self.poses[frame]
+        inner, outer = (self.deformation.beyond(pose, points, face) for face in FACES)
+        below = points[..., 0] < pose.valve
+        wanted = round(self.volumes[frame] * MM3_PER_ML / self.stack.grid.spacing.prod())
+        counts = (below & (inner < 0)).sum(axis=(1, 2))
+        top, excess = np.flatnonzero(counts)[-1:], counts.sum() - wanted
+        for k in top if excess > _FEW_VOXELS * wanted else ():
+            across = points[k, ..., 1:] @ self.stack.ventricle.widest
+            below[k] &= across < np.quantile(across[inner[k] < 0], max(1 - excess / counts[k], 0.5))
+        depths = np.where(below & (counts > 0)[:, None, None], inner, np.inf)
+        cavity = depths < np.partition(depths, wanted, axis=None)[wanted]
+        return cavity, (outer < 0) & ~cavity & below & self.stack.wall.any()
 
 
 @dataclass(frozen=True)
@@ -121,6 +140,13 @@ def _in_step(deformation: Deformation, poses: Pose) -> float:
     return float(np.corrcoef(heights, widths)[0, 1])
 
 
+def _is_ring(contours: Contours, k: int) -> bool:
+    """Whether slice k has a wall all round. One that the valves cut open says little of the epicardium."""
+    cavity, wall = contours.cavity[k], contours.wall[k]
+    edge = ndimage.binary_dilation(cavity) & ~cavity
+    return bool(wall.any() and wall[edge].sum() >= _CLOSED * edge.sum())
+
+
 class _Fitting:
     """`measured` is the motion along the axis in each frame, where long-axis views show it."""
 
@@ -141,27 +167,40 @@ class _Fitting:
         return pose
 
     def to_contours(self, contours: Contours) -> Pose:
-        """Where no wall is drawn, the images still give the epicardium."""
+        """What is not drawn is unknown, not empty: there the images still give the faces.
+
+        So they do in the last slice, which grazes the apex, and which readers often leave out in systole.
+        """
         frame, spacing, tips = contours.frame, self._stack.grid.spacing[0], self._deformation.tips
         held = np.flatnonzero(contours.cavity.any(axis=(1, 2)))
         whole, top = top_of(contours.cavity)
-        walled = np.flatnonzero(contours.wall[: whole + 1].any(axis=(1, 2)))
+        slices = np.array(self._stack.ventricle.slices)
+        walled = np.array([k for k in range(slices[1], whole + 1) if _is_ring(contours, k)], int)
+        areas = contours.cavity.sum(axis=(1, 2))
+        cut = len(walled) > 0 and walled[-1] < whole and areas[whole] < areas[whole - 1]
+        last = whole - 1 if cut else whole
+        drawn = np.arange(min(max(held[0], slices[1]), last), last + 1)
 
         def posed(coefficients: FloatArray) -> Pose:
-            """The cavity begins and ends within a slice of where its labels do."""
+            """The cavity ends within a slice of where its labels do, and its tip is no higher than theirs."""
             pose = self._posed(frame, coefficients, np.array(top * spacing))
-            lowest, highest = (held[0] - np.array([1, 0.25])) * spacing - tips[INNER]
-            pose.lengthwise[INNER] = np.clip(pose.lengthwise[INNER], lowest, highest)
+            pose.lengthwise[INNER] = min(pose.lengthwise[INNER], (held[0] - 0.25) * spacing - tips[INNER])
             return replace(pose, valve=np.clip(pose.valve, (top - 0.45) * spacing, (top + 0.45) * spacing))
 
         pose = posed(self._deformation.rest.coefficients)
         for step in _LABEL_STEPS_MM:
-            inner = self._slices.outline(pose, INNER, contours.cavity, np.arange(held[0], whole + 1), step)
+            scene = self._slices.scene(self._images[frame], pose)
+            inner, outer = self._slices.endocardium(scene), self._slices.epicardium(scene)
+            wishes = [
+                self._slices.outline(pose, INNER, contours.cavity, drawn, step),
+                inner.times(_BESIDE_LABELS * (slices < drawn[0])),
+            ]
             if len(walled):
-                outer = self._slices.outline(pose, OUTER, contours.cavity | contours.wall, walled, step)
-            else:
-                outer = self._slices.epicardium(self._slices.scene(self._images[frame], pose))
-            pose = posed(self._deformation.granted(pose, [inner, outer]))
+                wishes.append(
+                    self._slices.outline(pose, OUTER, contours.cavity | contours.wall, walled, step)
+                )
+                outer = outer.times(_BESIDE_LABELS * (slices < walled[0]))
+            pose = posed(self._deformation.granted(pose, [*wishes, outer]))
         return self._deformation.slid(pose)
 
     def mismatches(self, frame: int, pose: Pose) -> list[float]:

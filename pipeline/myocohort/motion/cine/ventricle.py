@@ -73,6 +73,11 @@ class Ventricle:
     def outer_apex(self) -> float:
         return self.apex - _APEX_THICKNESS * float(np.mean(self.outer - self.inner))
 
+    @cached_property
+    def widest(self) -> FloatArray:
+        """The direction (2,) in which the basal cavity bulges, as it does into the outflow tract."""
+        return RAYS[self.inner[-1].argmax()]
+
     def shifts(self, count: int) -> FloatArray:
         """Of each of the stack's `count` slices, in millimetres."""
         shifts = np.zeros((count, 2))
