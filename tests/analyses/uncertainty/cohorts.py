@@ -7,7 +7,7 @@ from myocohort.analyses.rv.variables import RV
 from myocohort.analyses.study_file import load_study
 from myocohort.analyses.uncertainty.analysis import ANALYSIS
 from myocohort.fingerprint import fingerprint
-from myocohort.stages.stage import Run, Work
+from myocohort.stages.stage import CannotCompute, Run
 from myocohort.store.groups import annotate
 from myocohort.store.writing import GroupWriter
 
@@ -51,9 +51,11 @@ def write_rv(folder, maps, settings, shapes=None, **columns):
 def run_stages(study, engine):
     """The uncertainty's stages, computed whether or not anything has changed. Gives what was left out."""
     run = Run(study, fingerprints={"rv": "given"})
-    for stage in ANALYSIS.stages:
-        if not isinstance(work := stage.plan(run), Work):
-            return work
+    for stage in ANALYSIS.stages[:2]:
+        try:
+            work = stage.plan(run)
+        except CannotCompute as reason:
+            return reason
         work.compute(engine, GroupWriter.begin(study.store, stage.group))
         annotate(study.store, stage.name, complete=True)
         run.fingerprints[stage.name] = fingerprint(work.inputs)

@@ -90,7 +90,7 @@ def test_the_modes_do_without_subjects_that_lack_coordinates(tmp_path):
 
 
 def test_what_cannot_be_placed_or_chosen_is_refused(tmp_path):
-    assert "training = 60" in go(tmp_path, MAPS, more="correspondences = 5")[0].reason
+    assert "training = 60" in str(go(tmp_path, MAPS, more="correspondences = 5")[0])
     for training, columns, cause in (
         ('"ill"', {"group": "well"}, "neither a group nor"),
         ('"ill"', {"ill": "maybe"}, "neither a group nor"),

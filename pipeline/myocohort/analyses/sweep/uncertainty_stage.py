@@ -5,23 +5,30 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from typing import Annotated
 
 import numpy as np
 import xarray as xr
 
 from myocohort.analyses.sweep.settings import Grid, SweepSettings
 from myocohort.analyses.sweep.variables import SWEEP_UNCERTAINTY
-from myocohort.analyses.uncertainty.cohort import Method, StrainCohort
+from myocohort.analyses.uncertainty.cohort import (
+    CohortArgument,
+    Comparisons,
+    Method,
+    MethodArgument,
+    StrainCohort,
+)
 from myocohort.analyses.uncertainty.comparison import check_memory
 from myocohort.analyses.uncertainty.maps import map_correlation
-from myocohort.analyses.uncertainty.settings import UncertaintySettings
 from myocohort.analyses.uncertainty.stored_maps import StoredMaps, read_areas
 from myocohort.analyses.uncertainty.variables import UNCERTAINTY
 from myocohort.arrays import FloatArray, IntArray
 from myocohort.errors import InputError
+from myocohort.stages.arguments import Derived
+from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine, Task
-from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
-from myocohort.store.groups import open_group
+from myocohort.stages.stage import LeftOut, StageNotes
 from myocohort.store.objects import Result, Shelf
 from myocohort.store.writing import GroupWriter
 from myocohort.uncertainty.alignment import Alignment
@@ -34,35 +41,38 @@ _ANALYSIS = "uncertainty sweep"
 _PARAMETERS = ("neighbours", "correspondences", "mu", "dims")
 
 
-def plan(run: Run) -> Work | None:
-    settings, sweep = run.study.settings, run.study.settings.of(SweepSettings)
-    grid = sweep.grid(_PARAMETERS)
-    if not grid or UNCERTAINTY.name not in run.fingerprints:
-        return None
-    cohort, own = StrainCohort.of(run.study), Method.of(settings.of(UncertaintySettings), settings.seed)
-    choices = product(
-        sweep.neighbours or [own.neighbours],
-        sweep.correspondences or [own.correspondences],
-        sweep.mu or [own.mu],
-        sweep.dims or [own.dims],
-    )
-    methods = [Method(*each, own.draws, own.seed) for each in choices]
-    comparisons = settings.of(UncertaintySettings).all_comparisons()
+def _grid(sweep: SweepSettings) -> Grid | None:
+    return sweep.grid(_PARAMETERS) or None
+
+
+def _methods(sweep: SweepSettings, own: MethodArgument) -> list[Method]:
+    choices = product(*(getattr(sweep, name) or [getattr(own, name)] for name in _PARAMETERS))
+    return [replace(own, **dict(zip(_PARAMETERS, each, strict=True))) for each in choices]
+
+
+@stage(writes=SWEEP_UNCERTAINTY, analysis=_ANALYSIS, version=1)
+def sweep_uncertainty(
+    grid: Annotated[Grid, Derived(_grid)],
+    uncertainty: xr.Dataset,
+    cohort: CohortArgument,
+    comparisons: Comparisons,
+    methods: Annotated[list[Method], Derived(_methods)],
+    shelf: Shelf,
+    engine: Engine,
+    writer: GroupWriter,
+) -> StageNotes:
     keys = {name: {each: cohort.key(maps, each) for each in methods} for name, maps in comparisons.items()}
-
-    def compute(engine: Engine, writer: GroupWriter) -> Findings:
-        shelf, subjects = Shelf(writer.store, SWEEP_UNCERTAINTY.name), len(cohort.rows)
-        reasons = [
-            f"`neighbours` = {count} needs more subjects than the {subjects} that are aligned."
-            for count in sorted({method.neighbours for method in methods})
-            if count >= subjects
-        ]
-        reasons += _fill_shelf(engine, cohort, comparisons, keys, shelf)
-        writer.write(_gather(cohort, grid, keys, shelf))
-        return Findings(left_out=[LeftOut(_ANALYSIS, reason) for reason in dict.fromkeys(reasons)])
-
-    inputs = {"uncertainty": run.fingerprints[UNCERTAINTY.name], "grid": grid}
-    return Work(inputs, compute, {key for each in keys.values() for key in each.values()})
+    reasons = [
+        f"`neighbours` = {count} needs more subjects than the {len(cohort.rows)} that are aligned."
+        for count in sorted({method.neighbours for method in methods})
+        if count >= len(cohort.rows)
+    ]
+    reasons += _fill_shelf(engine, cohort, comparisons, keys, shelf)
+    writer.write(_gather(uncertainty, cohort, grid, keys, shelf))
+    return StageNotes(
+        left_out=[LeftOut(_ANALYSIS, reason) for reason in dict.fromkeys(reasons)],
+        cached={key for each in keys.values() for key in each.values()},
+    )
 
 
 def _fill_shelf(
@@ -138,9 +148,13 @@ def _shelve(result: Result, source: Callable[[], FloatArray], rows: IntArray, te
 
 
 def _gather(
-    cohort: StrainCohort, grid: Grid, keys: Mapping[str, Mapping[Method, str]], shelf: Shelf
+    study: xr.Dataset,
+    cohort: StrainCohort,
+    grid: Grid,
+    keys: Mapping[str, Mapping[Method, str]],
+    shelf: Shelf,
 ) -> xr.Dataset:
-    study, stored = open_group(shelf.store, UNCERTAINTY.name, chunks=None), shelf.stored()
+    stored = shelf.stored()
     along = {"mean_uncertainty": "point", "sd_uncertainty": "point", "global_uncertainty": "subject"}
     shape = tuple(map(len, grid.values()))
     arrays = {name: np.full((len(keys), study.sizes[dim], *shape), np.nan) for name, dim in along.items()}
@@ -159,6 +173,3 @@ def _gather(
     swept["mean_global_uncertainty"] = aligned.mean("subject", skipna=False)
     swept["correlation_with_study"] = map_correlation(swept["mean_uncertainty"], study["mean_uncertainty"])
     return swept
-
-
-STAGE = CohortStage(SWEEP_UNCERTAINTY, _ANALYSIS, (UNCERTAINTY.name,), plan)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 import xarray as xr
@@ -10,12 +11,11 @@ import xarray as xr
 from myocohort.analyses.uncertainty.settings import UncertaintySettings
 from myocohort.analyses.uncertainty.stored_maps import StoredMaps, blocks_of
 from myocohort.analyses.uncertainty.training import Candidate, Training, choose_training
-from myocohort.analyses.uncertainty.variables import RV_DIGESTS
 from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.fingerprint import fingerprint
 from myocohort.geometry.measures import point_areas
 from myocohort.inputs.study import Study
-from myocohort.store.groups import open_group
+from myocohort.stages.arguments import Derived, Seed
 from myocohort.store.objects import Result, Shelf
 
 ANALYSIS = "uncertainty"
@@ -33,12 +33,6 @@ class Method:
     dims: int
     draws: int
     seed: int
-
-    @classmethod
-    def of(cls, settings: UncertaintySettings, seed: int) -> "Method":
-        return cls(
-            settings.neighbours, settings.correspondences, settings.mu, settings.dims, settings.draws, seed
-        )
 
     @property
     def of_alignment(self) -> tuple[int, int | None, float, int]:
@@ -61,16 +55,12 @@ class StrainCohort:
     counted: BoolArray
     training: Training
 
-    @classmethod
-    def of(cls, study: Study) -> "StrainCohort":
-        rv, named = (open_group(study.store, name, chunks=None) for name in ("rv", RV_DIGESTS.name))
-        digests = named["digest"].values.tolist()
-        counted = rv["in_mean"].values & (named["digest"].values != "")
-        candidates = [
-            Candidate(int(row), study.subjects[row], digests[row]) for row in np.flatnonzero(counted)
-        ]
-        maps = StoredMaps(study.store, tuple(rv["measure"].values), tuple(rv["definition"].values))
-        return cls(rv, maps, digests, named.attrs["surfaces"], counted, choose_training(study, candidates))
+    def __fingerprint__(self) -> str:
+        """Not that of the group `rv`, which also changes with what the maps do not depend on."""
+        names = self.rv["subject"].values
+        return fingerprint(
+            names, self.counted, self.rows, self.training.record.key, self.digests, self.surfaces
+        )
 
     @cached_property
     def rows(self) -> IntArray:
@@ -99,6 +89,32 @@ class StrainCohort:
         spread = np.full((len(self.digests), *values.shape[1:]), np.nan)
         spread[self.rows] = values
         return spread
+
+
+def _cohort(study: Study, rv: xr.Dataset, rv_digests: xr.Dataset) -> StrainCohort:
+    digests = rv_digests["digest"].values.tolist()
+    counted = rv["in_mean"].values & (rv_digests["digest"].values != "")
+    candidates = [Candidate(int(row), study.subjects[row], digests[row]) for row in np.flatnonzero(counted)]
+    maps = StoredMaps(study.store, tuple(rv["measure"].values), tuple(rv["definition"].values))
+    return StrainCohort(
+        rv, maps, digests, rv_digests.attrs["surfaces"], counted, choose_training(study, candidates)
+    )
+
+
+def _method(settings: UncertaintySettings, seed: Seed) -> Method:
+    return Method(
+        settings.neighbours, settings.correspondences, settings.mu, settings.dims, settings.draws, seed
+    )
+
+
+def _comparisons(settings: UncertaintySettings) -> dict[str, tuple[str, ...]] | None:
+    return settings.all_comparisons() or None
+
+
+# As the arguments of a stage.
+CohortArgument = Annotated[StrainCohort, Derived(_cohort)]
+MethodArgument = Annotated[Method, Derived(_method)]
+Comparisons = Annotated[dict[str, tuple[str, ...]], Derived(_comparisons)]
 
 
 @dataclass(frozen=True)

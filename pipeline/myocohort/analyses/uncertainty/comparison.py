@@ -12,7 +12,7 @@ from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
 from myocohort.stages.batches import in_batches
 from myocohort.stages.engine import Engine, Task
-from myocohort.stages.stage import DoesNotFit
+from myocohort.stages.stage import CannotCompute
 from myocohort.store.objects import Result
 from myocohort.uncertainty import memory
 from myocohort.uncertainty.alignment import Alignment
@@ -41,7 +41,7 @@ class _Fit:
 def check_memory(engine: Engine, subjects: int, points: int, descriptors: int, method: Method) -> None:
     needed = memory.peak_bytes(subjects, points, descriptors, method.dims, method.draws)
     if needed > (available := engine.memory()):
-        raise DoesNotFit(
+        raise CannotCompute(
             f"{memory.shortfall(subjects, needed, available)} Lower `training` in [uncertainty], or run on a "
             "larger machine."
         )

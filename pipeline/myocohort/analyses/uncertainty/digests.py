@@ -3,32 +3,34 @@
 Planning the uncertainty must be quick, and the maps of a large cohort take gigabytes.
 """
 
-from functools import partial
+from typing import Annotated
 
 import numpy as np
+import xarray as xr
 
-from myocohort.analyses.uncertainty.settings import UncertaintySettings
+from myocohort.analyses.uncertainty.cohort import ANALYSIS, Comparisons
 from myocohort.analyses.uncertainty.stored_maps import blocks_of, read_rows
 from myocohort.analyses.uncertainty.variables import RV_DIGESTS
 from myocohort.fingerprint import content_digest, fingerprint
+from myocohort.stages.arguments import Derived
+from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine, Task
-from myocohort.stages.stage import CohortStage, Run, Work
-from myocohort.store.groups import annotate, open_group
+from myocohort.store.groups import annotate
 from myocohort.store.writing import GroupWriter
 
-_METHOD = 1
 _OF_THE_TEMPLATE = ("mean_shape", "point_zone", "septal", "region")
 _OF_A_SURFACE = ("point_area", "aligned_points")
 
 
-def plan(run: Run) -> Work | None:
-    if "rv" not in run.fingerprints or not run.study.settings.of(UncertaintySettings).all_comparisons():
-        return None
-    return Work({"method": _METHOD, "rv": run.fingerprints["rv"]}, partial(_compute, run.study.store))
+def _is_wanted(comparisons: Comparisons) -> bool:
+    return bool(comparisons)
 
 
-def _compute(store: str, engine: Engine, writer: GroupWriter) -> None:
-    rv = open_group(store, "rv", chunks=None)
+@stage(writes=RV_DIGESTS, analysis=ANALYSIS, version=1)
+def rv_digests(
+    rv: xr.Dataset, _wanted: Annotated[bool, Derived(_is_wanted)], engine: Engine, writer: GroupWriter
+) -> None:
+    store = writer.store
     surface = [name for name in _OF_A_SURFACE if name in rv]
     blocks = blocks_of(rv.sizes["subject"], rv.sizes["point"])
     found = engine.run("Reading strain maps", [Task(_digests, (store, each, surface)) for each in blocks])
@@ -43,6 +45,3 @@ def _digests(store: str, rows: slice, surface: list[str]) -> tuple[list[str], st
         [content_digest(each.tobytes()) if np.isfinite(each).all() else "" for each in maps],
         fingerprint([read_rows(store, name, rows) for name in surface]),
     )
-
-
-STAGE = CohortStage(RV_DIGESTS, "uncertainty", ("rv",), plan)

@@ -1,24 +1,28 @@
 """The stage `readings`: the right ventricles that were read twice, first reading against second."""
 
 from collections.abc import Sequence
-from functools import partial
+from typing import Annotated
 
 import numpy as np
 
-from myocohort.analyses.uncertainty.cohort import METHOD_VERSION, Method, StrainCohort
-from myocohort.analyses.uncertainty.comparison import check_memory
-from myocohort.analyses.uncertainty.settings import FEWEST_SUBJECTS, UncertaintySettings
+from myocohort.analyses.uncertainty.cohort import (
+    ANALYSIS,
+    METHOD_VERSION,
+    CohortArgument,
+    Method,
+    MethodArgument,
+)
+from myocohort.analyses.uncertainty.settings import FEWEST_SUBJECTS
 from myocohort.analyses.uncertainty.stored_maps import StoredMaps, read_areas
-from myocohort.analyses.uncertainty.variables import READ_TWICE, READINGS, RV_DIGESTS
-from myocohort.arrays import Arrays, FloatArray, IntArray
+from myocohort.analyses.uncertainty.variables import READ_TWICE, READINGS
+from myocohort.arrays import Arrays, FloatArray, IntArray, Values
 from myocohort.errors import InputError
 from myocohort.inputs.subject import Subject
+from myocohort.stages.arguments import Derived, Subjects
+from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine, Task
-from myocohort.stages.stage import CohortStage, Run, Work
-from myocohort.store.writing import GroupWriter
 from myocohort.strain.regions import region_weights
 from myocohort.uncertainty import memory
-from myocohort.uncertainty.estimate import estimate_uncertainty
 
 _MOST_ALIGNED = 500
 
@@ -50,20 +54,21 @@ def pairs_of(
     }
 
 
-def plan(run: Run) -> Work | None:
-    if RV_DIGESTS.name not in run.fingerprints or not any(each.repeat_of for each in run.study.subjects):
+def _pairs(subjects: Subjects, cohort: CohortArgument) -> dict[str, IntArray] | None:
+    if not any(each.repeat_of for each in subjects):
         return None
-    cohort = StrainCohort.of(run.study)
-    if not (pairs := pairs_of(run.study.subjects, cohort.rv["mesh_source"].values.tolist(), cohort.digests)):
-        return None
-    method = Method.of(run.study.settings.of(UncertaintySettings), run.study.settings.seed)
-    inputs = {"method": [METHOD_VERSION, method], "rv": run.fingerprints["rv"], "pairs": list(pairs.items())}
-    return Work(inputs, partial(_compute, cohort, pairs, method))
+    return pairs_of(subjects, cohort.rv["mesh_source"].values.tolist(), cohort.digests) or None
 
 
-def _compute(
-    cohort: StrainCohort, pairs: dict[str, IntArray], method: Method, engine: Engine, writer: GroupWriter
-) -> None:
+@stage(writes=READINGS, analysis=ANALYSIS, version=METHOD_VERSION)
+def readings(
+    pairs: Annotated[dict[str, IntArray], Derived(_pairs)],
+    cohort: CohortArgument,
+    method: MethodArgument,
+    engine: Engine,
+) -> Values:
+    from myocohort.analyses.uncertainty.comparison import check_memory
+
     rv, most = cohort.rv, max(map(len, pairs.values()))
     shape = (min(most, _MOST_ALIGNED), rv.sizes["point"], 2)
     check_memory(engine, *shape, method)
@@ -75,8 +80,11 @@ def _compute(
     ]
     found = engine.run("Comparing readings", tasks)
     labels = {name: rv[name].values for name in ("subject", "point", "region")}
-    writer.write(labels | {"comparison": list(pairs)})
-    writer.write({name: np.array([each[name] for each in found]) for name in found[0]})
+    return (
+        labels
+        | {"comparison": list(pairs)}
+        | {name: np.array([each[name] for each in found]) for name in found[0]}
+    )
 
 
 def _compare(
@@ -89,6 +97,8 @@ def _compare(
     template_areas: FloatArray,
 ) -> Arrays:
     """One comparison's part of each variable. A pair's values stand in the row of its second reading."""
+    from myocohort.uncertainty.estimate import estimate_uncertainty
+
     maps = [stored.read([READ_TWICE], rows)[0] for rows in pairs.T]
     direct = np.std(maps, axis=0, ddof=1)
     try:
@@ -111,6 +121,3 @@ def _compare(
         found[name] = np.full((subjects, weights.shape[1]), np.nan)
         found[name][pairs[:, 1]] = np.einsum("srp,sp->sr", weights, values)
     return found
-
-
-STAGE = CohortStage(READINGS, "uncertainty", (RV_DIGESTS.name,), plan)
