@@ -1,7 +1,7 @@
 """Tracking in cine MRI."""
 
 from myocohort.analyses.analysis import Analysis
-from myocohort.analyses.cine import cohort, stages
+from myocohort.analyses.cine import cohort, decisions, stages
 from myocohort.analyses.cine.export import pictures, subject_columns
 from myocohort.analyses.cine.section import findings, methods, section
 from myocohort.analyses.cine.settings import CineSettings
@@ -11,8 +11,9 @@ ANALYSIS = Analysis(
     name="cine",
     title="cine MRI",
     settings={"cine": CineSettings},
-    groups=[CINE],
-    stages=[stages.READ, stages.TRACK, stages.JUDGE, cohort.STAGE],
+    groups=[CINE, decisions.REVIEW],
+    stages=[stages.cine_prepare, stages.cine_demons, stages.cine_track, cohort.cine, decisions.review],
+    faults=decisions.faults,
     findings=findings,
     role="check",
     section=section,

@@ -1,12 +1,14 @@
 """The quality and the picture of every tracking, of those that were set aside too."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 
 from myocohort.analyses.cine.contoured import labelled_systole, labelled_volumes
+from myocohort.analyses.cine.decisions import REJECTED
 from myocohort.analyses.cine.settings import CineSettings
 from myocohort.analyses.cine.variables import CINE, PER_SUBJECT
 from myocohort.arrays import Arrays, Values
@@ -14,62 +16,69 @@ from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
 from myocohort.geometry.plausibility import OFF_THE_EXTREME, require_end_systole_shown
 from myocohort.motion.cine.checks import Limits, failed_checks
+from myocohort.stages.arguments import Derived, Objects, Subjects
 from myocohort.stages.assembly import assemble
 from myocohort.stages.batches import gather
+from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine
-from myocohort.stages.stage import CohortStage, Run, Work
+from myocohort.stages.stage import SetAside
 from myocohort.store.objects import Result
 from myocohort.store.writing import GroupWriter
 
-METHOD = 4
-
-_NEEDS = ("cine_demons", "cine_track", "cine_pooled")
 _NAMES = [variable.name for variable in PER_SUBJECT]
 
 
-def plan(run: Run) -> Work | None:
-    tracked, passed, pooled = (run.results.get(stage, {}) for stage in _NEEDS)
-    if not tracked and not pooled:
-        return None
-    systoles = {subject.name: subject.lv_timing.es_frame for subject in run.study.subjects}
-    subjects, limits = list(systoles), run.study.settings.of(CineSettings).limits
-
-    def compute(engine: Engine, writer: GroupWriter) -> None:
-        from myocohort.analyses.cine.pictures import PALETTE, PICTURE_SHAPE
-
-        frames = max(gather(engine, "Counting frames", [*tracked.values(), *pooled.values()], "frames")[0])
-        sizes = {
-            "frame": frames,
-            "voxel_axis": 3,
-            "picture_row": PICTURE_SHAPE[0],
-            "picture_column": PICTURE_SHAPE[1],
-        }
-        calls: dict[str, tuple[Callable[[], Values]]] = {name: (each.load,) for name, each in pooled.items()}
-        for name, each in tracked.items():
-            calls[name] = (partial(_row, each, limits, systoles[name], name in passed),)
-        assemble(engine, writer, operator.call, list(map(calls.get, subjects)), [*_NAMES, "kept"], sizes)
-        writer.write({"subject": subjects, "frame": np.arange(frames), "palette": PALETTE})
-
-    found = tracked | pooled
-    keys = [(name, found[name].key if name in found else None, name in passed) for name in subjects]
-    return Work(
-        {"method": METHOD, "trackings": keys, "checks": limits, "end-systoles": list(systoles.values())},
-        compute,
-    )
+def _systoles(subjects: Subjects) -> dict[str, int | None]:
+    return {subject.name: subject.lv_timing.es_frame for subject in subjects}
 
 
-def cine_row(tracked: Arrays, limits: Limits, es_frame: int | None, kept: bool) -> Values:
-    """One subject's variables. `es_frame` is that which the user states."""
+def _limits(settings: CineSettings) -> Limits:
+    return settings.limits
+
+
+def _rejected(set_aside: Sequence[SetAside]) -> list[str]:
+    return sorted(each.subject for each in set_aside if each.cause == REJECTED)
+
+
+@stage(writes=CINE, analysis="motion", version=5)
+def cine(
+    cine_demons: Objects | None,
+    cine_track: Objects | None,
+    cine_pooled: Objects | None,
+    systoles: Annotated[Mapping[str, int | None], Derived(_systoles)],
+    limits: Annotated[Limits, Derived(_limits)],
+    rejected: Annotated[Sequence[str], Derived(_rejected)],
+    engine: Engine,
+    writer: GroupWriter,
+) -> None:
+    from myocohort.analyses.cine.pictures import PALETTE, PICTURE_SHAPE
+
+    tracked, passed, pooled = cine_demons or {}, cine_track or {}, cine_pooled or {}
+    frames = max(gather(engine, "Counting frames", [*tracked.values(), *pooled.values()], "frames")[0])
+    rows, columns = PICTURE_SHAPE
+    sizes = {"frame": frames, "voxel_axis": 3, "picture_row": rows, "picture_column": columns}
+    calls: dict[str, tuple[Callable[[], Values]]] = {name: (each.load,) for name, each in pooled.items()}
+    for name, each in tracked.items():
+        calls[name] = (partial(_row, each, limits, systoles[name], name in passed, name in rejected),)
+    assemble(engine, writer, operator.call, list(map(calls.get, systoles)), [*_NAMES, "kept"], sizes)
+    writer.write({"subject": list(systoles), "frame": np.arange(frames), "palette": PALETTE})
+
+
+def cine_row(
+    tracked: Arrays, limits: Limits, es_frame: int | None, kept: bool, rejected: bool = False
+) -> Values:
+    """One subject's variables. `es_frame` is that which the user states. Rejected labels have no volumes."""
     failures = failed_checks(tracked, limits)
     volumes = labelled_volumes(tracked, labelled_systole(tracked, es_frame, trusted=not failures))
-    if not (kept or _only_the_tracking_failed(tracked, limits, es_frame)):
+    if rejected or not (kept or _only_the_tracking_failed(tracked, limits, es_frame)):
         volumes = dict.fromkeys(volumes, np.nan)
     stored = {name: tracked[name] for name in _NAMES if name in tracked}
     return {**stored, **volumes, "failed_checks": failures}
 
 
-def _row(tracked: Result, limits: Limits, es_frame: int | None, kept: bool) -> Values:
-    return {**cine_row(tracked.load(*_NAMES, "tracked_volume"), limits, es_frame, kept), "kept": kept}
+def _row(tracked: Result, limits: Limits, es_frame: int | None, kept: bool, rejected: bool) -> Values:
+    row = cine_row(tracked.load(*_NAMES, "tracked_volume"), limits, es_frame, kept, rejected)
+    return {**row, "kept": kept}
 
 
 def _only_the_tracking_failed(tracked: Arrays, limits: Limits, es_frame: int | None) -> bool:
@@ -80,6 +89,3 @@ def _only_the_tracking_failed(tracked: Arrays, limits: Limits, es_frame: int | N
         except InputError:
             return False
     return bool(failed_checks(tracked, limits)) and not tracked["overfilling"] > OFF_THE_EXTREME
-
-
-STAGE = CohortStage(CINE, "motion", _NEEDS, plan)

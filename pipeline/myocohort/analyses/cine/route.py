@@ -56,6 +56,7 @@ class CineRoute:
         cine.stack.myocardium(cine.septum)
         prepared: Values = {
             **replace(cine.stack, frame_ms=cine.frame_ms).arrays(),
+            **cine.surroundings.arrays(),
             "septum": cine.septum,
             "septum_source": cine.septum_source,
             "mirrored": np.nan if cine.mirrored is None else float(cine.mirrored),
@@ -144,7 +145,7 @@ class CineRoute:
         if limits and (failures := failed_checks(self.tracked, limits, any_frame=stated.accept)):
             raise FailedTrackingError(
                 f"the tracking failed: {failures}.",
-                "Look at its contours in the report. To keep it, put yes in the column `accept_tracking`.",
+                "To keep it, accept it on the review page, or put yes in the column `accept_tracking`.",
                 "failed tracking",
             )
         volumes = self.tracked["tracked_volume"]

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from myocohort.inputs.images.series_numbers import series_ranges
-from myocohort.inputs.settings.section import SettingsTable
+from myocohort.inputs.settings.section import SettingsTable, TypedPath
 from myocohort.motion.cine.checks import Limits
 
 
@@ -38,6 +38,10 @@ class CineSettings(SettingsTable):
         "lost its orientation; then the right ventricle tells.",
     )
     accept_tracking: bool = Field(False, description="Keep subjects whose tracking fails the checks below.")
+    decisions: TypedPath = Field(
+        "review_decisions*.csv",
+        description="The files that readers saved from the review page, relative to the study file.",
+    )
     most_mismatch: float = Field(
         0.85,
         gt=0,

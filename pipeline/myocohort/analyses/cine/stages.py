@@ -4,23 +4,22 @@ A tracking is kept whatever its quality. Only one that can be trusted is passed 
 """
 
 from dataclasses import asdict, fields, replace
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
+from myocohort.analyses.cine.decisions import ACCEPT, REJECT, REJECTED, Decisions, Verdict
 from myocohort.analyses.cine.settings import CineSettings
 from myocohort.arrays import Values
 from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
 from myocohort.inputs.subject import CineChoices, Subject
-from myocohort.motion.cine.checks import Limits
-from myocohort.stages.engine import Task
-from myocohort.stages.stage import Job, Run, SubjectStage
+from myocohort.motion.cine.checks import Limits, failed_checks
+from myocohort.stages.arguments import Derived
+from myocohort.stages.declaring import subject_stage
 from myocohort.store.objects import Result
 
 if TYPE_CHECKING:
     from myocohort.inputs.images.exam import ImageInputs
 
-_READING_METHOD, _TRACKING_METHOD, _JUDGING_METHOD = 6, 6, 6
 _USUAL_FRAME_MS = (15, 100)
 
 
@@ -30,25 +29,7 @@ def _choices_of(subject: Subject, settings: CineSettings) -> CineChoices:
     return CineChoices(**{each.name: getattr(settings, each.name) for each in fields(CineChoices)} | stated)
 
 
-def read_and_prepare(inputs: "ImageInputs", stated: Stated) -> Values:
-    from myocohort.analyses.cine.route import CineRoute
-
-    return CineRoute.of(inputs.read(), stated).prepared
-
-
-def track_prepared(prepared: Result) -> Values:
-    from myocohort.analyses.cine.route import CineRoute
-
-    return {**CineRoute(prepared.load()).tracked, "image_key": prepared.key}
-
-
-def judge(prepared: Result, tracked: Result, limits: Limits | None, stated: Stated) -> Values:
-    from myocohort.analyses.cine.route import CineRoute
-
-    return CineRoute(prepared.load(), tracked.load()).variables(stated, limits)
-
-
-def _reading(run: Run, subject: Subject) -> Job | None:
+def _images(subject: Subject, settings: CineSettings) -> "ImageInputs | None":
     if subject.lv_endo or not (subject.cine or subject.labels):
         return None
     if not (subject.cine and subject.labels):
@@ -61,11 +42,10 @@ def _reading(run: Run, subject: Subject) -> Job | None:
     from myocohort.inputs.images.exam import ImageInputs
 
     # The `rv` column is never a septum: it may be another scan, in other coordinates.
-    choices = replace(_choices_of(subject, run.study.settings.of(CineSettings)), accept_tracking=None)
-    inputs = ImageInputs.find(
+    return ImageInputs.find(
         subject.cine,
         subject.labels,
-        choices,
+        replace(_choices_of(subject, settings), accept_tracking=None),
         subject.lv_timing.ed_frame,
         subject.septum,
         subject.units,
@@ -75,43 +55,64 @@ def _reading(run: Run, subject: Subject) -> Job | None:
         long_axis_labels=subject.long_axis_labels,
         accept=subject.accept,
     )
-    # An odd duration is checked here, where `check` finds it. Another must not have the cine read again.
+
+
+def _odd_timing(subject: Subject) -> Stated:
+    """An odd duration is checked on reading, where `check` finds it. Another must not cause a new reading."""
     frame_ms = subject.lv_timing.frame_ms
     odd = frame_ms and not _USUAL_FRAME_MS[0] <= frame_ms <= _USUAL_FRAME_MS[1]
-    stated = Stated(frame_ms=frame_ms if odd else None, accept=subject.accept)
-    depends_on = {"method": _READING_METHOD, "lv_frame_ms or accept": stated, **inputs.depends_on}
-    files = inputs.files
-    # A compressed image may hold eight times its size, and ITK's copy lives beside ours.
-    memory = 2**29 + min(16 * sum(file.size for file in files), 2**31)
-    return Job(depends_on, Task(read_and_prepare, (inputs, stated), memory), files)
+    return Stated(frame_ms=frame_ms if odd else None, accept=subject.accept)
 
 
-def _tracking(run: Run, subject: Subject) -> Job | None:
-    if not (images := run.results.get("cine_prepare", {}).get(subject.name)):
-        return None
-    return Job({"method": _TRACKING_METHOD, "images": images.key}, Task(track_prepared, (images,), 2**29))
+def _reading_memory(images: "ImageInputs") -> int:
+    """A compressed image may hold eight times its size, and ITK's copy lives beside ours."""
+    return 2**29 + min(16 * sum(file.size for file in images.files), 2**31)
 
 
-def _judging(run: Run, subject: Subject) -> Job | None:
-    if not (tracked := run.results.get("cine_demons", {}).get(subject.name)):
-        return None
-    settings = run.study.settings.of(CineSettings)
-    stated = Stated(None, subject.lv_timing.es_frame, subject.lv_timing.frame_ms, subject.accept)
-    limits = None if _choices_of(subject, settings).accept_tracking else settings.limits
-    inputs = {"method": _JUDGING_METHOD, "tracking": tracked.key, "checks": limits, "timing": stated}
-    return Job(inputs, Task(judge, (run.results["cine_prepare"][subject.name], tracked, limits, stated)))
+@subject_stage(analysis="motion", version=7, label="Reading cines", memory=_reading_memory, screening=True)
+def cine_prepare(
+    files: Annotated["ImageInputs", Derived(_images)], timing: Annotated[Stated, Derived(_odd_timing)]
+) -> Values:
+    from myocohort.analyses.cine.route import CineRoute
+
+    return CineRoute.of(files.read(), timing).prepared
 
 
-READ = SubjectStage(
-    "cine_prepare", "motion", (), lambda run: partial(_reading, run), screening=True, label="Reading cines"
-)
-TRACK = SubjectStage(
-    "cine_demons", "motion", (READ.name,), lambda run: partial(_tracking, run), label="Tracking cines"
-)
-JUDGE = SubjectStage(
-    "cine_track",
-    "motion",
-    (READ.name, TRACK.name),
-    lambda run: partial(_judging, run),
-    label="Checking tracked cines",
-)
+@subject_stage(analysis="motion", version=6, label="Tracking cines", memory=2**29)
+def cine_demons(cine_prepare: Result) -> Values:
+    from myocohort.analyses.cine.route import CineRoute
+
+    return {**CineRoute(cine_prepare.load()).tracked, "image_key": cine_prepare.key}
+
+
+def _timing(subject: Subject) -> Stated:
+    return Stated(None, subject.lv_timing.es_frame, subject.lv_timing.frame_ms, subject.accept)
+
+
+def _limits(subject: Subject, settings: CineSettings) -> Limits | None:
+    return None if _choices_of(subject, settings).accept_tracking else settings.limits
+
+
+def _verdict(subject: Subject, decisions: Decisions) -> Verdict | None:
+    return decisions[subject.name].verdict if subject.name in decisions else None
+
+
+@subject_stage(analysis="motion", version=6, label="Checking tracked cines")
+def cine_track(
+    cine_prepare: Result,
+    cine_demons: Result,
+    timing: Annotated[Stated, Derived(_timing)],
+    checks: Annotated[Limits | None, Derived(_limits)],
+    verdict: Annotated[Verdict | None, Derived(_verdict)],
+) -> Values:
+    from myocohort.analyses.cine.route import CineRoute
+
+    decision, tracked = verdict and verdict.about(cine_prepare), cine_demons.load()
+    if decision == REJECT:
+        raise InputError(
+            "a reader has rejected its contours.",
+            "Correct its labels, as the review page describes, or take the decision back there.",
+            REJECTED,
+        )
+    overruled = decision == ACCEPT and checks and failed_checks(tracked, checks, any_frame=timing.accept)
+    return CineRoute(cine_prepare.load(), tracked).variables(timing, None if overruled else checks)

@@ -25,6 +25,7 @@ from myocohort.inputs.subject import CineChoices
 from myocohort.motion.cine import landmarks
 from myocohort.motion.cine.grid import Grid
 from myocohort.motion.cine.stack import Stack
+from myocohort.motion.cine.surroundings import Surroundings
 from myocohort.motion.cine.tracker import track
 from myocohort.motion.cine.walls import NO_SEPTUM, shows_a_mirror_image
 
@@ -54,6 +55,7 @@ class Cine:
     septum_source: str
     frame_ms: float | None
     mirrored: bool | None
+    surroundings: Surroundings
 
 
 def combine(
@@ -118,7 +120,8 @@ def combine(
     box = _around([at_ed, *hearts.values(), *unplaced], spacing)
     # The outlines of the model would reach out to a detached piece.
     body = cleaning.joined(at_ed.cavity[box], at_ed.wall[box])
-    values = compact(moving.stored_as(labels.grid).values[:, *box])
+    turned = moving.stored_as(labels.grid).values
+    values = compact(turned[:, *box])
     cavity = cleaning.unbroken(at_ed.cavity[box] & body)
     stack = Stack(values, labels.grid.cropped(box), cavity, at_ed.wall[box] & body, 0)
     stack = replace(stack, ed_frame=_labelled_frame(stack, first if placed else ed_frame))
@@ -150,7 +153,9 @@ def combine(
     if mirrored is None:
         voxels = (np.argwhere(at_ed.right) - [part.start for part in box]) * spacing
         mirrored = shows_a_mirror_image(stack, voxels, toward)
-    return Cine(stack, labels, box, drawn.grid, roles, toward, source, moving.frame_ms, mirrored)
+    rights = {frame: each.right for frame, each in hearts.items()}
+    wide = Surroundings.around(turned, labels.grid, box, rights, moving.grid)
+    return Cine(stack, labels, box, drawn.grid, roles, toward, source, moving.frame_ms, mirrored, wide)
 
 
 def _on_the_cine(labels: Image, cine: Image) -> Image:

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from myocohort.errors import InputError, about
 from myocohort.inputs.images import dicom
 from myocohort.inputs.images.files import find_image
-from myocohort.inputs.images.image import Image
+from myocohort.inputs.images.image import Image, smallest
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,4 @@ def cines_of_exam(where: str, series: str | None = None) -> list[ConvertedCine]:
 
 
 def _smallest(image: Image) -> Image:
-    """As 16-bit integers, where that loses nothing."""
-    whole = np.clip(image.values, -(2**15), 2**15 - 1).astype(np.int16)
-    return replace(image, values=whole) if np.array_equal(whole, image.values) else image
+    return replace(image, values=smallest(image.values))

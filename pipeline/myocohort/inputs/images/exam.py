@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from myocohort.errors import InputError, about
-from myocohort.fingerprint import fingerprint
 from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.frame_files import find_frames
 from myocohort.inputs.images import split_files, subject_images
@@ -74,21 +73,6 @@ class ImageInputs:
     @property
     def files(self) -> tuple[InputFile, ...]:
         return (*(file for each in self._images if each for file in each.all_files), *self.right)
-
-    @property
-    def depends_on(self) -> dict[str, object]:
-        """What decides the result besides the files' contents. Among several files, names give the order."""
-        forms = [
-            each and (each.form, len(each.files), fingerprint([part.files[0].name for part in each.parts]))
-            for each in self._images
-        ]
-        return {
-            "formats": forms,
-            "labels, apex or series": self.choices,
-            "lv_ed_frame": (self.ed_frame, self.accept and self.ed_frame is not None),
-            "lv_es_frame": self.es_frame,
-            "septum": (self.septum, self.units),
-        }
 
     def read(self) -> Cine:
         """Where a DICOM series holds two passes, the cine is the one that the labels fit better."""

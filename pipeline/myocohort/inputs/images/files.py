@@ -39,6 +39,10 @@ class ImageFiles:
     parts: tuple["ImageFiles", ...] = ()
     sidecar: InputFile | None = None
 
+    def __fingerprint__(self) -> object:
+        """It may be moved. Among several images, names give the order."""
+        return self.form, self.files, self.sidecar, [(part.stem, part) for part in self.parts]
+
     @property
     def stem(self) -> str:
         """Its file's name without the extension."""

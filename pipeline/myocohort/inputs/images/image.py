@@ -72,8 +72,17 @@ def slices_first(image: Image, across: int) -> Image:
     return image.reordered((across, *within), (False, *(bool(leaning[axis] < 0) for axis in within)))
 
 
+def smallest(values: NDArray[Any]) -> NDArray[Any]:
+    """As 16-bit integers, if they are wider and that loses nothing."""
+    if values.itemsize <= 2:
+        return values
+    whole = np.clip(np.nan_to_num(values), -(2**15), 2**15 - 1).astype(np.int16)
+    return whole if np.array_equal(whole, values) else values
+
+
 def compact(values: NDArray[Any]) -> NDArray[Any]:
-    """The part of a cine that is kept, in at most four bytes a voxel."""
+    """The part of a cine that is kept, in at most four bytes a voxel, and in two where that loses nothing."""
+    values = smallest(values)
     values = np.ascontiguousarray(values, None if values.itemsize <= 2 else np.float32)
     if not np.isfinite(values).all():
         raise InputError("the cine has NaN around the heart.", "Export it again.", "not a number")

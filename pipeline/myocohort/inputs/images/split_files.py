@@ -30,6 +30,7 @@ Named = dict[str, Image]
 
 NAME_ONE = "Name one file, or one subject's frames with a pattern such as folder/p01_*.nii.gz."
 
+_END_OF_THE_BEAT = re.compile(r"(?<=frame_\d{3})_E[DS]$")
 _ACDC_LABELS = re.compile(r"_frame\d+_gt$")
 
 
@@ -90,7 +91,7 @@ def labels_in_frames(group: Named, frames: int) -> Image:
     """Numbered files go to the frames of a cine: in their order if all are there, else by their numbers."""
     if len(group) == 1:
         return _first(group)
-    numbers = _numbers(list(group))
+    numbers = _numbers([_END_OF_THE_BEAT.sub("", name) for name in group])
     if any(len(each.values) > 1 for each in group.values()) or not (numbers or len(group) == 2):
         raise _unordered(group)
     if not numbers:
