@@ -13,6 +13,7 @@ import pytest
 import typer
 
 from docs.generate import pages
+from myocohort.analyses.inference import questions
 from myocohort.analyses.study_file import StudyFile
 from myocohort_services.cli.app import build
 
@@ -73,6 +74,7 @@ def test_study_files_are_accepted(example):
 @pytest.mark.parametrize("example", examples("python"))
 def test_python_examples_run(example, finished_study, monkeypatch):
     monkeypatch.chdir(finished_study.parent)
+    monkeypatch.setattr(questions, "ASKERS", [])
     exec(example, {})
 
 
@@ -80,7 +82,7 @@ def test_the_example_of_an_analysis_needs_one_folder_and_one_line(finished_study
     package = shutil.copytree(ROOT / "pipeline/myocohort", tmp_path / "copy/myocohort") / "analyses"
     (package / "low_ef").mkdir()
     (package / "low_ef/analysis.py").write_text(
-        re.search(r"```python\n(.*?)```", PAGES["docs/architecture.md"], re.S)[1]
+        re.search(r"## Adding an analysis.*?```python\n(.*?)```", PAGES["docs/architecture.md"], re.S)[1]
     )
     catalogue = package / "catalogue.py"
     catalogue.write_text(catalogue.read_text().replace('    "quality",\n', '    "quality",\n    "low_ef",\n'))

@@ -22,7 +22,7 @@ SCORED = ["lv_edvi", "lv_ef", "lv_mass_index", "rv_ef"]
 
 @cache
 def _study():
-    """Each subject's diagnosis, and the store's groups `comparisons` and `norms`."""
+    """Each subject's diagnosis, and the table `comparisons`, and the store's group `norms`."""
     folder = DATA / "acdc-ed-es"
     table = pd.read_csv(folder / "subjects.csv")[["subject", "group", "bsa"]]
     table = table.assign(lv_ed_frame=0, lv_es_frame=1)
@@ -30,8 +30,9 @@ def _study():
         table[column] = [folder / f"{name}_{part}.nii.gz" for name in table.subject]
     with TemporaryDirectory() as out:
         table.to_csv(Path(out) / "subjects.csv", index=False)
-        results = myocohort.open_results(run(Path(out) / "subjects.csv", backend="serial")["store"])
-        return table["group"].to_numpy(), *(results[n].to_dataset().load() for n in ("comparisons", "norms"))
+        store = run(Path(out) / "subjects.csv", backend="serial")["store"]
+        norms = myocohort.open_results(store)["norms"].to_dataset().load()
+        return table["group"].to_numpy(), myocohort.tables(store)["comparisons"], norms
 
 
 def differences():
@@ -39,7 +40,7 @@ def differences():
     yield "against normal hearts", "measure", "difference (95 % interval)", "p", "corrected p"
     for group, names in EXPECTED.items():
         for name in names:
-            pair = found.sel(pair=f"{group} against Normal", measure=name)
+            pair = found.set_index(["group", "measure"]).loc[group, name]
             size, low, high, *p = (float(pair[n]) for n in ("difference", "low", "high", "p", "corrected_p"))
             yield (
                 group,

@@ -14,19 +14,43 @@ from functools import partial
 import numpy as np
 from scipy import stats
 
-from myocohort.statistics.change import paired_change, slope_within
-from myocohort.statistics.comparison import Columns, compare_columns, slopes_along
-from myocohort.statistics.contrast import Contrast, NotComparable, estimate
-from myocohort.statistics.outcome_maps import correlate
-from myocohort.statistics.outcome_models import Outcome, associate
-from myocohort.statistics.permutation import holm, map_maxima, overall_maxima, p_values, shuffle_keys
+from myocohort.statistics.effects import TESTED, Sample, fit
+from myocohort.statistics.permutation import corrected, holm, shuffle_keys
 
 SUBJECTS, SHUFFLES, NULL_COHORTS, PLANTED_COHORTS = 90, 199, 1000, 200
 MEASURES, OUTCOME_MEASURES = 30, {"linear": 6, "logistic": 6, "cox": 3}
 ROWS = np.arange(SUBJECTS)
 SITE = ROWS // 30
-# The features of each family of maps, and the columns at which its maps start.
-MAPS = {"zones": (33, [0, 11, 22]), "points": (300, [0, 100, 200])}
+# The map of each feature, in each family of maps.
+MAPS = {"zones": np.arange(33) // 11, "points": np.arange(300) // 100}
+
+
+def fitted(method, values, sample, seed, maps=None, routes=0, families=(slice(None),)):
+    """The columns of the fits, with `corrected_p` within each of the `families`."""
+    maps = np.arange(values.shape[1]) if maps is None else maps
+    routes, keys = (
+        np.broadcast_to(routes, values.T.shape).T,
+        partial(shuffle_keys, seed, SHUFFLES, len(values)),
+    )
+    fits = fit(method, values, routes, sample, maps, keys)
+    found = fits.columns | {"corrected_p": np.full(len(maps), np.nan)}
+    for family in families:
+        if len(own := np.arange(len(maps))[family][found["verdict"][family] == TESTED]):
+            tests = (found[name][own] for name in ("p", "t", "freedom", "few"))
+            found["corrected_p"][own] = corrected(*tests, maps[own], fits.maxima)
+    return found
+
+
+def sample(column, sites=0, covariates=None, times=0, model="linear"):
+    column = np.asarray(column, float)
+    covariates = np.empty((len(column), 0)) if covariates is None else covariates
+    return Sample(column, sites + np.zeros(len(column), int), covariates, times + 0 * column, model=model)
+
+
+def covers(found, truth=0):
+    """The share of the intervals that hold the truth."""
+    made = found["verdict"] == TESTED
+    return np.mean(((found["low"] <= truth) & (truth <= found["high"]))[made]) if made.any() else np.nan
 
 
 @dataclass
@@ -48,25 +72,23 @@ class Cohort:
         rank = self.rank[:, None]
         return noise * (0.8 + 0.2 * rank) + 0.7 * rank + self.confounded * self.age / 40
 
-    def keys(self):
-        return shuffle_keys(self.seed, SHUFFLES, SUBJECTS, ROWS)
-
     def compared(self, values):
-        columns = Columns(values, np.broadcast_to(SITE[:, None], values.shape), np.arange(MEASURES) < 2)
-        groups = np.where(self.patient, "patient", "control")
-        found = compare_columns(columns, groups, [("patient", "control")], self.age, self.seed, SHUFFLES)
-        return [found[name].values[0] for name in ("corrected_p", "low", "high")]
+        families = slice(2), slice(2, None)
+        found = fitted(
+            "difference", values, sample(self.patient, SITE, self.age), self.seed, families=families
+        )
+        return [found[name] for name in ("corrected_p", "low", "high")]
 
 
 def alarm(p):
     return np.nanmin(p, initial=1) <= 0.05
 
 
-def by_family(name, corrected, low, high, plain):
+def by_family(name, p, low, high, plain):
     """The first measure is a primary one, and the last is not. A planted effect is in both."""
     return {
-        f"{name}, primary": (alarm(corrected[:2]), np.mean(low[:2] * high[:2] <= 0), corrected[0], plain[0]),
-        f"{name}, other": (alarm(corrected[2:]), np.mean(low[2:] * high[2:] <= 0), corrected[-1], plain[-1]),
+        f"{name}, primary": (alarm(p[:2]), np.mean(low[:2] * high[:2] <= 0), p[0], plain[0]),
+        f"{name}, other": (alarm(p[2:]), np.mean(low[2:] * high[2:] <= 0), p[-1], plain[-1]),
     }
 
 
@@ -75,15 +97,12 @@ def groups(cohort, effect):
     values[:, [0, -1]] += effect * cohort.patient[:, None]
     plain = stats.ttest_ind(values[cohort.patient], values[~cohort.patient], equal_var=False).pvalue
     found = by_family("groups", *cohort.compared(values), plain)
-    contrast = Contrast.of(cohort.patient, SITE, cohort.age)
-    for name, (count, starts) in MAPS.items():
-        values = cohort.values(count)
+    for name, maps in MAPS.items():
+        values = cohort.values(len(maps))
         values[:, 0] += effect * cohort.patient
-        residuals = contrast.residuals(values)
-        fitted, maxima = estimate(contrast, residuals), map_maxima(contrast, residuals, starts, cohort.keys())
-        p = np.maximum(p_values(fitted.t, starts, overall_maxima(maxima)), fitted.p)
+        fits = fitted("difference", values, sample(cohort.patient, SITE, cohort.age), cohort.seed, maps)
         plain = stats.ttest_ind(values[cohort.patient, 0], values[~cohort.patient, 0], equal_var=False).pvalue
-        found[f"groups, {name}"] = alarm(p), np.mean(fitted.interval.prod(axis=1) <= 0), p[0], plain
+        found[f"groups, {name}"] = alarm(p := fits["corrected_p"]), covers(fits), p[0], plain
     return found
 
 
@@ -98,24 +117,18 @@ def outcome(model, cohort, effect):
         "logistic": 1.0 * (risk + random.logistic(size=SUBJECTS) > 0.4),
         "cox": 1.0 * (onset < end),
     }[model]
-    known = Outcome(model, observed, np.minimum(onset, end))
-    try:
-        fits = [associate(each, known, SITE, cohort.age) for each in values.T]
-    except NotComparable:
+    known = partial(sample, observed, times=np.minimum(onset, end), model=model)
+    fits = fitted("outcome", values, known(SITE, cohort.age), cohort.seed)
+    if (fits["verdict"] != TESTED).any():
         return {}
-    none = 0 if model == "linear" else 1
-    p, plain = (
-        holm(np.array([each.p for each in fits])),
-        associate(values[:, 0], known, 0 * SITE, values[:, :0]).p,
-    )
-    found = {f"{model}, measures": (alarm(p), np.mean([f.low <= none <= f.high for f in fits]), p[0], plain)}
+    p, plain = fits["corrected_p"], fitted("outcome", values[:, :1], known(), cohort.seed)["p"][0]
+    found = {f"{model}, measures": (alarm(p), covers(fits, model != "linear"), p[0], plain)}
     if model == "cox":
-        found["cox, proportional hazards"] = fits[0].hazards_p <= 0.05, np.nan, np.nan, np.nan
-    for name, (count, starts) in MAPS.items():
-        features = np.c_[values[:, 0], cohort.values(count - 1)]
-        maps = correlate(features, starts, known, SITE, cohort.age, cohort.keys())
-        p = p_values(maps.t, starts, overall_maxima(maps.maxima))
-        found[f"{model}, {name}"] = alarm(p), np.nan, p[0], plain
+        found["cox, proportional hazards"] = fits["hazards_p"][0] <= 0.05, np.nan, np.nan, np.nan
+    for name, maps in MAPS.items():
+        features = np.c_[values[:, 0], cohort.values(len(maps) - 1)]
+        fits = fitted("correlation", features, known(SITE, cohort.age), cohort.seed, maps)
+        found[f"{model}, {name}"] = alarm(p := fits["corrected_p"]), covers(fits), p[0], plain
     return found
 
 
@@ -125,19 +138,17 @@ def visits(cohort, effect):
     before, after = (level + 0.6 * cohort.values(MEASURES) for _ in range(2))
     after[:, [0, -1]] += 0.6 * effect * cohort.patient[:, None]
     change = after - before
-    fits = [[paired_change(each) for each in change[own].T] for own in (cohort.patient, ~cohort.patient)]
-    low, high, p = (
-        np.array([[getattr(f, name) for f in own] for own in fits]) for name in ("low", "high", "p")
-    )
-    corrected = np.c_[holm(p[:, :2]), holm(p[:, 2:])]
+    fits = [fitted("change", change[own], sample(own[own]), 0) for own in (cohort.patient, ~cohort.patient)]
+    low, high, p = (np.array([each[name] for each in fits]) for name in ("low", "high", "p"))
+    by_holm = np.c_[holm(p[:, :2]), holm(p[:, 2:])]
     found = by_family(
         "change",
-        corrected[0],
+        by_holm[0],
         low[0],
         high[0],
         stats.ttest_ind(after[cohort.patient], before[cohort.patient]).pvalue,
     )
-    for name, part in (("primary", corrected[:, :2]), ("other", corrected[:, 2:])):
+    for name, part in (("primary", by_holm[:, :2]), ("other", by_holm[:, 2:])):
         found[f"change, {name}"] = alarm(part), *found[f"change, {name}"][1:]
     # Scanners drift, each in its own way.
     change += 0.4 * cohort.rank[:, None]
@@ -153,13 +164,14 @@ def age(cohort, effect):
     first = cohort.values(51)[rows]
     values = np.r_[first, first + 0.3 * (cohort.values(51) - cohort.values(51))[rows]]
     values[:, 0] += effect * ages / 12
-    _, low, high, p = slopes_along(years, values[: len(rows)], np.tile(SITE[rows, None], 51), first[:, :0])
+    between = fitted(
+        "slope", values[: len(rows)], sample(years, SITE[rows]), cohort.seed, np.arange(51) // 17
+    )
+    within = fitted("slope within", values, sample(ages, np.tile(rows, 2)), cohort.seed)
     plain = stats.linregress(years, values[: len(rows), 0]).pvalue
-    within = [slope_within(each, ages, np.tile(rows, 2)) for each in values.T]
-    own = holm(np.array([each.p for each in within]))
     return {
-        "age, between persons": (alarm(holm(p)), np.mean(low * high <= 0), holm(p)[0], plain),
-        "age, within persons": (alarm(own), np.mean([f.low * f.high <= 0 for f in within]), own[0], np.nan),
+        f"age, {name} persons": (alarm(fits["corrected_p"]), covers(fits), fits["corrected_p"][0], other)
+        for name, fits, other in (("between", between, plain), ("within", within, np.nan))
     }
 
 
@@ -173,14 +185,15 @@ def scale(subjects=10_000, measures=35, points=822):
     random, rows = np.random.default_rng(0), np.arange(subjects)
     site, age, values = rows % 3, random.normal(size=(subjects, 1)), random.normal(size=(subjects, measures))
     gaps = np.where(random.random((subjects, 4)) < 0.02, np.nan, 0)[:, np.arange(measures) % 4]
-    columns = Columns(values + gaps, np.broadcast_to(site[:, None], values.shape), np.arange(measures) < 2)
-    death = Outcome("cox", 1.0 * (random.random(subjects) < 0.3), random.integers(1, 2000, subjects) * 1.0)
-    strain, keys = random.normal(size=(subjects, 3 * points)), shuffle_keys(0, 1999, subjects, rows)
+    death = sample(random.random(subjects) < 0.3, site, age, random.integers(1, 2000, subjects), "cox")
+    strain, keys = random.normal(size=(subjects, 3 * points)), partial(shuffle_keys, 0, 1999, subjects)
+    routes, maps = np.zeros(strain.shape, int), np.arange(3 * points) // points
+    each = partial(fit, values=values + gaps, routes=routes[:, :measures], keys=keys)
     for name, work in {
-        "two groups, every measure": lambda: compare_columns(columns, rows % 2, [(1, 0)], age, 0, 1999),
-        "paired changes": lambda: [paired_change(each) for each in values.T],
-        "a Cox model of every measure": lambda: [associate(each, death, site, age) for each in values.T],
-        "one strain's points": lambda: correlate(strain, [0, points, 2 * points], death, site, age, keys),
+        "two groups, every measure": lambda: each("difference", sample=sample(rows % 2, site, age)),
+        "paired changes": lambda: each("change", sample=sample(rows)),
+        "a Cox model of every measure": lambda: each("outcome", sample=death),
+        "one strain's points": lambda: fit("correlation", strain, routes, death, maps, keys),
     }.items():
         start = time.process_time()
         work()
@@ -197,21 +210,6 @@ def rates(*experiments):
             plain_alarms, *power = (np.where(np.isnan(p).all(), np.nan, p <= 0.05) for p in tests)
             shares = (100 * each.mean() for each in (alarms, plain_alarms, coverage, *power))
             yield family, *("" if np.isnan(each) else f"{each:.1f}" for each in shares)
-
-
-def of_unequal_spread():
-    """Groups with the same means at one site, of which the first has three times the SD."""
-    yield "subjects", "symmetric measures", "skewed measures"
-    for first, second in ((20, 20), (8, 32), (4, 36)):
-        group, alarms = np.arange(first + second) < first, []
-        for seed in range(NULL_COHORTS):
-            random, shape = np.random.default_rng(seed), (len(group), MEASURES)
-            for own in (random.normal(size=shape), (random.gamma(4, size=shape) - 4) / 2):
-                values = (own + random.normal(size=(len(group), 1))) * np.where(group, 3, 1)[:, None]
-                columns = Columns(values, np.zeros(shape, int), np.zeros(MEASURES, bool))
-                found = compare_columns(columns, group, [(True, False)], values[:, :0], seed, SHUFFLES)
-                alarms.append(alarm(found["corrected_p"].values))
-        yield f"{first} against {second}", *(f"{100 * np.mean(alarms[kind::2]):.1f}" for kind in (0, 1))
 
 
 of_groups = partial(rates, groups)

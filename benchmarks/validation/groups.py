@@ -61,7 +61,8 @@ def compare(values, patient, site, age, seed):
     residuals = contrast.residuals(values.reshape(len(values), -1))
     effect, rows = estimate(contrast, residuals), np.arange(len(values))
     maxima = map_maxima(contrast, residuals, starts, shuffle_keys(seed, SHUFFLES, len(rows), rows))
-    found = [p_values(effect.t, starts, each) for each in (overall_maxima(maxima), maxima)]
+    maps = np.searchsorted(starts, np.arange(values[0].size), "right") - 1
+    found = [p_values(effect.t, maps, each) for each in (overall_maxima(maxima), maxima)]
     return effect, *(each.reshape(values.shape[1:]) for each in found)
 
 

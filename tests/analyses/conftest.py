@@ -16,6 +16,8 @@ DESIGN = Design(
     subjects=42, sites=2, coarse=True, frames=6, lv=False, group_imbalance=0.3, follow_up=20, outcome=True
 )
 SETTINGS = """
+[uncertainty]
+default_comparisons = false
 [groups]
 permutations = 199
 primary = ["RV_EF", "lv_mass"]
@@ -51,7 +53,7 @@ def clinical(tmp_path_factory):
     )
     table.to_csv(study.with_name("subjects.csv"), index=False)
     study.write_text(study.read_text() + SETTINGS)
-    stages = leading_to(["subjects", "comparisons", "outcomes", "changes"])
+    stages = leading_to(["subjects", "effects"])
     results = results_of(run_stages(load_study(str(study)), stages, Choice("serial")).run.study.store)
     measures = results["measures"]
     return table.assign(**{name: measures(name) for name in measures.labels("measure")}), results

@@ -80,7 +80,7 @@ def test_a_changed_cell(study, column, value, affected, unaffected):
 
 def test_a_changed_setting(study):
     study.write_text(study.read_text().replace("draws = 20", "draws = 30"))
-    assert computed(study).keys() == {"uncertainty", "groups"}
+    assert computed(study).keys() == {"uncertainty", "effects"}
     assert_as_fresh(study)
 
 

@@ -17,6 +17,7 @@ from myocohort.errors import InputError
 from myocohort.library.stores import tables
 from myocohort.outputs.export.folder import export
 from myocohort.outputs.export.spreadsheets import write_csv, write_workbook
+from tests.findings import effects
 from tests.outputs import studies
 
 
@@ -61,12 +62,14 @@ def test_cells_are_the_stored_values_in_per_cent(awkward, exported):
     uncertainty = stored(awkward, "uncertainty").sel(
         subject="case", comparison="long_axis_vs_both", region="septum"
     )
-    differences = stored(awkward, "groups").isel(contrast=0).sel(direction="circumferential", segment=4)
+    where = {"topic": "groups", "feature": "lv_regional_circumferential_strain", "place": "basal inferior"}
+    asked = " and ".join(f"{name} == {value!r}" for name, value in where.items())
+    difference = effects(awkward / "results.zarr", asked).iloc[0]
     subject = one(exported, "subjects", subject="007")
     zone = one(exported, "rv_zones", subject="007", definition="geodesic", zone="lateral_wall")
     segment = one(exported, "lv_segments", subject="007", segment="9")
     spread = one(exported, "uncertainty_zones", subject="case", comparison="long_axis_vs_both", zone="septum")
-    contrast = one(exported, "groups_lv_strain", direction="circumferential", segment="4")
+    contrast = one(exported, "effects", **where)
     site = one(exported, "sites", site="site-1", route="rv", measure="ejection_fraction")
     regional = rv["regional_strain_es"].sel(definition="geodesic", region="lateral_wall")
     for cell, expected in [
@@ -84,9 +87,10 @@ def test_cells_are_the_stored_values_in_per_cent(awkward, exported):
             100 * motion["circumferential_strain_es"].sel(region=9),
         ),
         (spread["direct_sd_percent"], 100 * uncertainty["regional_direct_sd"]),
-        (contrast["interval_upper_percent"], 100 * differences["motion_segment_interval"].sel(bound="upper")),
-        (contrast["effect_size_interval_lower"], differences["motion_segment_effect_size_interval"][0]),
-        (contrast["p_value"], differences["motion_segment_p_value"]),
+        *(
+            (contrast[name], difference[name])
+            for name in ("estimate", "high", "effect_size_low", "corrected_p")
+        ),
         (site["site_mean"], 100 * stored(awkward, "quality")["site_mean"].sel(site="site-1", route="rv")[2]),
     ]:
         assert float(cell) == pytest.approx(float(expected), rel=1e-9)

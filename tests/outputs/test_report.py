@@ -6,7 +6,8 @@ import xarray as xr
 
 import myocohort
 from myocohort.analyses.catalogue import ANALYSES
-from myocohort.analyses.groups.section import section as groups_section
+from myocohort.analyses.inference.answers import answers, effects_of
+from myocohort.analyses.inference.sentences import disagreement
 from myocohort.analyses.rv.heart import LIMIT
 from myocohort.analyses.study_file import load_study
 from myocohort.measures.registry import MEASURES
@@ -15,6 +16,7 @@ from myocohort.outputs.export.folder import export
 from myocohort.outputs.report.summary import front_page
 from myocohort.outputs.results import reading
 from myocohort_services import run
+from tests.findings import effects
 from tests.outputs import studies
 from tests.outputs.pages import Page, text_of, value
 
@@ -101,8 +103,8 @@ def test_means_of_a_site_and_maps_are_of_one_group(awkward, page):
 
 def test_findings_stand_out_in_the_table_of_measures(tmp_path):
     page = report_of(studies.simulated(tmp_path, subjects=40, sites=1, lv=False, group_effect=2))
-    compared = stored(tmp_path, "comparisons")
-    found = compared["measure"].values[compared["finding"].any("pair").values]
+    compared = myocohort.tables(tmp_path / "results.zarr")["comparisons"]
+    found = compared.measure[compared.finding]
     marked = re.findall(r'marked"><th scope="row"[^>]*>(.*?)</th>', page.markup("measures-by-group"))
     assert len(found)
     assert set(marked) == {MEASURES[name].heading for name in found}
@@ -179,13 +181,12 @@ def test_each_strain_is_in_per_cent_under_its_own_name(awkward, page, table, lab
 
 
 def test_group_differences_are_the_stored_ones(awkward, page):
-    found = stored(awkward, "groups").isel(contrast=0).sel(measure="area", definition="long_axis")
-    rows = page.table("groups-rv-table")[-found.sizes["region"] :]
-    assert rows[0][:2] == ["Area strain", "Whole ventricle"]
-    assert [value(row[2]) for row in rows] == pytest.approx(
-        100 * found["strain_region_difference"].values, abs=0.051
-    )
-    assert [row[5] != "no" for row in rows] == found["strain_region_family_finding"].values.tolist()
+    area = "topic == 'groups' and kind == 'zone' and feature == 'rv_regional_area_strain'"
+    found = effects(awkward / "results.zarr", area)[:11]
+    rows = page.table("groups-rv-table")[-11:]
+    assert rows[0][:2] == ["RV endocardial area strain", "Whole ventricle"]
+    assert [value(row[3]) for row in rows] == pytest.approx(found.estimate.values, abs=0.051)
+    assert [row[6] == "yes" for row in rows] == found.finding.tolist()
 
 
 def test_the_verdict_on_each_age_model_is_the_stored_one(awkward, page):
@@ -220,10 +221,9 @@ def test_the_uncertainty_is_shown_only_above_its_floor_and_beside_the_direct_sd(
 
 def test_a_group_is_not_called_less_reliably_measured_for_its_uncertainty(awkward):
     with reading(str(awkward / "results.zarr"), ANALYSES) as results:
-        for source, found in (("uncertainty", True), ("direct_sd", False)):
-            for level in ("region", "point"):
-                results["groups"].dataset[f"{source}_{level}_family_p_value"].load()[...] = 1 - found
-        summary = " ".join(each.text for each in groups_section(results).blocks if isinstance(each, Text))
+        rows = effects_of(results)
+        rows["finding"] = rows.feature.str.startswith("uncertainty/")
+        summary = " ".join(each.text for each in disagreement(answers(results, "groups")[0]))
     assert "but the direct SD does not" in summary
     assert re.findall(r"\w+ not show that either group is measured less reliably", summary)
     assert summary.count("reliabl") == 1

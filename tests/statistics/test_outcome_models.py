@@ -1,12 +1,15 @@
 """Models of outcomes against published results, and the reasons that stand in place of a number."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from statsmodels.datasets import spector, stackloss
+from scipy.stats import norm
+from statsmodels.datasets import spector
 
 from myocohort.statistics.contrast import NotComparable
 from myocohort.statistics.outcome_models import Outcome, associate
-from myocohort.statistics.survival import kaplan_meier, log_rank_scores, tertiles
+from myocohort.statistics.survival import cumulative_incidence, kaplan_meier, log_rank_scores, tertiles
 
 # Weeks in remission (Freireich et al., Blood 1963;21:699). Negative times are censored.
 TREATED = [6, 6, 6, -6, 7, -9, 10, -10, -11, 13, 16, -17, -19, -20, 22, 23, -25, -32, -32, -34, -35]
@@ -19,13 +22,17 @@ def fitted(model, measure, values, times=None, sites=None, covariates=None):
     count = len(measure)
     outcome = Outcome(model, np.asarray(values, float), np.ones(count) if times is None else times)
     sites = np.zeros(count) if sites is None else sites
-    return associate(
-        1.0 * measure, outcome, sites, np.empty((count, 0)) if covariates is None else covariates
+    covariates = np.empty((count, 0)) if covariates is None else covariates
+    found, sd = associate(1.0 * measure, outcome, sites, covariates), np.std(measure, ddof=1)
+    return SimpleNamespace(
+        ratios=np.exp((found.logarithm + found.error * np.array([0, -1.96, 1.96])) / sd),
+        p=2 * norm.sf(abs(found.logarithm) / found.error),
+        hazards_p=found.hazards_p,
     )
 
 
 def per_unit(found):
-    return np.array([found.estimate, found.low, found.high]) ** (1 / found.sd)
+    return found.ratios
 
 
 def test_cox_gives_the_published_hazard_ratio_of_the_leukaemia_trial():
@@ -50,18 +57,34 @@ def test_logistic_gives_the_published_coefficient_of_spector_and_mazzeo():
     assert np.log(per_unit(found)) == pytest.approx(2.826 + 1.263 * np.array([0, -1.96, 1.96]), abs=2e-3)
 
 
-def test_linear_gives_brownlees_slope_whatever_a_lone_subject_has():
-    data = np.r_[stackloss.load_pandas().data.values, [[500, 60, 20, 80]]]
-    found = fitted("linear", data[:, 1], data[:, 0], sites=np.arange(22) // 21, covariates=data[:, 2:])
-    assert found.estimate / found.sd == pytest.approx(0.7156, abs=1e-4)
-    assert 0 < found.low < found.estimate < found.high
+def test_matched_pairs_give_the_ratio_of_the_discordant_ones_and_not_its_square():
+    exposed = np.r_[[1, 0] * 20, [0, 1] * 10, [1, 1] * 5]
+    found = fitted("logistic", exposed, [1, 0] * 35, sites=np.arange(70) // 2)
+    assert np.log(per_unit(found)) == pytest.approx(
+        np.log(2) + 0.15**0.5 * np.array([0, -1.96, 1.96]), abs=1e-4
+    )
 
 
-@pytest.mark.parametrize("model", ["linear", "logistic", "cox"])
+def test_one_large_site_among_many_small_ones_is_no_obstacle():
+    random, sites = np.random.default_rng(0), np.maximum(np.arange(600) // 6, 50)
+    measure = random.normal(size=600)
+    case = measure * np.log(2) > random.logistic(size=600)
+    # The sites are alike, so ignoring them gives the same ratio, a little more precisely.
+    plain, within = (per_unit(fitted("logistic", measure, case, sites=each)) for each in (None, sites))
+    assert within == pytest.approx(plain, rel=0.06)
+
+
+def test_those_with_a_competing_event_can_no_longer_have_the_other():
+    """One has a transplant, one dies, one is censored, and the last stands for the two who remain."""
+    _, share = cumulative_incidence(np.arange(1.0, 5), np.array([0, 1, 0, 1.0]), np.arange(4) == 0)
+    assert share == pytest.approx([0, 0.25, 0.25, 0.75])
+
+
+@pytest.mark.parametrize("model", ["logistic", "cox"])
 def test_sites_that_differ_in_both_give_no_association(model):
     random, site = np.random.default_rng(0), np.arange(300) % 3
     measure, risk = random.normal(2 * site), random.normal(site - 1)
-    values = {"linear": risk, "logistic": risk > 0, "cox": np.ones(300)}[model]
+    values = {"logistic": risk > 0, "cox": np.ones(300)}[model]
     assert fitted(model, measure, values, np.exp(-risk)).p < 1e-6
     assert fitted(model, measure, values, np.exp(-risk), site).p > 0.05
 
@@ -95,12 +118,9 @@ ROW = np.arange(40)
         ("cox", ROW, ROW % 2, {"times": 1.0 + ROW}, "separation"),
         ("cox", ROW, ROW % 15 == 0, {}, "too few events: 3"),
         ("logistic", ROW, ROW % 7 == 0, {"covariates": np.c_[np.sin(ROW), np.cos(ROW)]}, "need 9"),
-        ("linear", ROW, 0 * ROW, {}, "outcome is the same"),
-        ("linear", 0 * ROW + 0.1, ROW, {}, "measure is the same"),
-        ("linear", np.sin(ROW), ROW // 20, {"sites": ROW // 20}, "outcome cannot be told apart from site"),
+        ("cox", ROW + 1.2 * (ROW % 2), 1 + 0 * ROW, {"times": 1.0 + ROW}, "separation"),
         ("logistic", np.sin(ROW), ROW // 20, {"sites": ROW // 20}, "outcome cannot be told apart from site"),
-        ("linear", ROW, np.sin(ROW), {"covariates": 2.0 * ROW[:, None]}, "apart from the covariates"),
-        ("linear", ROW[:0], ROW[:0], {}, "too few subjects"),
+        ("logistic", ROW[:0], ROW[:0], {}, "too few subjects"),
     ],
 )
 def test_what_cannot_be_estimated_gives_a_reason(model, measure, values, more, reason):

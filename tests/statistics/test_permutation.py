@@ -17,7 +17,8 @@ def corrected(values, patient, site, covariates, starts, seed, shuffles=99):
     contrast, rows = Contrast.of(patient, site, covariates), np.arange(len(site))
     residuals = contrast.residuals(values)
     maxima = map_maxima(contrast, residuals, starts, shuffle_keys(seed, shuffles, len(rows), rows))
-    return p_values(estimate(contrast, residuals).t, starts, overall_maxima(maxima))
+    maps = np.searchsorted(starts, np.arange(values.shape[1]), "right") - 1
+    return p_values(estimate(contrast, residuals).t, maps, overall_maxima(maxima))
 
 
 def test_one_feature_has_the_p_value_of_all_permutations():
@@ -31,8 +32,8 @@ def test_one_feature_has_the_p_value_of_all_permutations():
     residuals = contrast.residuals(values[:, None])
     t = estimate(contrast, residuals).t
     maxima = map_maxima(contrast, residuals, [0], shuffle_keys(0, 20_000, 9, np.arange(9)))
-    assert p_values(t, [0], maxima[:1]) == pytest.approx([exact], abs=0.006)
-    assert p_values(t, [0], maxima) >= p_values(t, [0], maxima[:1])
+    assert p_values(t, np.zeros(len(t), int), maxima[:1]) == pytest.approx([exact], abs=0.006)
+    assert p_values(t, np.zeros(len(t), int), maxima) >= p_values(t, np.zeros(len(t), int), maxima[:1])
 
 
 def cohort(seed):
@@ -70,11 +71,15 @@ def test_a_few_patients_among_many_controls_can_still_be_found():
 def test_flipping_signs_holds_down_the_false_alarms_of_a_small_group_that_varies_more():
     contrast, alarms = Contrast.of(np.arange(40) < 8, np.zeros(40), np.empty((40, 0))), []
     for seed in range(400):
-        values = np.random.default_rng(seed).normal(size=(40, 100)) * np.where(contrast.column, 3, 1)[:, None]
+        values = (
+            np.random.default_rng(seed).normal(size=(40, 100)) * np.where(np.arange(40) < 8, 3, 1)[:, None]
+        )
         residuals = contrast.residuals(values)
         maxima = map_maxima(contrast, residuals, [0], shuffle_keys(seed, 99, 40, np.arange(40)))
         t = estimate(contrast, residuals).t
-        alarms.append([p_values(t, [0], each).min() <= 0.05 for each in (maxima[:1], maxima)])
+        alarms.append(
+            [p_values(t, np.zeros(len(t), int), each).min() <= 0.05 for each in (maxima[:1], maxima)]
+        )
     permuting_alone, both = np.mean(alarms, axis=0)
     assert permuting_alone > 0.25
     assert both < 0.11
@@ -119,8 +124,8 @@ def test_a_group_of_three_does_not_drown_the_maps_of_a_larger_group():
         residuals = contrast.residuals(values[rows])
         maxima.append(map_maxima(contrast, residuals, [0], shuffle_keys(0, 1999, 33, rows)))
         t.append(estimate(contrast, residuals).t)
-    alone = p_values(t[0], [0], maxima[0])[0]
-    together = p_values(np.concatenate(t), [0, 17], overall_maxima(np.dstack(maxima)))[0]
+    alone = p_values(t[0], np.zeros(17, int), maxima[0])[0]
+    together = p_values(np.concatenate(t), np.arange(34) // 17, overall_maxima(np.dstack(maxima)))[0]
     assert alone <= together <= 2.5 * alone
 
 

@@ -17,9 +17,7 @@ _FOLDERS = (
     "uncertainty",
     "lv",
     "harmonisation",
-    "groups",
-    "outcomes",
-    "visits",
+    "inference",
     "age",
     "norms",
     "sweep",
@@ -27,7 +25,8 @@ _FOLDERS = (
     "quality",
     "sharing",
 )
-ANALYSES: list[Analysis] = [import_module(f"{__package__}.{name}.analysis").ANALYSIS for name in _FOLDERS]
+_DECLARED = [import_module(f"{__package__}.{name}.analysis").ANALYSIS for name in _FOLDERS]
+ANALYSES: list[Analysis] = [each for own in _DECLARED for each in (own if isinstance(own, tuple) else [own])]
 
 
 def declared_groups() -> list[Group]:

@@ -1,9 +1,12 @@
 """Whose visit each row is, and which visit. It follows from the table and `[visits]` alone."""
 
+import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import pairwise, permutations
+from math import inf
 
 from myocohort.cohort.settings import MOST_VISITS, VisitsSettings
 from myocohort.errors import InputError
@@ -11,8 +14,12 @@ from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.columns import known_spelling, spelling_key
 from myocohort.inputs.table.numbers import number
+from myocohort.outputs import words
 
 _MOST_QUOTED = 12
+OWN_FIRST = "the first visit"
+EARLIEST_YEAR = 1900
+"""From here on, a visit's number may be a year, or a spreadsheet's day."""
 NUMBERED_DATE = "date "
 """A share has "date 1", "date 2", .. in place of each person's dates."""
 
@@ -20,20 +27,34 @@ NUMBERED_DATE = "date "
 @dataclass(frozen=True)
 class Schedule:
     """`visits` are the labels from first to last. `rows[participant][visit]` is a row of the table, where
-    `visit` is a position in `visits`. Excluded rows and repeat readings are not in it."""
+    `visit` is a position in `visits`. Excluded rows and repeat readings are not in it.
+
+    A person's baseline is their own first visit. If the order `is_stated`, it is the first of that for all.
+    """
 
     visits: tuple[str, ...]
     rows: dict[str, dict[int, int]]
+    is_stated: bool = False
+
+    @property
+    def baseline(self) -> str:
+        firsts = {next(iter(own)) for own in self.rows.values() if len(own) > 1}
+        return (
+            self.visits[0 if self.is_stated else firsts.pop()]
+            if self.is_stated or len(firsts) == 1
+            else OWN_FIRST
+        )
 
     @classmethod
     def of(cls, study: Study) -> "Schedule":
-        """Dates, and numbers too many to be the names of visits, are counted off within each person."""
+        """Dates, years, and numbers too many to name visits, are counted off within each person."""
         table, order = study.subjects, study.settings.of(VisitsSettings).order
         times = visit_times(study)
         attended = (table[row].visit for own in _people(table, with_excluded=False).values() for row in own)
         shared = sorted({times[visit] for visit in attended if visit in times})
         spelt = {time: text for text, time in times.items()}
-        by_name = order or (len(shared) <= MOST_VISITS and all(number(text) is not None for text in times))
+        are_names = all(number(text) is not None and time < EARLIEST_YEAR for text, time in times.items())
+        by_name = order or (len(shared) <= MOST_VISITS and are_names)
         rows = {}
         for person, own in sorted(_people(table, with_excluded=True).items()):
             timed = {row: times[visit] for row in own if (visit := table[row].visit) in times}
@@ -41,9 +62,16 @@ class Schedule:
             if kept := {scale.index(time): row for row, time in timed.items() if not table[row].exclude}:
                 rows[person] = dict(sorted(kept.items()))
         if by_name:
-            return cls(tuple(spelt[time] for time in shared), rows)
+            return cls(tuple(spelt[time] for time in shared), rows, bool(order))
         most = max((max(own) + 1 for own in rows.values()), default=0)
         return cls(tuple(f"visit {at + 1}" for at in range(most)), rows)
+
+
+def scheduled_visits(study: Study) -> list[str]:
+    """For each row of the table, its visit's label in the schedule, or nothing."""
+    schedule = Schedule.of(study)
+    labels = {row: schedule.visits[at] for own in schedule.rows.values() for at, row in own.items()}
+    return [labels.get(row, "") for row in range(len(study.subjects))]
 
 
 def with_later_visits_marked(study: Study) -> Study:
@@ -70,10 +98,15 @@ def faults(study: Study) -> Iterator[InputError]:
         yield _fault("`order` names a visit twice.", "Name each once.")
     times = _times(table, order)
     if times is None and any(len(own) > 1 for own in people.values()):
-        quoted = ", ".join(f'"{visit[:60]}"' for visit in named[:_MOST_QUOTED])
         yield _fault(
-            "the visits are neither all numbers nor all ISO dates, so their order is not known.",
-            f"Under [visits], write order = [{quoted}], from first to last.",
+            f"the order is not known of the visits {'; '.join(each[:60] for each in named[:_MOST_QUOTED])}. "
+            "They are neither all numbers nor all ISO dates.",
+            _remedy(table, named, people),
+        )
+    elif times and (falling := _against_age(table, people, times)):
+        yield _fault(
+            f"in this order of visits, {words.counted(falling, 'participant')} would grow younger.",
+            "Correct the order, or the ages.",
         )
     if order and (unknown := [visit for visit in named if visit not in (times or {})]):
         yield _fault(f"`order` lacks {', '.join(unknown[:_MOST_QUOTED])}.", "Name every visit of the table.")
@@ -92,6 +125,40 @@ def faults(study: Study) -> Iterator[InputError]:
                     f"subjects {first} and {each.name} are both visit {each.visit} of participant {person}.",
                     "Name people differently, also across sites. A second reading takes `repeat_of`.",
                 )
+
+
+def _age_steps(
+    table: Sequence[Subject], people: Mapping[str, Sequence[int]], times: Mapping[str, float]
+) -> list[list[float]]:
+    """For each person, the change of age from each visit to the next."""
+    steps = []
+    for own in ([table[row] for row in rows] for rows in people.values()):
+        aged = sorted((times[e.visit], e.age) for e in own if e.visit in times and e.age is not None)
+        steps.append([later[1] - earlier[1] for earlier, later in pairwise(aged)])
+    return steps
+
+
+def _against_age(
+    table: Sequence[Subject], people: Mapping[str, Sequence[int]], times: Mapping[str, float]
+) -> int:
+    """How many people grow younger, if they are most of those whose age changes. One slip refuses nothing."""
+    steps = [own for own in _age_steps(table, people, times) if any(own)]
+    falling = sum(min(own) < 0 for own in steps)
+    return falling if 2 * falling > len(steps) else 0
+
+
+def _remedy(table: Sequence[Subject], named: Sequence[str], people: Mapping[str, Sequence[int]]) -> str:
+    """An order is offered only where the ages show it: a guess would turn a decline into a gain."""
+    before: dict[str, set[str]] = {visit: set() for visit in named}
+    for own in people.values():
+        for first, second in permutations((table[row] for row in own), 2):
+            if first.visit and second.visit and (first.age or inf) < (second.age or -inf):
+                before[second.visit].add(first.visit)
+    order = sorted(named, key=lambda visit: len(before[visit]))
+    if len(order) <= MOST_VISITS and all(before[visit] == set(order[:at]) for at, visit in enumerate(order)):
+        quoted = ", ".join(json.dumps(visit, ensure_ascii=False) for visit in order)
+        return f"By the ages in the table it is this. Under [visits], write order = [{quoted}]."
+    return "Under [visits], list them from first to last in `order`."
 
 
 def _fault(problem: str, remedy: str) -> InputError:

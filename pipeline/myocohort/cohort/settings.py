@@ -33,14 +33,16 @@ class GroupsSettings(SettingsTable):
         description='The measures that the study is about, such as ["rv_edvi", "rv_ef"]. Their p-values are '
         "corrected as a family of their own, here and between visits.",
     )
-    adjust_for_age: bool = Field(True, description="Adjust for age, where the table has it.")
+    adjust_for_age: bool = Field(
+        True, description="Adjust for age, where four fifths of both groups have one."
+    )
     covariates: Several[str] = Field(
         (), description='More columns to adjust for, of numbers or of text, such as ["sex", "bsa"].'
     )
     measures: Several[StrainKind] = Field(
         ("longitudinal_engineering", "circumferential_engineering", "area"),
         min_length=1,
-        description="The kinds of right-ventricular strain that are compared by zone and by point.",
+        description="The kinds of right-ventricular strain that are tested by zone and by point.",
     )
     permutations: int = Field(1999, ge=99, le=100_000, description="Permutations behind the p-values.")
     alpha: float = Field(
@@ -53,7 +55,9 @@ class OutcomeSettings(SettingsTable):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    column: str = Field(description="The column that holds the outcome: numbers, or two values.")
+    column: str = Field(
+        description="The outcome's column: numbers, two values, or with a `time` several kinds of event."
+    )
     event: Annotated[str | None, BeforeValidator(lambda v: str(v).lower() if isinstance(v, bool) else v)] = (
         Field(
             None,
@@ -62,6 +66,11 @@ class OutcomeSettings(SettingsTable):
     )
     time: str | None = Field(
         None, description="The column of times to the event or the end of follow-up, for a survival model."
+    )
+    censored: Several[str] | None = Field(
+        None,
+        description="Where the column has more than two values, those that mean no event. The others compete "
+        "with the event. Default: 0, no, none, alive or censored.",
     )
     measures: Several[str] = Field((), description="The measures to relate to the outcome. Default: all.")
     covariates: Several[str] = Field((), description='Columns to adjust for, such as ["age", "sex"].')

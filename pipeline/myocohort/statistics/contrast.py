@@ -28,36 +28,53 @@ class NotComparable(Exception):
 
 @dataclass(frozen=True)
 class Contrast:
-    """`column` is the group's, or the other; `nuisance` is an orthonormal basis of site and covariates;
-    `regressor` is x."""
+    """`regressor` is x, and `nuisance` an orthonormal basis of what is adjusted for. `site` is (subject).
 
-    column: FloatArray
+    `offsets` is (subject, k): it marks those who may read higher or lower by an amount that the data cannot
+    tell well. Each offset is a covariate, with one more row in the model that shows it to be zero. That is a
+    prior whose SD is that of the residuals. The row has a residual too, so a large offset adds to the error.
+    """
+
     site: IntArray
     nuisance: FloatArray
     regressor: FloatArray
 
     @classmethod
-    def of(cls, in_group: BoolArray, sites: NDArray[Any], covariates: FloatArray) -> "Contrast":
+    def of(
+        cls,
+        in_group: BoolArray,
+        sites: NDArray[Any],
+        covariates: FloatArray,
+        offsets: BoolArray | None = None,
+    ) -> "Contrast":
         """`in_group` is false for the reference group, and `covariates` is (subject, k)."""
         if min(in_group.sum(), (~in_group).sum()) < FEWEST:
             raise NotComparable(f"too few subjects: each group needs {FEWEST}")
         site = np.unique(sites, return_inverse=True)[1]
-        counts = np.array([np.bincount(site, members) for members in (in_group, ~in_group)])
-        if counts[:, counts.all(axis=0)].sum(axis=1).min() < FEWEST:
+        plain = True if offsets is None else ~offsets.any(axis=1)
+        counts = np.array([np.bincount(site, members & plain) for members in (in_group, ~in_group)])
+        counts = counts[:, counts.all(axis=0)]
+        if counts.sum(axis=1).min() < FEWEST:
             raise NotComparable(
-                f"group and site cannot be told apart: a group has fewer than {FEWEST} subjects at sites "
-                "that also have the other"
+                f"group and site cannot be told apart: a group has fewer than {FEWEST} subjects who share a "
+                "site with the other"
             )
-        nuisance = _nuisance(site, covariates)
-        regressor = in_group - nuisance @ (in_group @ nuisance)
+        found = cls._with_offsets(in_group.astype(float), site, _nuisance(site, covariates), offsets)
         # Covariates that fix the group of all subjects but one leave it a sum of squares below 1.
         at_best = (counts.prod(axis=0) / counts.sum(axis=0)).sum()
-        if regressor @ regressor < min(1, at_best / 10):
+        if found.regressor @ found.regressor < min(1, at_best / 10) or found._rests_on_one():
             raise NotComparable("group and covariates cannot be told apart: they all but fix the group")
-        return cls(in_group.astype(float), site, nuisance, regressor)
+        return found
 
     @classmethod
-    def along(cls, column: FloatArray, sites: NDArray[Any], covariates: FloatArray, name: str) -> "Contrast":
+    def along(
+        cls,
+        column: FloatArray,
+        sites: NDArray[Any],
+        covariates: FloatArray,
+        name: str,
+        offsets: BoolArray | None = None,
+    ) -> "Contrast":
         """For a column of numbers, (subject), which a verdict calls `name`."""
         if len(column) < 2 * FEWEST:
             raise NotComparable(f"too few subjects: a model needs {2 * FEWEST}")
@@ -65,33 +82,53 @@ class Contrast:
         if np.abs(centred).max() <= _ROUNDING * np.abs(column).max():
             raise NotComparable(f"{name} is the same in every subject")
         site = np.unique(sites, return_inverse=True)[1]
-        nuisance = _nuisance(site, covariates)
-        regressor = centred - nuisance @ (centred @ nuisance)
-        for other, left in (("site", within_sites(centred[:, None], site)), ("the covariates", regressor)):
+        found = cls._with_offsets(centred, site, _nuisance(site, covariates), offsets)
+        for other, left in (
+            ("site", within_sites(centred[:, None], site)),
+            ("the covariates", found.regressor),
+        ):
             if (left**2).sum() < _LEAST_SHARE * centred @ centred:
                 raise NotComparable(f"{name} cannot be told apart from {other}")
-        return cls(column, site, nuisance, regressor)
+        if found._rests_on_one():
+            raise NotComparable(f"a single subject would decide the slope against {name}")
+        return found
+
+    @classmethod
+    def through_zero(cls, column: FloatArray, offsets: BoolArray | None = None) -> "Contrast":
+        """With a row for each person and no intercept. With a column of ones, it is Student's paired test."""
+        if len(column) - (0 if offsets is None else offsets.sum()) < FEWEST:
+            raise NotComparable(f"too few people were measured twice, and alike: a test needs {FEWEST}")
+        return cls._with_offsets(column, np.zeros(len(column), np.int64), np.empty((len(column), 0)), offsets)
+
+    @classmethod
+    def _with_offsets(
+        cls, column: FloatArray, site: IntArray, nuisance: FloatArray, offsets: BoolArray | None
+    ) -> "Contrast":
+        if offsets is not None and (count := offsets.shape[1]):
+            nuisance, marks = np.pad(nuisance, ((0, count), (0, 0))), np.r_[offsets, np.eye(count)]
+            nuisance = np.c_[nuisance, np.linalg.qr(marks - nuisance @ (nuisance.T @ marks))[0]]
+            column = np.pad(column, (0, count))
+        return cls(site, nuisance, column - nuisance @ (column @ nuisance))
+
+    def _rests_on_one(self) -> bool:
+        """Whether the estimate fits some subject exactly, who then leaves no residual to tell its error."""
+        share = self.regressor**2 / (self.regressor @ self.regressor)
+        return bool(((share > _LEAST_SHARE) & (share + (self.nuisance**2).sum(axis=1) > 1 - 1e-8)).any())
 
     @property
-    def confounding(self) -> float:
-        """The share of the variance of the column that site and covariates explain."""
-        return max(0.0, 1 - float(self.regressor @ self.regressor / (len(self.site) * self.column.var())))
-
-    @property
-    def informative(self) -> int:
-        """How many subjects are at sites where the column varies. Others say nothing of the difference."""
-        return int(
-            np.isin(self.site, self.site[within_sites(self.column[:, None], self.site)[:, 0] != 0]).sum()
-        )
+    def has_weight(self) -> BoolArray:
+        """(subject): false for one who is alone at a site or in a category, and so is fitted exactly."""
+        return (self.nuisance**2).sum(axis=1)[: len(self.site)] < 1 - 1e-8
 
     def residuals(self, values: FloatArray) -> FloatArray:
         """(subject, feature) less what site and covariates explain: exactly zero where that is everything."""
+        values = np.pad(values, ((0, len(self.regressor) - len(values)), (0, 0)))
         left = values - self.nuisance @ (self.nuisance.T @ values)
         return left * (np.abs(left).max(axis=0) > _ROUNDING * np.abs(values).max(axis=0))
 
     def shuffled(self, keys: FloatArray) -> FloatArray:
-        """The regressor permuted within each site, (shuffle, subject), by the order of random `keys`."""
-        regressors = np.empty_like(keys)
+        """The regressor permuted within each site, (shuffle, row), by the order of random `keys`."""
+        regressors = np.tile(self.regressor, (len(keys), 1))
         for site in range(self.site.max() + 1):
             rows = np.flatnonzero(self.site == site)
             regressors[:, rows] = self.regressor[rows][keys[:, rows].argsort(axis=1)]
@@ -99,6 +136,8 @@ class Contrast:
 
     def flipped(self, keys: FloatArray) -> FloatArray:
         """The regressor with random signs, which is as if the residuals had them: each keeps its size."""
+        # The offsets' rows take the second binary digit of a key, which is independent of the first.
+        keys = np.c_[keys, 2 * keys[:, : len(self.regressor) - len(self.site)] % 1]
         return self._adjusted(np.where(keys < 0.5, -self.regressor, self.regressor))
 
     def _adjusted(self, regressors: FloatArray) -> FloatArray:
@@ -161,7 +200,8 @@ def _nuisance(site: IntArray, covariates: FloatArray) -> FloatArray:
 class Effect:
     """For each feature. The intervals, (feature, 2), are 95 % ones for that feature alone, as is `p`.
 
-    `effect_size` is Hedges' g: the difference over the SD that the whole model leaves.
+    `effect_size` is Hedges' g: the difference over the SD that the whole model leaves. `error` is the
+    difference's standard error, which has so many degrees of `freedom`.
     """
 
     difference: FloatArray
@@ -170,6 +210,8 @@ class Effect:
     effect_size_interval: FloatArray
     t: FloatArray
     p: FloatArray
+    error: FloatArray
+    freedom: float
 
 
 def estimate(contrast: Contrast, residuals: FloatArray) -> Effect:
@@ -188,6 +230,8 @@ def estimate(contrast: Contrast, residuals: FloatArray) -> Effect:
         size[:, None] + size_error[:, None] * reach,
         t,
         np.where(np.isnan(difference), np.nan, 2 * stdtr(effective, -np.abs(t))),
+        error,
+        effective,
     )
 
 

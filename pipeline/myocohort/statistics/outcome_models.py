@@ -1,8 +1,8 @@
-"""One measure against one outcome, within sites and adjusted for covariates: linear, logistic or Cox."""
+"""One measure against an event, within sites and adjusted for covariates: logistic or Cox regression."""
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import scipy
@@ -12,22 +12,25 @@ from scipy.special import chdtrc
 from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.statistics.contrast import Contrast, NotComparable, covariate_basis, within_sites
 
-ModelKind: TypeAlias = Literal["linear", "logistic", "cox"]
-
 FEWEST_EVENTS = 5
 EVENTS_PER_TERM = 3
 """For the measure and for each covariate; a covariate of text has a term for each value but one."""
 
-_EVENTS_PER_SITE = 2
-_SEPARATION = "separation: the measure, with the covariates, foretells the outcome without error"
+SEPARATION = "separation: the measure, with the covariates, foretells the outcome with next to no error"
+
+# An interval that reaches past this ratio for one SD is all but one of separation, where Wald's test fails.
+_LARGEST_RATIO = 1000
+# A term for each site inflates an odds ratio's logarithm by about one part in the sites' mean size.
+_SMALL_SITE, _FEW_SITES = 30, 3
+_LARGEST_BLOCK = 40
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`values` is (subject): numbers for a linear model, else 1 for an event and 0 for none. For a Cox model,
-    `times` is (subject), to the event or to the end of follow-up."""
+    """`values` is (subject): 1 for an event and 0 for none. For a Cox model, `times` is (subject), to the
+    event or to the end of follow-up."""
 
-    model: ModelKind
+    model: Literal["logistic", "cox"]
     values: FloatArray
     times: FloatArray
 
@@ -37,16 +40,15 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Association:
-    """A slope, an odds ratio or a hazard ratio for one `sd` of the measure, with its 95 % interval.
+    """The logarithm of an odds ratio or a hazard ratio for one SD of the measure, and its standard error.
 
-    `hazards_p` is from the test that a hazard ratio stays the same over time.
+    It rests on the subjects who are `informative`. `hazards_p` is from the test that a hazard ratio stays the
+    same over time.
     """
 
-    sd: float
-    estimate: float
-    low: float
-    high: float
-    p: float
+    logarithm: float
+    error: float
+    informative: BoolArray
     hazards_p: float = np.nan
 
 
@@ -55,27 +57,25 @@ def associate(
 ) -> Association:
     """`measure` is (subject) and `covariates` (subject, k), without NaN. Raises NotComparable."""
     Contrast.along(measure, sites, covariates, "the measure")
-    sd = float(measure.std(ddof=1))
     rows = informative(outcome, sites, covariates)
     outcome, site = outcome[rows], np.unique(sites[rows], return_inverse=True)[1]
     Contrast.along(measure[rows], site, covariates[rows], "the measure")
     basis = covariate_basis(site, covariates[rows]) * np.sqrt(len(site))
-    design = np.c_[within_sites(measure[rows, None] / sd, site), basis]
-    if outcome.model == "linear":
-        return _linear(design, outcome, site, sd)
-    events = _rarer(outcome)
-    needed = EVENTS_PER_TERM * design.shape[1]
-    if outcome.model == "logistic":
-        needed = max(needed, _EVENTS_PER_SITE * (site.max() + design.shape[1]))
-    if events < needed:
-        raise NotComparable(f"too few events: {events}, where these covariates and sites need {needed}")
+    design = np.c_[within_sites(measure[rows, None] / measure.std(ddof=1), site), basis]
+    if (events := _rarer(outcome)) < (needed := EVENTS_PER_TERM * design.shape[1]):
+        raise NotComparable(f"too few events: {events}, where these covariates need {needed}")
     # What these warn of is separation, which is looked for in the result.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
-        try:
-            return _ratio(design, outcome, site, sd)
-        except (np.linalg.LinAlgError, ValueError):
-            raise NotComparable(_SEPARATION) from None
+        model = _model(design, outcome, site)
+        fit = _maximum(model, warm=False) or _maximum(model, warm=True)
+        if fit is None or abs(fit.params[0]) + 1.96 * fit.bse[0] > np.log(_LARGEST_RATIO):
+            raise NotComparable(SEPARATION)
+        if outcome.model == "logistic":
+            return Association(fit.params[0], fit.bse[0], rows)
+        died = outcome.values == 1
+        steady = _proportional(fit.schoenfeld_residuals[died], outcome.times[died], fit.cov_params())
+        return Association(fit.params[0], fit.bse[0], rows, steady)
 
 
 def informative(outcome: Outcome, sites: NDArray[Any], covariates: FloatArray) -> BoolArray:
@@ -86,9 +86,6 @@ def informative(outcome: Outcome, sites: NDArray[Any], covariates: FloatArray) -
     rows = np.ones(len(sites), bool)
     if outcome.model != "cox" and len(np.unique(outcome.values)) == 1:
         raise NotComparable("the outcome is the same in every subject")
-    if outcome.model == "linear":
-        Contrast.along(outcome.values, sites, covariates, "the outcome")
-        return rows
     if (events := _rarer(outcome)) < FEWEST_EVENTS:
         raise NotComparable(f"too few events: {events}, where a model needs {FEWEST_EVENTS}")
     categories = [("the covariates", column) for column in covariates.T if len(np.unique(column)) == 2]
@@ -110,49 +107,27 @@ def _rarer(outcome: Outcome) -> int:
     return min(events, len(outcome.values) - events) if outcome.model == "logistic" else events
 
 
-def _with_sites(design: FloatArray, site: IntArray) -> FloatArray:
-    return np.c_[design, site[:, None] == np.arange(site.max() + 1)]
-
-
-def _linear(design: FloatArray, outcome: Outcome, site: IntArray, sd: float) -> Association:
-    """With HC3 errors, so the spread may differ between sites. A subject alone at a site or in a category is
-    fitted exactly, which these errors cannot take, and says nothing."""
-    from statsmodels.api import OLS
-
-    full = _with_sites(design, site)
-    rows = (np.linalg.qr(full)[0] ** 2).sum(axis=1) < 1 - 1e-9
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The design matrix is rank-deficient")
-        fit = OLS(outcome.values[rows], full[rows]).fit(cov_type="HC3", use_t=True)
-    low, high = fit.conf_int()[0]
-    return Association(sd, fit.params[0], low, high, fit.pvalues[0])
-
-
-def _ratio(design: FloatArray, outcome: Outcome, site: IntArray, sd: float) -> Association:
-    from statsmodels.api import Logit, PHReg
+def _model(design: FloatArray, outcome: Outcome, site: IntArray) -> Any:
+    from statsmodels.api import ConditionalLogit, Logit, PHReg
 
     if outcome.model == "cox":
-        model = PHReg(outcome.times, design, outcome.values, strata=site, ties="efron")
-    else:
-        model = Logit(outcome.values, _with_sites(design, site))
-    fit = _maximum(model, None) or _maximum(model, model.fit(method="bfgs", disp=False).params)
-    if fit is None or not np.isfinite(np.exp(fit.conf_int()[0])).all():
-        raise NotComparable(_SEPARATION)
-    estimate, low, high = np.exp([fit.params[0], *fit.conf_int()[0]])
-    if outcome.model != "cox":
-        return Association(sd, estimate, low, high, fit.pvalues[0])
-    events = outcome.values == 1
-    hazards_p = _proportional(fit.schoenfeld_residuals[events], outcome.times[events], fit.cov_params())
-    return Association(sd, estimate, low, high, fit.pvalues[0], hazards_p)
+        return PHReg(outcome.times, design, outcome.values, strata=site, ties="efron")
+    sizes = np.bincount(site)
+    if len(sizes) <= _FEW_SITES or sizes.mean() >= _SMALL_SITE:
+        return Logit(outcome.values, np.c_[design, site[:, None] == np.arange(len(sizes))])
+    # The conditional likelihood is too slow for a large site, whose cases and controls are dealt to blocks.
+    turn, blocks = np.lexsort((outcome.values, site)).argsort(), -(-sizes // _LARGEST_BLOCK)
+    return ConditionalLogit(outcome.values, design, groups=site * blocks.max() + turn % blocks[site])
 
 
-def _maximum(model: Any, start: FloatArray | None) -> Any:
-    """The fit by Newton's method, which can overshoot from a poor start; None if it finds no maximum.
+def _maximum(model: Any, warm: bool) -> Any:
+    """The fit by Newton's method; None if it finds no maximum. It can overshoot, unless the start is `warm`.
 
     Under separation there is none: the steps do not shrink, or the errors become absurd.
     """
     try:
-        fit = model.fit(start_params=start, disp=False, maxiter=30)
+        start = model.fit(method="bfgs", disp=False).params if warm else None
+        fit = model.fit(start_params=start, method="newton", disp=False, maxiter=30)
         step = fit.cov_params() @ model.score(fit.params)
     except (np.linalg.LinAlgError, ValueError):
         return None

@@ -5,12 +5,12 @@ schemes of shuffling. Permuting within sites is right for any distribution, if t
 spread; flipping signs is right for any spreads, if the distribution is symmetric. The larger p-value counts.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy.special import stdtr
 
-from myocohort.arrays import FloatArray, IntArray
+from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.seeds import generator
 from myocohort.statistics.contrast import Contrast, t_statistic
 
@@ -31,7 +31,7 @@ def shuffle_keys(seed: int, shuffles: int, cohort: int, rows: IntArray) -> Itera
 
 
 def map_maxima(
-    contrast: Contrast, residuals: FloatArray, starts: Sequence[int], keys: Iterable[FloatArray]
+    contrast: Contrast, residuals: FloatArray, starts: IntArray, keys: Iterable[FloatArray]
 ) -> FloatArray:
     """The largest |t| of each map, (scheme, 1 + shuffle, map): for the true groups, then each shuffle.
 
@@ -46,16 +46,13 @@ def map_maxima(
     return np.concatenate(blocks, axis=1)
 
 
-def p_values(t: FloatArray, starts: Sequence[int], maxima: FloatArray) -> FloatArray:
-    """How often the largest statistic of its map reaches each |t|. The maps start at `starts`."""
-    count = maxima.shape[1]
-    below = [
-        np.min(
-            [np.searchsorted(scheme, np.abs(part) * _TIE) for scheme in np.sort(maxima[..., index])], axis=0
-        )
-        for index, part in enumerate(np.split(t, starts[1:]))
-    ]
-    return (count - np.concatenate(below)) / count
+def p_values(t: FloatArray, maps: IntArray, maxima: FloatArray) -> FloatArray:
+    """How often the largest statistic of its map reaches each |t|. `maps` has the number of each one's."""
+    below = np.empty(len(t))
+    for index in np.unique(maps):
+        reach, schemes = np.abs(t[maps == index]) * _TIE, np.sort(maxima[..., index])
+        below[maps == index] = np.min([np.searchsorted(scheme, reach) for scheme in schemes], axis=0)
+    return (maxima.shape[1] - below) / maxima.shape[1]
 
 
 def overall_maxima(maxima: FloatArray) -> FloatArray:
@@ -68,18 +65,6 @@ def overall_maxima(maxima: FloatArray) -> FloatArray:
     logs = np.log1p(maxima)
     centre, scale = logs.mean(axis=1, keepdims=True), logs.std(axis=1, keepdims=True) + _LEAST_SPREAD
     return np.expm1(centre + scale * ((logs - centre) / scale).max(axis=2, keepdims=True))
-
-
-def family_maxima(maxima: Sequence[FloatArray], families: Sequence[str]) -> list[FloatArray]:
-    """For each of several tests, its own maps' part of the `overall_maxima` of all tests in its family."""
-    found = list(maxima)
-    for family in set(families):
-        members = [at for at, name in enumerate(families) if name == family]
-        together = overall_maxima(np.dstack([maxima[at] for at in members]))
-        ends = np.cumsum([maxima[at].shape[2] for at in members])
-        for at, part in zip(members, np.dsplit(together, ends[:-1]), strict=True):
-            found[at] = part
-    return found
 
 
 def step_down(maxima: FloatArray, freedom: FloatArray | float) -> FloatArray:
@@ -102,3 +87,27 @@ def holm(p: FloatArray) -> FloatArray:
     order = np.argsort(flat)
     corrected = np.maximum.accumulate(flat[order] * (np.isfinite(flat).sum() - np.arange(flat.size)))
     return np.minimum(corrected, 1)[np.argsort(order)].reshape(p.shape)
+
+
+def corrected(
+    p: FloatArray,
+    t: FloatArray,
+    freedom: FloatArray,
+    few: BoolArray,
+    maps: IntArray,
+    maxima: FloatArray | None,
+) -> FloatArray:
+    """The p-values of one family of tests, all (test), corrected together. `maps` index the `maxima`.
+
+    Without maxima it is Holm's correction. It is at least Holm's where a `few` subjects decide a test, since
+    shuffles then understate its tail. It is never below the raw p-value, so that no finding stands beside an
+    interval that holds zero.
+    """
+    if maxima is None:
+        return holm(p)
+    used, maps = np.unique(maps, return_inverse=True)
+    if len(used) == len(p):
+        shuffled = step_down(maxima[..., used[maps]], freedom)
+    else:
+        shuffled = p_values(t, maps, overall_maxima(maxima[..., used]))
+    return np.maximum(shuffled, np.where(few, holm(p), p))

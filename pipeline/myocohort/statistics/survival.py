@@ -1,4 +1,4 @@
-"""Times to an event, without a model: Kaplan-Meier curves, the thirds they are drawn for, log-rank scores."""
+"""Times to an event, without a model: curves of survival and of incidence, thirds, and log-rank scores."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from myocohort.arrays import FloatArray, IntArray
+from myocohort.arrays import BoolArray, FloatArray, IntArray
 
 
 def tertiles(values: FloatArray, sites: NDArray[Any]) -> IntArray:
@@ -22,6 +22,19 @@ def kaplan_meier(times: FloatArray, events: FloatArray) -> tuple[FloatArray, Flo
     """Each distinct time, and the share that is free of the event just after it."""
     curve = scipy.stats.ecdf(scipy.stats.CensoredData.right_censored(times, events == 0)).sf
     return curve.quantiles, curve.probabilities
+
+
+def cumulative_incidence(
+    times: FloatArray, events: FloatArray, competing: BoolArray
+) -> tuple[FloatArray, FloatArray]:
+    """Each distinct time, and Aalen and Johansen's share that has had the event by then.
+
+    Someone with a `competing` event can no longer have it, where one less Kaplan-Meier assumes that they can.
+    """
+    distinct, free = kaplan_meier(times, 1.0 * ((events == 1) | competing))
+    place = np.searchsorted(distinct, times)
+    at_risk = np.cumsum(np.bincount(place)[::-1])[::-1]
+    return distinct, np.cumsum(np.r_[1, free[:-1]] * np.bincount(place, events) / at_risk)
 
 
 def log_rank_scores(times: FloatArray, events: FloatArray, sites: NDArray[Any]) -> FloatArray:

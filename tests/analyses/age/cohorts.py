@@ -39,7 +39,7 @@ comparisons = false
 def run_study(folder, rows, settings=QUICK):
     pd.DataFrame(rows).to_csv(folder / "subjects.csv", index=False)
     (folder / "study.toml").write_text(f'subjects = "subjects.csv"\n{settings}')
-    stages = leading_to(["subjects", "age_slopes"])
+    stages = leading_to(["subjects", "age", "effects"])
     return run_stages(load_study(str(folder / "study.toml")), stages, Choice("serial")).run
 
 

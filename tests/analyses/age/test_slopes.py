@@ -6,26 +6,28 @@ import pytest
 
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.simulate.regions import AGE_SEGMENTS
-from tests.findings import said
+from tests.findings import effects, said
 
 
 def test_the_finding_names_a_planted_segment_and_visits_give_a_slope_of_their_own(trial):
     # Each control gets a second visit with another control's heart, at that one's age, from the same site.
     first = trial.table.assign(participant=trial.table.subject, visit=1)
-    later = first[first.group == "control"].assign(visit=2)
-    later["participant"] = later.groupby("site").participant.transform(np.roll, 1)
+    later = first[first.group == "control"].sort_values("age").assign(visit=2)
+    later["participant"] = later.groupby("site").participant.transform(np.roll, 4)
     trial.table = pd.concat([first, later.assign(subject=later.subject + "b")])
-    trial.run(until="age_slopes")
-    slopes = trial.read("age_slopes").sel(response="age", direction="circumferential")
-    assert slopes.people.values.tolist() == [[30, 30], [30, 0]]
-    control, planted = slopes.sel(model="control"), list(AGE_SEGMENTS)
-    between, within = control.segment_slope.sel(segment=planted).mean("segment").values
+    trial.run(until="effects")
+    planted = [SEGMENT_NAMES[segment - 1] for segment in AGE_SEGMENTS]
+    slopes = effects(trial.store, "topic == 'slopes' and kind == 'segment' and feature.str.contains('circ')")
+    slopes = slopes[slopes.place.isin(planted)].groupby(["question", "group"])[["n", "estimate"]].mean()
+    assert slopes.n.to_dict() == dict.fromkeys(
+        [("age", "control"), ("age", "patient"), ("age within persons", "control")], 30
+    )
+    between, within = slopes.estimate[:, "control"]
     assert between == pytest.approx(0.1 * trial.design.age_effect, rel=0.3)
     assert within == pytest.approx(between, rel=0.2)
-    assert slopes.segment_slope.sel(model="patient", basis="within persons").isnull().all()
-    sentence = said(trial.store, "age")[0]
-    assert "weakens" in sentence
-    assert any(SEGMENT_NAMES[segment - 1] in sentence for segment in planted)
+    sentence = next(each for each in said(trial.store, "slopes") if "segment" in each)
+    assert "weaker" in sentence
+    assert any(segment in sentence for segment in planted)
 
 
 @pytest.mark.parametrize("column", ["group", "flag"])

@@ -54,7 +54,7 @@ def test_a_difference_is_adjusted_for_the_contours_that_guided_the_tracking(stud
 
 
 def test_the_report_says_what_the_differences_are_adjusted_for(study):
-    assert "route of measurement" in results_of(study[2]["store"])["comparisons"].attrs["adjusted_for"]
+    assert "route of measurement" in study[1]["effects"].set_index("feature").adjustment["lv_gcs"]
 
 
 def test_the_wall_at_end_diastole_is_the_contours_own_however_it_was_tracked(study):

@@ -18,6 +18,7 @@ from myocohort.simulate.truth import rv_patch
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.run_stages import run_stages
 from tests.analyses.rv.studies import run, stored, write_study
+from tests.findings import effects
 from tests.outputs.test_destination import command
 from tests.strain import hearts
 from tests.strain.hearts import remeshed
@@ -197,12 +198,9 @@ def test_a_vendor_is_not_taken_for_a_disease_and_the_planted_patch_is_found(tmp_
     subjects = list(simulate_cohort(design))
     cohort = {each.name: (each.tracked("rv"), each.surface("rv").triangles) for each in subjects}
     settings = "[uncertainty]\ndefault_comparisons = false\n[groups]\npermutations = 249"
-    run(study := write_study(tmp_path, cohort, settings, group=[each.group for each in subjects]), "groups")
-    found = (
-        stored(study, "groups")
-        .strain_point_under_all_definitions.sel(contrast="patient", measure="area")
-        .values
-    )
+    run(study := write_study(tmp_path, cohort, settings, group=[each.group for each in subjects]), "effects")
+    points = "kind == 'point' and feature == 'rv_regional_area_strain'"
+    found = effects(study.with_name("results.zarr"), points).finding.to_numpy(bool)
     patch = rv_patch(coarse=True)
     assert found[patch > 0.5].mean() > 0.8
     assert found[patch == 0].mean() < 0.03

@@ -31,7 +31,6 @@ OF_THE_FILES = {
     "rv": ("file_point", "shared_mapping"),
     "motion": ("surface_key",),
     "subjects": ("visit", "text", "text_column"),
-    "changes": ("row",),
 }
 OF_COORDINATES = {
     "rv": (
@@ -63,10 +62,7 @@ def test_three_sites_pooled_without_their_inputs_equal_one_run(sites):
     for group in (
         "uncertainty",
         "age",
-        "groups",
-        "comparisons",
-        "outcomes",
-        "changes",
+        "effects",
         "norms",
         "rv_harmonised",
     ):

@@ -62,7 +62,7 @@ class AgeDesign:
             if lacking := [each.name for each in complete if cell(each, column) is None]:
                 left_out.append(without(lacking, f"with no {column}"))
                 complete = [each for each in complete if cell(each, column) is not None]
-        tells_groups = any(_follows_from_group(complete, column) for column in responses if column != "age")
+        tells_groups = any(follows_from_group(complete, column) for column in responses if column != "age")
         has_groups = any(each.group for each in complete) and not tells_groups
         if has_groups and not settings.by_group and "group" not in covariates:
             covariates = [*covariates, "group"]
@@ -77,7 +77,7 @@ class AgeDesign:
         results = fits(run)
         large = {name: members for name, members in sorted(groups.items()) if len(members) >= FEWEST_SUBJECTS}
         motions = {each.name: results[each.name].key for each in subjects}
-        yes = {column: value for column in responses if (value := _predicted_value(run.study, column))}
+        yes = {column: value for column in responses if (value := predicted_value(run.study, column))}
         return cls(responses, covariates, large, motions, left_out, yes, tells_groups)
 
     def response_values(self, subjects: Sequence[Subject]) -> FloatArray:
@@ -97,12 +97,12 @@ class AgeDesign:
         }
 
 
-def _follows_from_group(subjects: Sequence[Subject], column: str) -> bool:
+def follows_from_group(subjects: Sequence[Subject], column: str) -> bool:
     met = {(each.group, cell(each, column)) for each in subjects}
     return len(met) == len({group for group, _ in met}) and len({value for _, value in met}) == 2
 
 
-def _predicted_value(study: Study, column: str) -> str | None:
+def predicted_value(study: Study, column: str) -> str | None:
     """Of a column with two values: yes, or the group that is not the reference, or else the last."""
     if column in ("age", "bsa") or len(values := distinct_values(study.subjects, column)) != 2:
         return None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from myocohort.analyses.age.settings import AgeSettings
 from myocohort.analyses.age.stored_models import models_of
 from myocohort.outputs import words
-from myocohort.outputs.references import BRO, COMBAT, HOLM, MCLEOD
+from myocohort.outputs.references import BRO, COMBAT, MCLEOD
 from myocohort.outputs.results import Results
 
 _VARIANTS = {
@@ -56,8 +56,3 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
         f"are from {used.permutations:,} permutations and 95 % intervals from {used.bootstraps:,} "
         f"bootstrap resamples{', both within sites' if sites else ''}."
     )
-    if results.get("age_slopes"):
-        yield (
-            f"The measures and each segment's strain were regressed on {responses} within sites, with Holm's "
-            f"correction {cite(HOLM)}."
-        )

@@ -4,7 +4,7 @@ import numpy as np
 
 from myocohort.analyses.age import component_figures, fit_figures
 from myocohort.analyses.age.beating_heart import beating_blocks
-from myocohort.analyses.age.findings import between_groups, findings, prediction, slope_table
+from myocohort.analyses.age.findings import between_groups, findings, prediction
 from myocohort.analyses.age.generated_images import generated_figure
 from myocohort.analyses.age.stored_models import Model, models_of
 from myocohort.outputs import words
@@ -20,18 +20,16 @@ def section(results: Results) -> Section:
     age = results["age"]
     by_response = [models_of(results, response) for response in age.labels("response")]
     every, main = [model for models in by_response for model in models], models_of(results)
-    slopes = results.get("age_slopes")
     blocks: list[Block] = [
         *findings(results),
         *(_doubt(model) for model in main if not model("beats_baseline")),
         *beating_blocks(results, main),
-        *(slope_table(slopes, every) if slopes else ()),
         Text(
             f"Can {words.listed(models[0].what for models in by_response)} be told from how the left "
             "ventricle moves? Every error is a root mean square, from subjects that the model had not seen, "
             "and is set against a baseline that does not look at the heart at all."
         ),
-        *(prediction(model) for model in every if slopes and not model.yes),
+        *(prediction(model) for model in every if not model.yes),
         *(text for text, differs in between_groups(age) if not differs),
         *(_confounding(model) for model in every if model.has_sites and model("site_confounded")),
         _errors(every),

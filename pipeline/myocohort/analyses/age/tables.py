@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from myocohort.outputs.export.tables import per_subject
 from myocohort.outputs.results import Results
 from myocohort.outputs.tidy import Tidy
@@ -24,11 +22,3 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
     table.add(age, "subject_model", "model")
     table.add_all(age)
     yield "age_predictions", table.keep(table.values["model"] != "")
-    if slopes := results.get("age_slopes"):
-        for level, dims in (("measure", ("measure",)), ("segment", ("direction", "segment"))):
-            meaning = f"Each {level}'s slope against a response, between persons and within them"
-            table = Tidy.over(meaning, slopes, "model", "response", "basis", *dims)
-            table.add(slopes, "people")
-            for name in ("slope", "low", "high", "corrected_p"):
-                table.add(slopes, f"{level}_{name}", name)
-            yield f"age_slopes_{level}s", table.keep(np.isfinite(table.values["slope"]))

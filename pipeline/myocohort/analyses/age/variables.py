@@ -202,35 +202,3 @@ AGE = Group(
     "Motion against age by N-way partial least squares",
     (*_COORDINATES, *_SUBJECTS, *_ERRORS, *_SITES, *_FINAL_MODEL, *_TRAJECTORY),
 )
-
-BASES = ("between persons", "within persons")
-_BY_BASIS = (*_EACH, "basis")
-
-AGE_SLOPES = Group(
-    "age_slopes",
-    "The measures and each LV segment's end-systolic engineering strain against the age models' responses",
-    (
-        _MODEL,
-        _RESPONSE,
-        coordinate(
-            "basis", "`between persons`, from first visits, or `within persons`, from all their visits"
-        ),
-        coordinate("measure", "The measure, as in the group `measures`"),
-        coordinate("direction", "The direction of strain"),
-        coordinate("segment", "The AHA segment", "int64"),
-        Variable("people", _BY_BASIS, "1", "In the model; or with visits whose responses differ", "int64"),
-        *(
-            variable
-            for level, dims, units in (
-                ("measure", (*_BY_BASIS, "measure"), "as the measure, per unit of the response"),
-                ("segment", (*_BY_BASIS, "direction", "segment"), "%, per unit of the response"),
-            )
-            for variable in (
-                Variable(f"{level}_slope", dims, units, "The slope, within sites and routes"),
-                Variable(f"{level}_low", dims, units, "The lower end of its 95 % interval, not corrected"),
-                Variable(f"{level}_high", dims, units, "The upper end"),
-                Variable(f"{level}_corrected_p", dims, "1", f"By Holm's method, for the model's {level}s"),
-            )
-        ),
-    ),
-)

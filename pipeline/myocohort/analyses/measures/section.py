@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from myocohort.analyses.inference.answers import effects_of, measure_findings
 from myocohort.analyses.lv.strata import by_stratum
 from myocohort.analyses.measures.stored import measures_of
 from myocohort.arrays import BoolArray, FloatArray
@@ -98,16 +99,14 @@ def front_tables(results: Results) -> list[Table]:
 
 def _main(results: Results) -> list[MeasureByRoute]:
     """The measures that every study reports, and those that this one names as primary."""
-    compared, counted = results.get("comparisons"), results.counted
-    primary = compared("measure")[compared("primary")].tolist() if compared else []
-    every = by_route(results, counted)
+    primary = set(effects_of(results).query("family == 'primary measures'")["feature"])
+    every = by_route(results, results.counted)
     return [each for each in every if each.measure.main or each.measure.name in primary]
 
 
 def _differing(results: Results, rows: Sequence[MeasureByRoute]) -> list[int]:
     """The rows of the findings. A route by which only one group was measured has no part in them."""
-    compared, groups = results.get("comparisons"), results.by_group(results.counted)
-    found = compared("measure")[compared("finding").any(axis=0)].tolist() if compared else []
+    found, groups = set(measure_findings(results)["feature"]), results.by_group(results.counted)
     return [
         at
         for at, each in enumerate(rows)

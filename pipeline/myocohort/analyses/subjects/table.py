@@ -1,14 +1,19 @@
 """The table goes into the store, so that the results can be read without it."""
 
+from collections.abc import Sequence
+from typing import Annotated
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from myocohort.analyses.subjects.variables import SUBJECTS
-from myocohort.stages.stage import CohortStage, Run, Work
+from myocohort.arrays import Values
+from myocohort.cohort.schedule import scheduled_visits
+from myocohort.stages.arguments import Derived, Subjects
+from myocohort.stages.declaring import stage
 
 
-def plan(run: Run) -> Work:
-    subjects = run.study.subjects
+def _columns(subjects: Subjects, visits: Annotated[Sequence[str], Derived(scheduled_visits)]) -> Values:
     values: dict[str, ArrayLike] = {
         "subject": [each.name for each in subjects],
         "excluded": [each.exclude for each in subjects],
@@ -21,6 +26,7 @@ def plan(run: Run) -> Work:
         for column in ("participant", "visit"):
             values[column] = [getattr(each, column) or "" for each in subjects]
         values["later_visit"] = [each.later_visit for each in subjects]
+        values["scheduled_visit"] = list(visits)
 
     columns = dict.fromkeys(column for each in subjects for column in each.covariates)
     own = {"participant", "visit"} & values.keys()
@@ -35,7 +41,9 @@ def plan(run: Run) -> Work:
         values["number"] = np.array(
             [[each.covariates.get(name) for name in numbers] for each in subjects], float
         )
-    return Work({"table": values}, lambda _, writer: writer.write(values))
+    return values
 
 
-STAGE = CohortStage(SUBJECTS, "subjects", (), plan)
+@stage(writes=SUBJECTS, analysis="subjects", version=1)
+def subjects_table(table: Annotated[Values, Derived(_columns)]) -> Values:
+    return table

@@ -18,6 +18,7 @@ SUBJECTS = Group(
         Variable("repeat_of", _EACH, "1", "The subject of which this row is a second reading", "text"),
         Variable("participant", _EACH, "1", "The person, where the table has this column", "text"),
         Variable("visit", _EACH, "1", "The participant's visit, as in the table", "text"),
+        Variable("scheduled_visit", _EACH, "1", "The visit as it is compared; dates are counted off", "text"),
         Variable("later_visit", _EACH, "1", "Not the person's first visit, so in no mean or model", "bool"),
         Variable("numeric_column", ("numeric_column",), "1", "The table's other columns of numbers", "text"),
         Variable("number", ("subject", "numeric_column"), "as in the table", "Their values"),

@@ -1,1 +1,0 @@
-"""Comparing the groups of the table."""

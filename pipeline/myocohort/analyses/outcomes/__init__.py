@@ -1,1 +1,0 @@
-"""Measures against outcomes: numbers, yes or no, and times to an event."""

@@ -1,1 +1,0 @@
-"""People who were seen more than once."""
