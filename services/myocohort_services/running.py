@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import partial
 
 from myocohort import location
 from myocohort.analyses.catalogue import ANALYSES, all_stages
+from myocohort.analyses.migrating import migrate_store
+from myocohort.analyses.sharing.withdrawal import withdraw_departed
 from myocohort.analyses.study_file import load_study
 from myocohort.errors import InputError, RunError
 from myocohort.inputs.problems import refuse_if_any
@@ -22,12 +24,16 @@ from myocohort.stages.stage import LeftOut, Run, Stage
 from myocohort.store.layout import await_writes
 from myocohort.store.runs import Omissions, RunRecord, StageState
 from myocohort_services.backends.interface import Choice
+from myocohort_services.coordinator.lost_inputs import InputsLost
 from myocohort_services.coordinator.run_stages import preview, run_in_scratch, run_stages
 from myocohort_services.engine import LazyEngine, Progress
 
 
 class RunSummary(Omissions):
-    """What `myocohort run --json` prints. `kept` and `erased` name subjects who have left the table."""
+    """What `myocohort run --json` prints. `kept` and `erased` name subjects who have left the table.
+
+    After `--prune`, `withdrawn_codes` are those in shares of all who have been erased so far.
+    """
 
     store: str
     report: str | None
@@ -38,6 +44,7 @@ class RunSummary(Omissions):
     headlines: list[Headline]
     kept: list[str]
     erased: list[str]
+    withdrawn_codes: list[str]
 
 
 def run(
@@ -52,7 +59,8 @@ def run(
 ) -> RunSummary:
     """Compute what is not yet done of a study file or a subjects table.
 
-    `prune` erases the stored work of subjects who are no longer in the table. Returns what
+    `prune` erases the stored work of subjects who are no longer in the table, and the results from before a
+    migration. Returns what
     `myocohort run --json` prints: `store`, `report`, `stages`, `results` and their short `headlines`,
     `set_aside`, `left_out`, and the names of such subjects as `kept` or `erased`. Raises InputError if the
     study is refused, and RunError if it has to stop.
@@ -83,7 +91,13 @@ def run(
     if dry_run:
         outcome = preview(loaded, stages)
     else:
-        outcome = run_stages(loaded, stages, choice, progress, finish, prune=prune)
+        try:
+            outcome = run_stages(loaded, stages, choice, progress, finish, prune=prune)
+        except InputsLost:
+            # A migration that the run has begun needs no inputs to end.
+            with suppress(InputError), LazyEngine(choice, loaded.settings.tasks, progress) as engine:
+                migrate_store(loaded, engine)
+            raise
     return {
         "store": loaded.store,
         "report": report,
@@ -96,6 +110,7 @@ def run(
         "left_out": [asdict(entry) for entry in outcome.run.left_out],
         "kept": [] if prune else outcome.departed,
         "erased": outcome.departed if prune else [],
+        "withdrawn_codes": withdraw_departed(loaded, dry_run=dry_run) if prune else [],
     }
 
 

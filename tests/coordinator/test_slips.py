@@ -144,8 +144,7 @@ def test_results_of_another_table_or_other_settings_are_refused(study, tmp_path,
     assert named in command("status", study)[1]["changed"][0]
 
 
-@pytest.mark.parametrize("first_record", [False, True])
-def test_neither_report_nor_export_holds_a_path_or_needs_the_inputs(study, tmp_path, first_record):
+def test_neither_report_nor_export_holds_a_path_or_needs_the_inputs(study, tmp_path):
     store, reasons = (
         str(study.with_name("results.zarr")),
         [
@@ -159,11 +158,6 @@ def test_neither_report_nor_export_holds_a_path_or_needs_the_inputs(study, tmp_p
     entry = {"subject": "sim-0001", "analysis": "rv", "cause": "missing files"}
     record["set_aside"] = [entry | {"reason": each, "remedy": f"Remove {each}"} for each in reasons]
     record["left_out"] = [{"analysis": "groups", "reason": each} for each in reasons]
-    if first_record:
-        del record["origin"]
-        shutil.rmtree(f"{store}/bookkeeping/files/inputs")
-        record["settings"] = {name: record["settings"][name] for name in ("subjects", "store", "seed", "age")}
-        record["settings"]["groups"] = {"permutations": 99}
     write_record(store, record)
     shutil.rmtree(study.with_name("meshes"))
     assert (

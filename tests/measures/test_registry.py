@@ -88,19 +88,20 @@ def test_a_misspelt_name_is_an_error(monkeypatch):
         monkeypatch.delitem(MEASURES, name)
     misspelt = Measure("rv_x", "X", "ml", lambda hearts: hearts["volum"], meaning="X", plausible=(0, 1))
     monkeypatch.setitem(MEASURES, "rv_x", misspelt)
-    source = Source("rv", "meshes", xr.Dataset(), np.array([True]), ["volume"])
+    source = Source("rv", "meshes", xr.Dataset(), np.array([True]))
     with pytest.raises(KeyError, match="volum"):
         evaluate([source], xr.DataArray([2.0], {"subject": ["a"]}))
 
 
 def test_the_library_and_a_study_give_the_same_measures(small_study):
     row = pd.read_csv(small_study / "subjects.csv").iloc[4]
-    stored = myocohort.open_results(small_study / "results.zarr")["measures"].sel(subject=row["subject"])
+    results = myocohort.open_results(small_study / "results.zarr")
+    stored, details = (results[name].sel(subject=row["subject"]) for name in ("measures", "measure_details"))
     meshes = myocohort.read_meshes(small_study / row["lv_endo"])
     heart = myocohort.lv_motion(meshes, septum=row["septum"].split(), bsa=row["bsa"])
     for name in (name for name in MEASURES if name.startswith("lv_")):
         assert float(stored[name]) == pytest.approx(float(heart[name]), rel=1e-5, nan_ok=True), name
-        assert stored["missing"].sel(measure=name).values == heart[name].attrs.get("missing", "")
+        assert details["missing"].sel(measure=name).values == heart[name].attrs.get("missing", "")
 
 
 @pytest.mark.parametrize(

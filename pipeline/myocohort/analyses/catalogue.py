@@ -24,6 +24,7 @@ _FOLDERS = (
     "cine",
     "quality",
     "sharing",
+    "corrections",
 )
 _DECLARED = [import_module(f"{__package__}.{name}.analysis").ANALYSIS for name in _FOLDERS]
 ANALYSES: list[Analysis] = [each for own in _DECLARED for each in (own if isinstance(own, tuple) else [own])]

@@ -1,10 +1,12 @@
 """The study file with a table for each analysis."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import create_model
 
 from myocohort.analyses.catalogue import ANALYSES
+from myocohort.analyses.migrating import readable
 from myocohort.analyses.missing_codes import undeclared_codes
 from myocohort.cohort.schedule import with_later_visits_marked
 from myocohort.errors import InputError
@@ -32,17 +34,24 @@ def load_study(location: str) -> Study:
 def open_study(location: str) -> Study:
     """For a command that only reads results: the store must hold those of just this table and these settings.
 
-    What this release has learnt to refuse does not keep anyone from the results of an earlier one.
+    The `store` that is given back is a migrated copy, where the study's own has an older format.
     """
-    study, faults = _read(location)
-    if any(fault.cause in KEY_FAULTS for fault in faults):
-        refuse_if_any(faults)
+    study, faults = study_of_store(location)
     try:
         with reading(study.store, ANALYSES, study):
-            return study
+            pass
     except InputError:
         refuse_if_any(faults)
         raise
+    return replace(study, store=readable(study.store, StudyFile, study))
+
+
+def study_of_store(location: str) -> tuple[Study, list[InputError]]:
+    """With the faults of its table and shares, which keep nobody from results that were accepted once."""
+    study, faults = _read(location)
+    if any(fault.cause in KEY_FAULTS for fault in faults):
+        refuse_if_any(faults)
+    return study, faults
 
 
 def inspect_study(location: str) -> tuple[Study, list[InputError]]:

@@ -11,7 +11,7 @@ from myocohort.errors import InputError
 from myocohort.inputs.limits import MOST_SUBJECTS, require_within
 from myocohort.inputs.share.file import Share, read_share
 from myocohort.inputs.share.key import keys_in, read_key
-from myocohort.inputs.share.manifest import SharedRow
+from myocohort.inputs.share.manifest import VERSION, SharedRow
 from myocohort.inputs.subject import Covariate, Pooled, Subject
 from myocohort.inputs.table.columns import spelling_key
 from myocohort.inputs.table.missing_codes import MissingCodes, by_column, plain
@@ -112,7 +112,8 @@ def with_pooled(
 
 
 def _of_this_release(share: Share) -> Share:
-    if share.manifest.release != __version__:
+    """What differs in an earlier format is known, and is left out of the results."""
+    if share.manifest.version == VERSION and share.manifest.release != __version__:
         raise InputError(
             f"{share.location} was written by myocohort {share.manifest.release:.20}, and this is "
             f"{__version__}, which may measure differently.",

@@ -11,21 +11,16 @@ from myocohort.measures.declaration import ROUTES, Measure, Route
 from myocohort.measures.registry import MEASURES
 
 _VENTRICLES = {"rv": "right", "lv": "left"}
-_NOT_STORED = "The store was written by an earlier version. Run the study again to get it."
 
 
 @dataclass(frozen=True)
 class Source:
-    """What one route gives of one ventricle, `rv` or `lv`, for the subjects that it `has`.
-
-    `unstored` names the variables that are declared, but that an earlier version did not write.
-    """
+    """What one route gives of one ventricle, `rv` or `lv`, for the subjects that it `has`."""
 
     ventricle: str
     route: Route
     hearts: xr.Dataset
     has: BoolArray
-    unstored: Collection[str] = ()
 
 
 def evaluate(
@@ -71,13 +66,8 @@ def _from(source: Source, hearts: xr.Dataset, measure: Measure) -> tuple[xr.Data
     nothing = xr.DataArray(np.full(len(reasons), np.nan), dims="subject")
     if source.route not in measure.routes:
         return nothing, reasons + f"It cannot be had from {ROUTES[source.route]}."
-    try:
-        found = measure.compute(hearts).astype(float).transpose("subject", ...)
-        met = [np.broadcast_to(need.met(hearts).values, len(reasons)) for need in measure.needs]
-    except KeyError as error:
-        if not any(repr(name) in str(error).partition(".")[0] for name in source.unstored):
-            raise
-        return nothing, reasons + _NOT_STORED
+    found = measure.compute(hearts).astype(float).transpose("subject", ...)
+    met = [np.broadcast_to(need.met(hearts).values, len(reasons)) for need in measure.needs]
     reasons[~np.isfinite(found.values.reshape(len(reasons), -1)[:, 0])] = "The data do not determine it."
     for need, where in reversed(list(zip(measure.needs, met, strict=True))):
         reasons[~where] = need.reason

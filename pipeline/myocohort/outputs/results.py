@@ -100,7 +100,7 @@ class Results:
         return self._opened[name]
 
     def has(self, name: str) -> bool:
-        """A run by an earlier release leaves the groups that it does not know, which are then out of date."""
+        """A run of only some stages leaves the other groups as they are, perhaps out of date."""
         return name in self.record["stages"] and groups.is_complete(self.store, name)
 
     def __getitem__(self, name: str) -> Stored:
@@ -109,12 +109,12 @@ class Results:
         return found
 
     def stated(self, table: str) -> Mapping[str, Json]:
-        """A table of the study file, as it was run. An earlier release's record lacks what has come since."""
+        """A table of the study file, as it was run."""
         found = self.record["settings"].get(table)
         return found if isinstance(found, Mapping) else {}
 
     def settings_of(self, kind: type[TableKind]) -> TableKind:
-        """With defaults for what the record lacks. They are not checked: this release may refuse them."""
+        """With defaults for what the record lacks. They are not checked, so that any run can be read."""
         (table,) = (name for each in self.analyses for name, own in each.settings.items() if own is kind)
         return kind.model_construct(None, **self.stated(table))
 
@@ -213,18 +213,18 @@ def reading(store: str, analyses: Sequence[Presentation], study: Study | None = 
     was read may be half old and half new, and is refused then: publish it only after the block.
     """
     with location.reaching(store):
-        record = _finished(store)
+        record = finished_record(store)
         if study:
             require_same_study(study, record)
         try:
             yield Results(store, record, analyses)
         except Exception:
-            _require_same(store, record)
+            require_same_run(store, record)
             raise
-        _require_same(store, record)
+        require_same_run(store, record)
 
 
-def _finished(store: str) -> RunRecord:
+def finished_record(store: str) -> RunRecord:
     exists = root.exists(store)
     if exists and is_claimed(store):
         raise InputError(f"A run is writing {store}.", "Wait for it to end.", "store in use")
@@ -240,7 +240,7 @@ def _finished(store: str) -> RunRecord:
     return record
 
 
-def _require_same(store: str, record: RunRecord) -> None:
+def require_same_run(store: str, record: RunRecord) -> None:
     if not (latest := latest_record(store)) or latest["run"] != record["run"]:
         raise InputError(
             f"A run began to write {store} while it was being read.", "Try again after it.", "store in use"

@@ -20,6 +20,11 @@ class Column:
     source: str = ""
 
 
+def as_cells(values: NDArray[Any]) -> NDArray[Any]:
+    """A column of the subjects table, with its empty texts missing to pandas."""
+    return values if values.dtype.kind not in "OTU" else np.where(values == "", None, values.astype(object))
+
+
 @dataclass
 class Tidy:
     """`keys` name the dimensions whose every combination is a row."""
@@ -58,15 +63,14 @@ class Tidy:
         sizes = [len(labels) for labels in self.keys.values()]
         shape = [size if dim in dims else 1 for dim, size in zip(self.keys, sizes, strict=True)]
         values = values.astype(object) if declared.dtype == "text" else values
+        values = as_cells(values) if group.name == "subjects" else values
         name, values = name or variable, np.broadcast_to(values.reshape(shape), sizes).ravel()
         units = "" if declared.units == "1" else declared.units
         if declared.exported == "percent":
             name, values, units = f"{name}_percent", 100 * values, "%"
         where = "".join(f"; {dim}: {label}" for dim, label in picked.items())
         cells = pd.array(values, "Int64") if declared.exported == "whole" else values
-        # What an earlier release stored keeps the meaning that it had.
-        meaning = group.dataset.variables[variable].attrs["long_name"]
-        self.put(name, cells, Column(meaning + where, units, f"{group.name}/{variable}"))
+        self.put(name, cells, Column(declared.meaning + where, units, f"{group.name}/{variable}"))
 
     def add_each(self, group: Stored, pattern: str, *names: str) -> None:
         """A column of each name, from the variable that `pattern`, such as "pair_{}", makes of it."""

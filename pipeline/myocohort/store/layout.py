@@ -19,7 +19,7 @@ from zarr.storage import LocalStore, ObjectStore
 from myocohort import location, s3
 from myocohort.errors import InputError, RunError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Files that are not arrays are kept inside an empty array. zarr does not look there, so that listing
 # the whole hierarchy, as xarray.open_datatree does, meets nothing foreign.

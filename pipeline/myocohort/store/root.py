@@ -38,6 +38,11 @@ def exists(store: str) -> bool:
     return False
 
 
+def format_of(store: str) -> int:
+    """Of a store that `exists`."""
+    return read_json(f"{store}/zarr.json")["attributes"]["format_version"]
+
+
 def create(store: str) -> None:
     """Make an empty store, unless one is there."""
     if not exists(store):

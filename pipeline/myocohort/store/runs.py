@@ -11,11 +11,13 @@ class StudyOrigin(TypedDict):
     """The study file and the table, as seen from beside the store, and a digest of each column's cells.
 
     The study file stands for the table of a study that has only a `pool`. That has a digest for each share.
+    `stated` are the settings that the study file gave, as against those left at their defaults.
     """
 
     file: str
     table: str
     columns: dict[str, str]
+    stated: dict[str, Json]
     pool: NotRequired[dict[str, str]]
 
 
@@ -47,11 +49,12 @@ class RunRecord(Omissions):
     backend: str
     versions: dict[str, str]
     settings: dict[str, Json]
-    origin: NotRequired[StudyOrigin]
+    origin: StudyOrigin
     subjects: int
     stages: dict[str, StageState]
     progress: TasksEnded | None
     failure: NotRequired[str | None]
+    migrated_from: NotRequired[str]
     engine_started: NotRequired[bool]
 
 

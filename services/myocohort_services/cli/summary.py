@@ -51,6 +51,8 @@ def _departed(summary: "RunSummary", erased: str = "Erased") -> Iterator[str]:
         who = some_of(names, _MOST_SUBJECTS_SHOWN)
         work = f"the stored work of those who are no longer in the table ({who})"
         yield f"Kept: {work}. `run --prune` erases it." if summary["kept"] else f"{erased}: {work}."
+    if codes := summary["withdrawn_codes"]:
+        yield f"Send the centre a new share, and these codes of people to erase: {', '.join(codes)}."
 
 
 def run_summary(summary: "RunSummary") -> list[str]:

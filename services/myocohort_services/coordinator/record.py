@@ -10,7 +10,7 @@ from typing import Unpack
 
 from myocohort.stages.dataflow import Dataflow
 from myocohort.stages.stage import LeftOut, Stage
-from myocohort.store.ownership import origin_of
+from myocohort.store.origin import origin_of
 from myocohort.store.runs import (
     RunRecord,
     StageState,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from myocohort import location
+from myocohort.analyses.migrating import start_migration
 from myocohort.errors import InputError, RunError
 from myocohort.inputs.study import Study
 from myocohort.stages import cohort_step
@@ -16,6 +17,7 @@ from myocohort.stages.step import StageOutput, Step
 from myocohort.store import root
 from myocohort.store.claim import claim
 from myocohort.store.layout import await_writes
+from myocohort.store.migration import old_results
 from myocohort.store.ownership import require_own_store
 from myocohort.store.runs import RunRecord, StageState, latest_record
 from myocohort_services.backends.interface import Choice
@@ -60,6 +62,7 @@ def run_stages(
         waiting = partial(progress or (lambda *_: None), "Seconds until an earlier run's lease ends")
         with claim(study.store, study.settings.tasks.lease_seconds, waiting) as check_claim:
             require_own_store(study, latest_record(study.store))
+            start_migration(study.store)
             root.sweep(study.store)
             recorder = Recorder(flow, choice)
 
@@ -175,6 +178,7 @@ def _to_the_end(
         departed = retention.departed(run)
         if prune:
             retention.forget_departed(run, stages)
+            old_results.prune(store)
         retention.remove_unneeded(run, stages, {name: of.objects for name, of in flow.outputs.items() if of})
     except InputsLost:
         check_claim()

@@ -50,7 +50,7 @@ def section(results: Results) -> Section:
     if reference:
         who = f"the {reference.name} group" if results.table["group"].any() else "all subjects"
         caption += f" The reference is the plain mean ± SD of {who}."
-    if _norms(results):
+    if results.get("norms"):
         caption += (
             " The adjusted z allows for the size of the reference, and for age, sex, body surface area and "
             "site where these are known, so it does not follow from that mean and SD alone."
@@ -63,12 +63,6 @@ def section(results: Results) -> Section:
         caption += f" These are the first {_MOST_SUBJECTS:,} of {count:,}; the export lists them all."
     viewer = Viewer("subjects", "Find a subject", caption, partial(_data, results, reference))
     return Section("lookup", "Look up a subject", [viewer, *main_figure(results)], "Look up a subject")
-
-
-def _norms(results: Results) -> Stored | None:
-    """A store of an earlier version has none."""
-    norms = results.get("norms")
-    return norms if norms and "z" in norms else None
 
 
 def _reference(results: Results) -> Members | None:
@@ -86,13 +80,13 @@ def _data(results: Results, reference: Members | None) -> dict[str, object]:
                 digits,
                 _rounded(each.values, digits),
                 each.summary(reference) if reference else words.MISSING,
-                _rounded(_z(_norms(results), each, reference), 2),
+                _rounded(_z(results.get("norms"), each, reference), 2),
             )
         )
     return {
         "columns": list(_columns(results)),
         "measures": measures,
-        "score": "Adjusted z" if _norms(results) else "z",
+        "score": "Adjusted z" if results.get("norms") else "z",
         "unusual": _UNUSUAL_Z,
         "remarks": _remarks(results),
     }

@@ -51,11 +51,6 @@ def section(results: Results) -> Section | None:
         "segments, and strain is that of the model at end-systole. These values are not adjusted for site.",
         *(WHAT_IS_MEASURED[route] for route in routes),
     ]
-    if "cine" in routes and "stratum" not in motion:
-        introduction.append(
-            "These cines were tracked by version 0.2.0, without such views, so their longitudinal strain is "
-            "not to be relied on."
-        )
     blocks: list[Block] = [Text(" ".join(introduction)), _whole(motion, groups)]
     blocks += _bulls_eyes(motion, groups)
     return Section("motion", "Left ventricle", blocks)

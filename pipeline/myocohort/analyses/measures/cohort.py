@@ -1,34 +1,37 @@
 """The stage `measures`."""
 
+from typing import Annotated
+
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.measures.sources import SOURCE_GROUPS
 from myocohort.analyses.measures.stored import compute_measures
 from myocohort.analyses.measures.variables import MEASURED
+from myocohort.analyses.superseded import with_reasons
 from myocohort.measures.registry import MEASURES
-from myocohort.stages.engine import Engine
-from myocohort.stages.stage import CohortStage, Run, Work
-from myocohort.store.groups import open_group
-from myocohort.store.writing import GroupWriter
+from myocohort.stages.arguments import Derived, Subjects
+from myocohort.stages.declaring import stage
 
 
-def plan(run: Run) -> Work | None:
-    finished = {name: run.fingerprints[name] for name in SOURCE_GROUPS if name in run.fingerprints}
-    if not finished:
-        return None
-    subjects = run.study.subjects
-    bsa = xr.DataArray(
-        np.array([each.bsa for each in subjects], float), {"subject": [each.name for each in subjects]}
-    )
-
-    def compute(_: Engine, writer: GroupWriter) -> None:
-        writer.write(
-            compute_measures({name: open_group(writer.store, name, chunks=None) for name in finished}, bsa)
-        )
-
-    declared = [(name, each.unit, each.routes, each.version) for name, each in MEASURES.items()]
-    return Work({**finished, "measures": declared, "bsa": bsa.values}, compute)
+def _body_sizes(subjects: Subjects) -> dict[str, float | None]:
+    return {each.name: each.bsa for each in subjects}
 
 
-STAGE = CohortStage(MEASURED, "measures", SOURCE_GROUPS, plan)
+def _declared() -> list[object]:
+    return [(name, each.unit, each.routes, each.version) for name, each in MEASURES.items()]
+
+
+@stage(writes=MEASURED, analysis="measures", version=1)
+def measures(
+    rv: xr.Dataset | None,
+    motion: xr.Dataset | None,
+    cine: xr.Dataset | None,
+    superseded: xr.Dataset | None,
+    bsa: Annotated[dict[str, float | None], Derived(_body_sizes)],
+    declared: Annotated[list[object], Derived(_declared)],
+) -> xr.Dataset:
+    groups = {
+        name: each for name, each in (("rv", rv), ("motion", motion), ("cine", cine)) if each is not None
+    }
+    sizes = xr.DataArray(np.array(list(bsa.values()), float), {"subject": list(bsa)})
+    return with_reasons(compute_measures(groups, sizes), superseded)

@@ -9,16 +9,14 @@ from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.measures.variables import MEASURED
 from myocohort.analyses.rv.variables import RV
 from myocohort.measures.evaluation import Source, evaluate
-from myocohort.store.declaration import Group
 
-SOURCE_GROUPS = ("rv", "motion", "cine")
 _LABELLED = ("end_diastolic_volume", "end_systolic_volume", "wall_volume")
 
 
 def sources(groups: Mapping[str, xr.Dataset]) -> Iterator[Source]:
     """For each ventricle, the user's own surfaces or contours come before any tracking."""
     if (rv := groups.get("rv")) is not None:
-        yield Source("rv", "meshes", rv, rv["frames"].notnull().values, _unstored(RV, rv))
+        yield Source("rv", "meshes", rv, rv["frames"].notnull().values)
     for side in ("rv", "lv"):
         cine = groups.get("cine", xr.Dataset())
         if stored := {name: cine[f"{side}_{name}"] for name in _LABELLED if f"{side}_{name}" in cine}:
@@ -28,9 +26,9 @@ def sources(groups: Mapping[str, xr.Dataset]) -> Iterator[Source]:
                 has &= rv["frames"].isnull().values
             yield Source(side, "labels", xr.Dataset(stored), has)
     if (motion := groups.get("motion")) is not None:
-        routes, unstored = motion["route"].values, _unstored(MOTION, motion)
-        yield Source("lv", "meshes", motion, (routes != "") & (routes != "cine"), unstored)
-        yield Source("lv", "tracked", motion, routes == "cine", unstored)
+        routes = motion["route"].values
+        yield Source("lv", "meshes", motion, (routes != "") & (routes != "cine"))
+        yield Source("lv", "tracked", motion, routes == "cine")
 
 
 def with_measures(heart: xr.Dataset, group: str, bsa: float | None, **others: xr.Dataset) -> xr.Dataset:
@@ -61,7 +59,3 @@ def with_measures(heart: xr.Dataset, group: str, bsa: float | None, **others: xr
             about["by_definition"] = values.to_series().to_dict()
         measures[name] = ((), table[name].item(), MEASURED[name].attributes | about)
     return heart.assign(measures)
-
-
-def _unstored(group: Group, stored: xr.Dataset) -> list[str]:
-    return [each.name for each in group.variables if each.name not in stored]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import xarray as xr
 
-from myocohort.analyses.measures.sources import SOURCE_GROUPS, sources
+from myocohort.analyses.measures.sources import sources
 from myocohort.analyses.measures.variables import MEASURED
 from myocohort.errors import InputError
 from myocohort.measures.evaluation import evaluate
@@ -28,17 +28,11 @@ def compute_measures(groups: Mapping[str, xr.Dataset], bsa: xr.DataArray) -> xr.
 
 
 def measures_of(results: Results) -> xr.Dataset:
-    """The group `measures` or, for a store of an earlier version, what its other groups give."""
-    if stored := results.get(MEASURED.name):
-        if unknown := [name for name in stored.labels("measure") if name not in MEASURES]:
-            raise InputError(
-                f"{results.store} holds the measure `{unknown[0]}`, which is not declared here.",
-                "Use the installation that ran the study, or run it again with this one.",
-                "unknown measure",
-            )
-        return stored.dataset.load()
-    groups = {name: group.dataset for name in SOURCE_GROUPS if (group := results.get(name))}
-    found = compute_measures(groups, results["subjects"].dataset["bsa"])
-    for name, variable in found.variables.items():
-        variable.attrs = dict(MEASURED[str(name)].attributes)
-    return found
+    stored = results[MEASURED.name]
+    if unknown := [name for name in stored.labels("measure") if name not in MEASURES]:
+        raise InputError(
+            f"{results.store} holds the measure `{unknown[0]}`, which is not declared here.",
+            "Use the installation that ran the study, or run it again with this one.",
+            "unknown measure",
+        )
+    return stored.dataset.load()

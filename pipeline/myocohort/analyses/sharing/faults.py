@@ -11,6 +11,7 @@ from myocohort.inputs.limits import MOST_FRAMES
 from myocohort.inputs.share.file import Share, unusable
 from myocohort.inputs.share.manifest import Part
 from myocohort.inputs.study import Study
+from myocohort.store.migration.released import shared_variables
 
 
 def faults(study: Study) -> Iterator[InputError]:
@@ -57,4 +58,8 @@ def _is_as_declared(share: Share, part: Part) -> bool:
         sizes |= {"definition": len(DEFINITIONS), "measure": len(MEASURES), "phase": len(PHASES)}
         sizes |= {"region": len(WHOLES) + len(template.zone), "point": len(template.point_zone)}
     words = {frozenset(row.results[part]) for row in share.manifest.subjects if part in row.results}
-    return layout == layout_of(part, sizes) and words <= {frozenset(words_of(part))}
+    declared, texts = layout_of(part, sizes), set(words_of(part))
+    if (held := shared_variables(share.manifest, part)) is not None:
+        declared = {name: declared[name] for name in held if name in declared}
+        layout, texts = {name: layout[name] for name in declared if name in layout}, texts.intersection(held)
+    return layout == declared and words <= {frozenset(texts)}

@@ -1,6 +1,8 @@
 """The group `pool`: whose results came from which share, and what the report says of that."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Annotated
 
 from myocohort.analyses.sharing.columns import named_columns
 from myocohort.cohort.columns import cell
@@ -8,8 +10,9 @@ from myocohort.inputs.study import Study
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Text
 from myocohort.outputs.results import Results
-from myocohort.stages.engine import Engine
-from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
+from myocohort.stages.arguments import Derived
+from myocohort.stages.declaring import stage
+from myocohort.stages.stage import LeftOut, StageNotes
 from myocohort.store.declaration import SUBJECT, Group, Variable
 from myocohort.store.writing import GroupWriter
 
@@ -20,20 +23,23 @@ POOL = Group(
 )
 
 
-def plan(run: Run) -> Work | None:
-    if not run.study.pool:
-        return None
-    subjects, lacking = run.study.subjects, list(_lacking_columns(run.study))
-    values = {
-        "subject": [each.name for each in subjects],
-        "share": [each.pooled.share.name if each.pooled else "" for each in subjects],
-    }
+@dataclass(frozen=True)
+class _Origins:
+    subjects: list[str]
+    shares: list[str]
+    lacking: list[LeftOut]
 
-    def compute(_: Engine, writer: GroupWriter) -> Findings:
-        writer.write(values)
-        return Findings(left_out=lacking)
 
-    return Work({"shares": values, "columns": lacking}, compute)
+def _origins(study: Study) -> _Origins | None:
+    names = [each.name for each in study.subjects]
+    shares = [each.pooled.share.name if each.pooled else "" for each in study.subjects]
+    return _Origins(names, shares, list(_lacking_columns(study))) if study.pool else None
+
+
+@stage(writes=POOL, analysis="pool", version=1, screening=True)
+def pool(origins: Annotated[_Origins, Derived(_origins)], writer: GroupWriter) -> StageNotes:
+    writer.write({"subject": origins.subjects, "share": origins.shares})
+    return StageNotes(left_out=origins.lacking)
 
 
 def _lacking_columns(study: Study) -> Iterator[LeftOut]:
@@ -64,6 +70,3 @@ def methods(results: Results, _: Callable[..., str]) -> Iterator[str]:
 
 def _pooled(results: Results) -> str:
     return words.counted(int((results.pooled & results.table["counted"]).sum()), "subject")
-
-
-STAGE = CohortStage(POOL, "pool", (), plan, screening=True)

@@ -6,16 +6,13 @@ from collections.abc import Sequence
 from myocohort.analyses.sharing.columns import ALWAYS, dated_columns, revealing_cells
 from myocohort.analyses.sharing.dates import may_be_date
 from myocohort.cohort.columns import cell
-from myocohort.cohort.schedule import NUMBERED_DATE, visit_times
+from myocohort.cohort.schedule import EARLIEST_YEAR, NUMBERED_DATE, visit_times
 from myocohort.inputs.problems import refuse_if_any
 from myocohort.inputs.share.key import ShareKey
 from myocohort.inputs.share.manifest import SharedRow
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.numbers import number
-
-# From here on, a visit's number may be a year, or a spreadsheet's day.
-_EARLIEST_YEAR = 1900
 
 
 def shared_rows(
@@ -66,7 +63,7 @@ def _on_one_line(value: float | str | None) -> float | str | None:
 def _visits(study: Study) -> dict[str, str]:
     """Each subject's visit. Dates are counted off within each person, as the analysis of visits does."""
     visited = {each.name: each.visit for each in study.subjects if each.participant and each.visit}
-    if not any(may_be_date(visit) or (number(visit) or 0) >= _EARLIEST_YEAR for visit in visited.values()):
+    if not any(may_be_date(visit) or (number(visit) or 0) >= EARLIEST_YEAR for visit in visited.values()):
         return visited
     times = visit_times(study)
     people: dict[str | None, list[Subject]] = defaultdict(list)

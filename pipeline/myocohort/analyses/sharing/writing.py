@@ -65,9 +65,9 @@ def share_study(study: Study, analyses: Sequence[Presentation], file: str, keep_
 
 
 def _groups(results: Results) -> dict[Part, xr.Dataset]:
-    if results.record["versions"]["myocohort"] != __version__:
+    if results.record["versions"]["myocohort"] != __version__ or "migrated_from" in results.record:
         raise InputError(
-            f"The results in {results.store} are those of another release.",
+            "The study's results were measured by another release.",
             "Run the study again, so that every site's are measured alike.",
             "results of another release",
         )

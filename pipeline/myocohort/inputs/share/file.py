@@ -22,6 +22,7 @@ from myocohort.inputs.problems import unreadable
 from myocohort.inputs.share.manifest import FORMAT, VERSION, Layout, Manifest, Part, record_type
 
 _MANIFEST = "share.json"
+_READ = tuple(range(1, VERSION + 1))
 
 
 @dataclass(frozen=True)
@@ -125,10 +126,10 @@ def unusable(file: str, why: str) -> InputError:
 
 def _manifest(archive: zipfile.ZipFile, file: str) -> Manifest:
     found = json.loads(_member(archive, _MANIFEST, MOST_MANIFEST_BYTES))
-    if isinstance(found, dict) and found.get("format") == FORMAT and found.get("version") != VERSION:
+    if isinstance(found, dict) and found.get("format") == FORMAT and found.get("version") not in _READ:
         raise InputError(
             f"{file} is in version {found.get('version')!r:.20} of the format, and this release reads "
-            f"version {VERSION}.",
+            f"up to version {VERSION}.",
             "Use the same release of myocohort at every site.",
             "share of another version",
         )

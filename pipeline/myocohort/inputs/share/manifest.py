@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from myocohort.inputs.limits import MOST_CELLS, MOST_COLUMNS, MOST_POINTS, MOST_SUBJECTS
 
 FORMAT: Final = "myocohort share"
-VERSION = 1
+VERSION = 2
 FEWEST_IN_SHAPE = 5
 LONGEST_TEXT = 2000
 

@@ -7,9 +7,10 @@ import pandas as pd
 
 from myocohort.outputs.results import Results
 from myocohort.outputs.stored import Stored
-from myocohort.outputs.tidy import Column, Tidy
+from myocohort.outputs.tidy import Column, Tidy, as_cells
 
 _ABOUT_A_SUBJECT = ("site", "group", "sex", "age", "bsa", "repeat_of", "participant", "visit", "later_visit")
+_COUNTED = Column("Enters means and models: each person once, by their first visit and reading")
 _OMITTED = {
     "subject": "The subject",
     "analysis": "The analysis",
@@ -39,6 +40,7 @@ def _subjects(results: Results) -> Tidy:
         "A row for each row of the subjects table. An empty cell is no result", subjects, "subject"
     )
     table.add_all(subjects)
+    table.put("counted", results.counted, _COUNTED)
     measured = Tidy("", table.keys)
     for each in results.shown:
         each.subject_columns(results, measured)
@@ -47,7 +49,7 @@ def _subjects(results: Results) -> Tidy:
             while name in table.values or name in measured.values:
                 name = f"table_{name}"
             entry = Column("As in the subjects table", source=f"subjects/{variable}")
-            table.put(name, subjects(variable)[:, position].tolist(), entry)
+            table.put(name, as_cells(subjects(variable)[:, position]).tolist(), entry)
     return replace(table, values=table.values | measured.values, columns=table.columns | measured.columns)
 
 
@@ -56,6 +58,8 @@ def per_subject(results: Results, meaning: str, group: Stored, *dims: str, **ren
     table = Tidy.over(meaning, group, "subject", *dims, **renamed)
     for name in _ABOUT_A_SUBJECT:
         table.add(results["subjects"], name)
+    rows_each = len(table.values["subject"]) // len(results.counted)
+    table.put("counted", results.counted.repeat(rows_each), _COUNTED)
     return table
 
 

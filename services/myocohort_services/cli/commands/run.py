@@ -29,7 +29,10 @@ def run(
     ] = False,
     prune: Annotated[
         bool,
-        typer.Option("--prune", help="Erase the stored work of subjects who are no longer in the table."),
+        typer.Option(
+            "--prune",
+            help="Erase subjects who are no longer in the table, and results from before a migration.",
+        ),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:

@@ -1,0 +1,1 @@
+"""Saying which values of an earlier release enter no result."""
