@@ -5,9 +5,10 @@ import pytest
 
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages import assembly
+from myocohort.stages.in_process import InProcess
 from myocohort.store import root
 from myocohort.store.declaration import Group, Variable
-from myocohort.store.groups import open_unchecked
+from myocohort.store.groups import inventory, open_unchecked
 from myocohort.store.writing import GroupWriter
 from myocohort_services.backends.interface import Choice
 from myocohort_services.engine import LazyEngine
@@ -46,3 +47,34 @@ def test_every_subject_is_in_its_row_and_a_small_variable_is_one_file(
     np.testing.assert_array_equal(found["field"], expected[:, None].repeat(200, axis=1))
     assert found["name"].values.tolist() == [f"0{given[0]}" if given else "" for given in rows]
     assert [len(found[name].chunks[0]) for name in names] == [1, 1, chunks]
+
+
+@pytest.mark.parametrize(
+    ("now", "made"),
+    [
+        (range(14), range(8, 14)),
+        ([*range(5), 50, *range(6, 10)], [4, 50, 6, 7]),
+        (range(6), [4, 5]),
+        ([7], [7]),
+    ],
+    ids=["added", "changed", "removed", "one left"],
+)
+def test_only_chunks_with_a_changed_subject_are_made_again(tmp_path, monkeypatch, now, made):
+    monkeypatch.setattr(assembly, "_MOST_SUBJECTS", 4)
+    names, sizes, asked = [each.name for each in GROUP.variables], {"frame": 3, "point": 200}, []
+
+    def make(store, numbers):
+        root.create(store := str(tmp_path / store))
+        asked.clear()
+        writer, rows = GroupWriter.begin(store, GROUP, intact=True), [(each,) for each in numbers]
+        assembly.assemble(
+            InProcess(), writer, lambda n: asked.append(n) or row(n), rows, names, sizes, keys=rows
+        )
+        return open_unchecked(store, "test").load(), inventory(store, "test")
+
+    make("resumed", range(10))
+    resumed, files = make("resumed", now)
+    assert asked == list(made)
+    fresh, fresh_files = make("fresh", now)
+    assert resumed.equals(fresh)
+    assert files == fresh_files

@@ -7,12 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from myocohort.arrays import Arrays, Values
+from myocohort.fingerprint import fingerprint
 from myocohort.stages.engine import Engine, Task
 from myocohort.store.writing import GroupWriter, missing_value, numpy_dtype
 
 RowFunction: TypeAlias = Callable[..., Values]
 
-_TASK_BYTES = 96 * 2**20
+_TASK_BYTES = 32 * 2**20
 _MOST_SUBJECTS = 256
 # A variable with less than this for each subject would make many tiny files. The coordinator writes it whole.
 _SMALL_BYTES = 1024
@@ -25,30 +26,57 @@ def assemble(
     arguments: Sequence[tuple[Any, ...] | None],
     names: Collection[str],
     sizes: Mapping[str, int],
-) -> None:
-    """Fill the variables `names`, whose first dimension is `subject`, one task to a chunk.
+    *,
+    keys: Sequence[object] | None = None,
+    label: str | None = None,
+) -> int:
+    """Fill the variables `names`, which start with `subject`, one task to a chunk. Gives a chunk's size.
 
     `arguments` has an entry for each subject of the table: None where there is no result, else what the
     module-level function `row` takes to give that subject's values. `sizes` has the other dimensions.
     Values that are absent or shorter, as with fewer frames, are padded as missing. A name that the
     group does not declare is an error.
+
+    `keys` has all that each subject's values depend on. A chunk with the same keys is not made again.
     """
     shapes = {name: tuple(sizes[dim] for dim in writer.group[name].dims[1:]) for name in names}
     each = {
         name: math.prod(shape) * numpy_dtype(writer.group[name]).itemsize for name, shape in shapes.items()
     }
     large, total = [name for name in names if each[name] >= _SMALL_BYTES], sum(each.values())
-    most = max(1, min(_TASK_BYTES // total, _MOST_SUBJECTS))
-    # Evenly, since zarr pads a short last chunk to the size of the others.
-    chunk = math.ceil(len(arguments) / math.ceil(len(arguments) / most))
-    writer.allocate(large, {**sizes, "subject": len(arguments)}, chunk)
-    memory = (3 * chunk + 4) * total
+    chunk = max(1, min(_TASK_BYTES // total, _MOST_SUBJECTS, len(arguments)))
+    chunks = [slice(start, start + chunk) for start in range(0, len(arguments), chunk)]
+    made_from = [fingerprint(keys[rows], shapes, chunk) for rows in chunks] if keys else []
+    same = [rows for rows, now, kept in zip(chunks, made_from, writer.kept, strict=False) if now == kept]
+    small = _missing(writer, len(arguments), {name: shapes[name] for name in names if name not in large})
+    if same:
+        writer.resize(large, len(arguments))
+        for name, values in small.items():
+            before = writer.read(name)
+            for rows in same:
+                values[rows] = before[rows]
+    else:
+        writer.allocate(large, {**sizes, "subject": len(arguments)}, chunk)
+    changed, memory = [rows for rows in chunks if rows not in same], (3 * chunk + 4) * total
     tasks = [
-        Task(_write_chunk, (writer, start, row, arguments[start : start + chunk], shapes, large), memory)
-        for start in range(0, len(arguments), chunk)
+        Task(_write_chunk, (writer, rows.start, row, arguments[rows], shapes, large), memory)
+        for rows in changed
     ]
-    small = engine.run(f"Assembling {writer.group.name}", tasks)
-    writer.write({name: np.concatenate([block[name] for block in small]) for name in small[0]})
+    for rows, block in zip(changed, engine.run(label or f"Storing {writer.group.name}", tasks), strict=True):
+        for name, values in small.items():
+            values[rows] = block[name]
+    writer.write(small)
+    if keys:
+        writer.record_chunks(names, made_from)
+    return chunk
+
+
+def _missing(writer: GroupWriter, subjects: int, shapes: Mapping[str, tuple[int, ...]]) -> Arrays:
+    group = writer.group
+    return {
+        name: np.full((subjects, *shape), missing_value(group[name]), numpy_dtype(group[name]))
+        for name, shape in shapes.items()
+    }
 
 
 def _write_chunk(
@@ -60,12 +88,7 @@ def _write_chunk(
     large: Collection[str],
 ) -> Arrays:
     """Store these subjects' `large` variables, and give back the others."""
-    block = {
-        name: np.full(
-            (len(arguments), *shape), missing_value(writer.group[name]), numpy_dtype(writer.group[name])
-        )
-        for name, shape in shapes.items()
-    }
+    block = _missing(writer, len(arguments), shapes)
     declared = {variable.name for variable in writer.group.variables}
     for index, given in enumerate(arguments):
         values = {} if given is None else row(*given)

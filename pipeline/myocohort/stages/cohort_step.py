@@ -24,9 +24,7 @@ def plan(stage: CohortStage, run: Run, engine: Engine) -> Step:
 
     parts, before = digests(work.inputs), groups.attributes(store, stage.name)
     unchanged = before.get("inputs") == parts
-    current = (
-        unchanged and not groups.is_damaged(store, stage.name) and not groups.is_altered(store, stage.name)
-    )
+    current = unchanged and groups.is_intact(store, stage.name)
     declined: list[LeftOut] = []
 
     def carry_out(check_claim: Callable[[], None]) -> None:
@@ -34,7 +32,8 @@ def plan(stage: CohortStage, run: Run, engine: Engine) -> Step:
             if not groups.is_complete(store, stage.name):
                 groups.annotate(store, stage.name, complete=True)
             return
-        writer = GroupWriter.begin(store, stage.group)
+        intact = "chunks" in before and groups.is_intact(store, stage.name)
+        writer = GroupWriter.begin(store, stage.group, intact=intact)
         try:
             notes = work.compute(engine, writer) or StageNotes()
         except CannotCompute as reason:

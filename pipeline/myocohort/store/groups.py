@@ -1,6 +1,7 @@
 """The groups of a store, one to a stage: opening one, and the record of whether it is finished and whole."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any, TypedDict
 
@@ -27,6 +28,7 @@ class GroupRecord(TypedDict, total=False):
     findings: Omissions
     inventory: str
     etags: str
+    chunks: dict[str, list[str]]
 
 
 def open_group(store: str, name: str, **options: Any) -> xr.Dataset:
@@ -99,6 +101,13 @@ def is_altered(store: str, name: str) -> bool:
     return not all(is_sound(location.read_bytes(f"{store}/{chunk}")) for chunk in chunks)
 
 
+def is_intact(store: str, name: str) -> bool:
+    """Whether a group was finished, and has every chunk as it was written."""
+    return (
+        "inventory" in attributes(store, name) and not is_damaged(store, name) and not is_altered(store, name)
+    )
+
+
 def require_intact(store: str, name: str) -> None:
     if is_damaged(store, name):
         raise damaged(store, name)
@@ -111,11 +120,16 @@ def annotate(store: str, name: str, **changes: object) -> None:
     write_json(f"{store}/{name}/zarr.json", metadata)
 
 
-def remove(store: str, name: str) -> None:
-    """Delete a group, its record of completion first."""
+def remove(store: str, name: str, keep: Collection[str] = ()) -> None:
+    """Delete a group, its record of completion first, except for the variables to `keep`."""
     folder = f"{store}/{name}"
-    if not location.list_folder(folder):
+    if not (entries := location.list_folder(folder)):
         return
     root.drop_index(store)
     location.delete(f"{folder}/zarr.json")
-    location.delete_folder(folder)
+    for each in (
+        [entry.location for entry in entries if entry.is_folder and entry.name not in keep]
+        if keep
+        else [folder]
+    ):
+        location.delete_folder(each)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -27,19 +27,43 @@ _CHUNK_BYTES = 8 * 2**20
 
 @dataclass(frozen=True)
 class GroupWriter:
-    """Writes the declared variables of one unfinished group. It can be passed to tasks."""
+    """Writes the declared variables of one unfinished group. It can be passed to tasks.
+
+    `kept` has the key of each chunk of subjects that is still there from the group's last making.
+    """
 
     store: str
     group: Group
     attempt: str
+    kept: tuple[str, ...] = ()
 
     @classmethod
-    def begin(cls, store: str, group: Group) -> "GroupWriter":
-        """Replace whatever is there with an empty group that is marked unfinished."""
-        remove(store, group.name)
+    def begin(cls, store: str, group: Group, *, intact: bool = False) -> "GroupWriter":
+        """Replace whatever is there with a group that is marked unfinished.
+
+        Of one that is `intact`, the variables stay whose chunks were recorded by `record_chunks`.
+        """
+        recorded = attributes(store, group.name).get("chunks") if intact else None
+        remove(store, group.name, keep=recorded["variables"] if recorded else ())
         attempt = os.urandom(8).hex()
         annotate(store, group.name, title=group.meaning, complete=False, attempt=attempt)
-        return cls(store, group, attempt)
+        return cls(store, group, attempt, tuple(recorded["keys"]) if recorded else ())
+
+    def record_chunks(self, names: Collection[str], keys: Sequence[str]) -> None:
+        """Say what each chunk of subjects of these variables was made from."""
+        annotate(self.store, self.group.name, chunks={"variables": sorted(names), "keys": keys})
+
+    def read(self, name: str, rows: slice = slice(None)) -> NDArray[Any]:
+        """What has been written of a variable, or kept."""
+        with location.reaching(self.store):
+            return _open(self, name)[rows]
+
+    def resize(self, names: Collection[str], subjects: int) -> None:
+        """Let kept variables take so many subjects."""
+        self._check_attempt()
+        with location.reaching(self.store):
+            for array in (_open(self, name) for name in names):
+                array.resize((subjects, *array.shape[1:]))
 
     def write(self, values: xr.Dataset | Values) -> None:
         """Store whole variables and coordinates. Plain arrays are in the declared order of dimensions."""
@@ -122,13 +146,15 @@ class GroupWriter:
             )
 
 
-@lru_cache(maxsize=128)
-def _allocated(writer: GroupWriter, name: str) -> Any:
-    """A worker opens a variable once for each attempt at its group."""
+def _open(writer: GroupWriter, name: str) -> Any:
     path = f"{writer.group.name}/{name}"
     array = zarr.open_array(zarr_store(writer.store), path=path, mode="r+", zarr_format=3)
     # Looking for chunks that hold nothing costs more than writing the few that there are.
     return array.with_config({"write_empty_chunks": True})
+
+
+# A worker opens a variable once for each attempt at its group.
+_allocated = lru_cache(maxsize=128)(_open)
 
 
 def missing_value(variable: Variable) -> float | int | bool | str:

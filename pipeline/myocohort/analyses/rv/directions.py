@@ -1,52 +1,51 @@
 """Each subject's longitudinal directions, which fix its strain, with the landmarks of its mesh.
 
-They take most of the time. The strain at every point and frame follows from them in the stage `rv`, more
-quickly than it could be written to an object and read back. This stage's `_METHOD` stands for both steps.
+They take most of the time, and outlast a change of the zones. The stage `rv` measures strain along them.
 """
 
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
 
 from myocohort.analyses.rv.mapped import MappedSubject, mapped_subjects
 from myocohort.arrays import Values
 from myocohort.errors import about
 from myocohort.inputs.subject import Subject
-from myocohort.stages.engine import Task
-from myocohort.stages.stage import Job, Run, SubjectStage
-from myocohort.store.objects import Result
+from myocohort.stages.arguments import Derived
+from myocohort.stages.declaring import subject_stage
 from myocohort.strain.directions import DEFINITIONS
 
 _METHOD = 1
 
 
-def plan(run: Run) -> Callable[[Subject], Job | None]:
-    prepared = run.results.get("rv_prepare", {})
-    walls: dict[Result | None, tuple[str, int]] = {}
-    everyone = cache(partial(mapped_subjects, run))
+@dataclass(frozen=True)
+class _Wall:
+    """A subject's wall. `digest` is that of its mesh and its apex."""
 
-    def job(subject: Subject) -> Job | None:
-        if subject.name not in prepared:
-            return None
-        joined = everyone()[subject.name]
-        if joined.mapping not in walls:
-            walls[joined.mapping] = joined.wall_digest_and_size()
-        digest, points = walls[joined.mapping]
-        inputs = {
-            "method": _METHOD,
-            "surface": joined.surface.prepared.key,
-            "apex or valves": digest,
-            "definitions": tuple(DEFINITIONS),
-        }
-        return Job(inputs, Task(find_directions, (joined,), 256 * 2**20 + 20_000 * points))
+    subject: MappedSubject
+    digest: str
+    points: int
 
-    return job
+    def __fingerprint__(self) -> object:
+        return self.subject.surface.prepared, self.digest
 
 
-def find_directions(joined: MappedSubject) -> Values:
-    with about("rv"):
-        return {"longitudinal_direction": joined.route("ed_points").directions}
+def _walls(everyone: Annotated[Mapping[str, MappedSubject], Derived(mapped_subjects)]) -> dict[str, _Wall]:
+    examples = {each.mapping: each for each in everyone.values()}
+    facts = {mapping: each.wall_digest_and_size() for mapping, each in examples.items()}
+    return {name: _Wall(each, *facts[each.mapping]) for name, each in everyone.items()}
 
 
-STAGE = SubjectStage(
-    "rv_strain", "rv", ("rv_prepare", "rv_template", "rv_mapping"), plan, label="Measuring strain"
+def _wall(subject: Subject, walls: Annotated[Mapping[str, _Wall], Derived(_walls)]) -> _Wall | None:
+    return walls.get(subject.name)
+
+
+@subject_stage(
+    analysis="rv",
+    version=(_METHOD, tuple(DEFINITIONS)),
+    label="Finding the directions of strain",
+    memory=lambda wall: 256 * 2**20 + 20_000 * wall.points,
 )
+def rv_strain(wall: Annotated[_Wall, Derived(_wall)]) -> Values:
+    with about("rv"):
+        return {"longitudinal_direction": wall.subject.route("ed_points").directions}

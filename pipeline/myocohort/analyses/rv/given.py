@@ -1,14 +1,13 @@
 """Measuring other subjects as a finished study measured its own."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from myocohort.analyses.rv import mapping, template
 from myocohort.analyses.rv.mapped import shared_meshes
 from myocohort.analyses.rv.stored_template import read_template
+from myocohort.stages.declaring import with_arguments
 from myocohort.stages.stage import Stage
 
 
@@ -18,8 +17,8 @@ def with_template_of(store: str, stages: Sequence[Stage]) -> list[Stage]:
         # A pool of small sites has no shape to map to.
         return list(stages)
     changed: list[Stage] = [
-        replace(template.STAGE, plan=partial(template.plan, given=given)),
-        replace(mapping.STAGE, plan=partial(mapping.plan, known=shared_meshes(store))),
+        with_arguments(template.rv_template, given=given),
+        with_arguments(mapping.rv_mapping, known=shared_meshes(store)),
     ]
     by_name = {each.name: each for each in changed}
     return [by_name.get(each.name, each) for each in stages]

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
+import xarray as xr
 
 from myocohort.analyses.rv.mean_shape import local_mean
 from myocohort.analyses.rv.meshes import PreparedSurface
 from myocohort.analyses.rv.route import OnTemplate, RightRoute
-from myocohort.analyses.rv.stored_template import MeshMember, read_members, read_template
+from myocohort.analyses.rv.stored_template import MeshMember, members_in, template_in
 from myocohort.arrays import FloatArray, Points, Values
-from myocohort.errors import about
 from myocohort.fingerprint import fingerprint
 from myocohort.geometry.locating import SurfacePlaces
-from myocohort.stages.stage import Run
+from myocohort.stages.arguments import Objects
 from myocohort.store.groups import open_unchecked
 from myocohort.store.objects import Result, Shelf
 from myocohort.strain.mapping.correspondence import Correspondence
@@ -33,6 +33,10 @@ class MappedSubject:
     mesh_name: str
     template: Template
     mapping: Result | None
+
+    def __fingerprint__(self) -> object:
+        """The template's shape acts only through the mapping."""
+        return self.surface, self.source, self.mesh_name, self.template.anatomy, self.mapping
 
     @property
     def mapped(self) -> MappedWall:
@@ -60,11 +64,11 @@ class MappedSubject:
         placed = OnTemplate(self.template, mapped, self.surface.numbers(mapped.wall.kept))
         return RightRoute(self.surface.prepared.load(*needed), placed, directions)
 
-    def row(self, measured: Result, mean_shape: Points, bsa: float | None) -> Values:
-        """Its variables of the group `rv`. `measured` is its object of the stage `rv_strain`."""
+    def row(self, measured: Result, bsa: float | None) -> Values:
+        """Its variables of `rv` that follow from no mean. `measured` is its object of `rv_strain`."""
         route = self.route(directions=measured.load()["longitudinal_direction"])
         return {
-            **route.variables(bsa, mean_shape),
+            **route.variables(bsa, None),
             "file_units": route.prepared["file_units"],
             "mesh_source": self.source,
             "mesh_name": self.mesh_name,
@@ -83,19 +87,26 @@ def own_route(store: str, keys: Sequence[str], template: Template) -> RightRoute
     return MappedSubject(surface, "", "", template, Result(Shelf(store, "rv_mapping"), keys[2])).route()
 
 
-def surface_of(name: str, member: MeshMember, run: Run) -> PreparedSurface:
-    prepared = run.results["rv_prepare"]
+def surface_of(name: str, member: MeshMember, prepared: Objects) -> PreparedSurface:
     return PreparedSurface(prepared[name], prepared[member.example] if member.renumbered else None)
 
 
-def mapped_subjects(run: Run) -> dict[str, MappedSubject]:
+def mapped_subjects(
+    rv_prepare: Objects, rv_template: xr.Dataset, rv_mapping: Objects | None
+) -> dict[str, MappedSubject]:
     """Everyone who has the template's mesh or has been mapped to it."""
-    template, mappings = read_template(run.study.store), run.results.get("rv_mapping", {})
+    if not (members := members_in(rv_template)):
+        return {}
+    template, mappings = template_in(rv_template), rv_mapping or {}
     return {
         name: MappedSubject(
-            surface_of(name, member, run), member.source, member.mesh_name, template, mappings.get(name)
+            surface_of(name, member, rv_prepare),
+            member.source,
+            member.mesh_name,
+            template,
+            mappings.get(name),
         )
-        for name, member in read_members(run.study.store).items()
+        for name, member in members.items()
         if name in mappings or not member.mapped
     }
 
@@ -122,15 +133,7 @@ def map_mesh(
     return mapped, shape[np.searchsorted(opened.kept, mapped.wall.kept)]
 
 
-def mapping_object(
-    template: Template,
-    example: Result,
-    surfaces: Sequence[PreparedSurface],
-    valves: Landmarks,
-    known: Sequence[MappedWall],
-) -> Values:
-    with about("rv"):
-        mapped = map_mesh(template, example, surfaces, valves, known)[0]
+def mapping_object(mapped: MappedWall) -> Values:
     arrays = {
         f"{part}.{name}": value
         for part in ("wall", "zones")

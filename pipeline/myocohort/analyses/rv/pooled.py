@@ -13,7 +13,7 @@ from myocohort.inputs.settings.section import located
 from myocohort.inputs.share.file import read_manifest
 from myocohort.inputs.share.manifest import FEWEST_IN_SHAPE, Manifest, SharedShape, SharedTemplate
 from myocohort.inputs.study import Study
-from myocohort.stages.stage import Run
+from myocohort.stages.arguments import Objects
 from myocohort.store.groups import open_group
 from myocohort.strain.mapping.template import Template
 from myocohort.strain.regions import Zones
@@ -60,14 +60,14 @@ def named_template(study: Study) -> SharedTemplate | None:
     return template
 
 
-def given_template(run: Run) -> Template | None:
+def given_template(study: Study, rv_prepare: Objects | None, rv_pooled: Objects | None) -> Template | None:
     """The named one, else that which pooled sites named, else that of most subjects. None is the table's own.
 
     If there is no table and no shared shape, it has only landmarks and zones, and nobody has maps.
     """
-    if named := named_template(run.study):
+    if named := named_template(study):
         return template_of(named)
-    offers = [(share.manifest, each) for share in run.study.pool if (each := share.manifest.template)]
+    offers = [(share.manifest, each) for share in study.pool if (each := share.manifest.template)]
     if not offers:
         return None
     sizes = Counter[str]()
@@ -78,8 +78,8 @@ def given_template(run: Run) -> Template | None:
         shape, anatomy = offer[1].shape, _anatomy(offer[1])
         return shape is not None, shape != offer[0].mean_shape, sizes[anatomy], anatomy
 
-    best, settings = max(offers, key=rank), run.study.settings.of(StrainSettings)
-    (has_shape, was_named, size, _), own = rank(best), len(run.results.get("rv_prepare", ()))
+    best, settings = max(offers, key=rank), study.settings.of(StrainSettings)
+    (has_shape, was_named, size, _), own = rank(best), len(rv_prepare or ())
     if own and (
         settings.apex is not None or settings.zones or not has_shape or (own > size and not was_named)
     ):

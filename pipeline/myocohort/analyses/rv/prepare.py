@@ -49,7 +49,7 @@ def prepare_files(files: Sequence[InputFile], units: str | None, stated: Stated)
 
 
 @subject_stage(
-    analysis="rv", version=4, label="Reading right ventricles", memory=working_memory, screening=True
+    analysis="rv", version=5, label="Reading right ventricles", memory=working_memory, screening=True
 )
 def rv_prepare(
     files: Annotated[Sequence[InputFile], Derived(_files)],

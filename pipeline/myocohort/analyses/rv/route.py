@@ -81,8 +81,8 @@ class RightRoute:
     def strain(self) -> Strain:
         return strain_along(self.rest, self.points, self.directions)
 
-    def variables(self, bsa: float | None, aligned_to: Points) -> Values:
-        """`aligned_to` is the mean shape. Where the mapping failed, there are none along `point`."""
+    def variables(self, bsa: float | None, aligned_to: Points | None) -> Values:
+        """`aligned_to` is the mean shape, if known. Where the mapping failed, none are along `point`."""
         mapped = self.placed.mapped
         values = {**self._of_the_whole(bsa), **(self._maps(aligned_to) if mapped.has_maps else {})}
         if found := mapped.correspondence:
@@ -128,12 +128,11 @@ class RightRoute:
             **{name: self.prepared[name] for name in ("volume", "ed_frame", "es_frame", "frame_ms")},
         }
 
-    def _maps(self, aligned_to: Points) -> Values:
+    def _maps(self, aligned_to: Points | None) -> Values:
         """The variables on the template's points and triangles."""
         (ed, es), mapped = self.ends, self.placed.mapped
         strain = carried_strain(self.placed.template, mapped, self.rest.points, self.strain)
         points = mapped.on_template(self.points)
-        rotation, shift = rigid_fit(points[ed].astype(np.float64), aligned_to)
         return {
             **{f"{name}_strain": field for name, field in by_measure(strain.fields).items()},
             "strain_es": strain.fields[..., es][field_numbers(len(strain.fields))],
@@ -141,6 +140,11 @@ class RightRoute:
             "circumferential_direction": strain.circumferential_direction,
             "point_area": strain.point_area,
             "points": points,
-            "aligned_points": points[ed] @ rotation + shift,
-            "aligned_es_points": points[es] @ rotation + shift,
+            **({} if aligned_to is None else aligned_ends(points[ed], points[es], aligned_to)),
         }
+
+
+def aligned_ends(diastole: Points, systole: Points, target: Points) -> Arrays:
+    """Both surfaces, (point, 3), after the rigid motion that lays the first on `target`."""
+    rotation, shift = rigid_fit(diastole.astype(np.float64), target)
+    return {"aligned_points": diastole @ rotation + shift, "aligned_es_points": systole @ rotation + shift}

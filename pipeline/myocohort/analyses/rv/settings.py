@@ -43,6 +43,10 @@ class StrainSettings(SettingsTable):
         "The raw values are kept.",
     )
 
+    def __fingerprint__(self) -> object:
+        """The order of the zones counts."""
+        return self.model_dump(mode="json"), list(self.zones)
+
     @field_serializer("template")
     def _without_folders(self, path: str | None) -> str | None:
         """The report shows the settings."""

@@ -80,7 +80,8 @@ def membership(meshes: Sequence[SharedMesh], chosen: SharedMesh | None, people: 
     return dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True))
 
 
-def read_members(store: str) -> dict[str, MeshMember]:
-    group = open_unchecked(store, "rv_template", chunks=None)
+def members_in(group: xr.Dataset) -> dict[str, MeshMember]:
+    if "member" not in group:
+        return {}
     columns = (group[name].values.tolist() for name in _COLUMNS)
     return {name: MeshMember(*cells) for name, *cells in zip(*columns, strict=True)}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 
@@ -16,8 +17,10 @@ from myocohort.analyses.rv.variables import RV_TEMPLATE
 from myocohort.arrays import Points, Values
 from myocohort.errors import InputError
 from myocohort.geometry.procrustes import mean_shape
+from myocohort.stages.arguments import Derived, Objects, Subjects, counted_among
+from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine
-from myocohort.stages.stage import CohortStage, Findings, Run, SetAside, Work
+from myocohort.stages.stage import SetAside, StageNotes
 from myocohort.store.objects import Result
 from myocohort.store.writing import GroupWriter
 from myocohort.strain.directions import DEFINITIONS
@@ -26,48 +29,36 @@ from myocohort.strain.mapping.correspondence import mirrored_heart
 from myocohort.strain.mapping.template import Template, make_template
 from myocohort.strain.ventricle import Landmarks
 
-_METHOD = 2
 # A mesh of fewer subjects than the first has its shape averaged with up to so many other meshes.
 _FEWEST_IN_SHAPE, _MOST_BORROWED = 5, 20
 
 
-def plan(run: Run, given: Template | None = None) -> Work | None:
-    """With a `given` template nothing is voted on: every mesh is mapped to that."""
-    results = run.results.get("rv_prepare", {})
-    if not results and "rv_pooled" not in run.results:
-        return None
-    given = given or given_template(run)
-    voters = sorted(each.name for each in run.modelled("rv_prepare"))
-    people = people_of(run.study.subjects)
-    settings = run.study.settings.of(StrainSettings)
-    inputs = {
-        "method": _METHOD,
-        "surfaces": {name: result.key for name, result in results.items()},
-        "repeat readings": [sorted(results.keys() - voters), {name: people[name] for name in results}],
-        "landmarks and zones": [
-            settings.model_dump(exclude={"harmonise", "template"}),
-            list(settings.zones),
-            given,
-        ],
-        "definitions": list(DEFINITIONS),
-    }
-    return Work(inputs, partial(_compute, results, voters, people, settings, given))
+def _voters(subjects: Subjects, rv_prepare: Objects | None, rv_pooled: Objects | None) -> list[str]:
+    return sorted(each.name for each in counted_among(subjects, rv_prepare))
 
 
-def _compute(
-    results: Mapping[str, Result],
-    voters: Sequence[str],
-    people: Mapping[str, str],
-    settings: StrainSettings,
-    given: Template | None,
+def _landmarks_and_zones(settings: StrainSettings) -> StrainSettings:
+    return settings.model_copy(update={"harmonise": False, "template": None})
+
+
+@stage(writes=RV_TEMPLATE, analysis="rv", version=(2, tuple(DEFINITIONS)), screening=True)
+def rv_template(
+    rv_prepare: Objects | None,
+    voters: Annotated[Sequence[str], Derived(_voters)],
+    people: Annotated[Mapping[str, str], Derived(people_of)],
+    settings: Annotated[StrainSettings, Derived(_landmarks_and_zones)],
+    given: Annotated[Template | None, Derived(given_template)],
+    rv_pooled: Objects | None,
     engine: Engine,
     writer: GroupWriter,
-) -> Findings:
+) -> StageNotes:
+    """With a `given` template nothing is voted on: every mesh is mapped to that."""
+    results = rv_prepare or {}
     meshes = find_meshes(engine, results, voters) if results else []
     if given is not None:
         members = membership(meshes, None, people) if meshes else {}
         writer.write({**template_variables(given), **members, "uncropped_point": given.wall.kept})
-        return Findings()
+        return StageNotes()
     faults: dict[str, InputError] = {}
     numbered = bool(settings.tricuspid or settings.zones) or settings.apex is not None
     for mesh in candidates(meshes, by_name=numbered):
@@ -86,7 +77,7 @@ def _compute(
     else:
         lone = InputError("rv: it repeats no reading that can be analysed.", "", "no template")
         faults = {name: faults.get(name, lone) for name in results}
-    return Findings([SetAside.of(name, "rv", fault) for name, fault in faults.items()])
+    return StageNotes([SetAside.of(name, "rv", fault) for name, fault in faults.items()])
 
 
 def _blames(settings: StrainSettings, mesh: SharedMesh) -> bool:
@@ -130,6 +121,3 @@ def _less_individual(
             if mapped.has_maps:
                 shapes += [mapped.on_template(shape)] * len(mesh.voters)
     return mean_shape(np.array(shapes))
-
-
-STAGE = CohortStage(RV_TEMPLATE, "rv", ("rv_prepare", "rv_pooled"), plan, screening=True)

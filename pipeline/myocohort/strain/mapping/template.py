@@ -35,6 +35,11 @@ class Template:
     def digest(self) -> str:
         return fingerprint(self)
 
+    @cached_property
+    def anatomy(self) -> str:
+        """A digest of all but the shape."""
+        return fingerprint(self.wall, self.zones)
+
     @property
     def own_wall(self) -> "MappedWall":
         """That of a ventricle which has the template's mesh."""
