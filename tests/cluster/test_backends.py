@@ -19,6 +19,7 @@ from tests.cluster.servers import DASK_SCHEDULER, RAY_HEAD
 ENGINES = [
     pytest.param(Choice("ray", workers=2), id="ray"),
     pytest.param(Choice("dask", workers=2), id="dask"),
+    pytest.param(Choice("processes", workers=2), id="processes"),
     pytest.param(Choice("ray", RAY_HEAD), id="ray at an address", marks=pytest.mark.cluster),
     pytest.param(Choice("dask", DASK_SCHEDULER), id="dask at an address", marks=pytest.mark.cluster),
 ]

@@ -63,12 +63,7 @@ class DaskCluster(Cluster):
         """A scheduler that may have an autoscaler is sent all, as soon as the tasks can be batched."""
         if not self._this_machine:
             return len(sent) < _MOST_SENT if timed else super().has_room(task, sent, machines, timed)
-        # Dask reserves nothing, and any of those that it was sent may run together.
-        largest = sorted((each.memory for each in (task, *sent)), reverse=True)[: self._this_machine.cpus]
-        return sum(largest) <= self._this_machine.memory and super().has_room(task, sent, machines, timed)
-
-    def ask_for(self, backlog: Sequence[Task]) -> None:
-        """An adaptive cluster goes by the tasks that its scheduler holds."""
+        return self._this_machine.holds_any([task, *sent]) and super().has_room(task, sent, machines, timed)
 
     def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
         fitting = [address for address, worker in self._workers.items() if worker.holds(task)]

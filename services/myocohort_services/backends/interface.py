@@ -12,7 +12,8 @@ from myocohort.errors import InputError
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages.engine import Task
 
-BACKENDS = ("ray", "dask", "serial")
+BACKENDS = ("ray", "dask", "processes", "serial")
+_WORTH_WORKERS = 50
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,21 @@ class Choice:
     def __post_init__(self) -> None:
         if self.backend not in BACKENDS:
             raise InputError(f"There is no backend {self.backend!r}.", f"Choose from {', '.join(BACKENDS)}.")
-        if self.backend == "serial" and self.address:
-            raise InputError("The serial backend has no address.", "Choose the ray or the dask backend.")
+        if self.backend in ("processes", "serial") and self.address:
+            raise InputError(
+                f"The backend {self.backend} has no address.", "Choose the ray or the dask backend."
+            )
         if self.address and self.workers:
             raise InputError("A running cluster has its own workers.", "Give either an address or workers.")
         if self.workers is not None and self.workers < 1:
             raise InputError(f"{self.workers} workers can do nothing.", "Ask for one or more.")
+
+    @classmethod
+    def for_size(cls, subjects: int, backend: str | None = None, workers: int | None = None) -> "Choice":
+        """For a short piece of work: unless a backend is named, workers only where they repay their start."""
+        return cls(
+            backend or ("processes" if workers or subjects >= _WORTH_WORKERS else "serial"), None, workers
+        )
 
     def local_workers(self) -> int:
         """As many as were asked for; else one to each core that this process is allowed."""

@@ -29,6 +29,10 @@ class Machine:
     def holds(self, task: Task) -> bool:
         return task.cpus <= self.cpus and task.memory <= self.memory
 
+    def holds_any(self, tasks: Sequence[Task]) -> bool:
+        """Whether there is memory for whichever of these run together, where the engine reserves none."""
+        return sum(sorted((each.memory for each in tasks), reverse=True)[: self.cpus]) <= self.memory
+
 
 @dataclass(frozen=True, eq=False)
 class Shared:
@@ -64,12 +68,11 @@ class Cluster(ABC):
     @abstractmethod
     def outcome(self, future: Any) -> bytes | Died: ...
 
-    @abstractmethod
-    def cancel(self, future: Any) -> None: ...
+    def cancel(self, future: Any) -> None:  # noqa: B027
+        """Withdraw a task that nobody waits for, if the engine can."""
 
-    @abstractmethod
-    def ask_for(self, backlog: Sequence[Task]) -> None:
-        """Tell an autoscaler of all the tasks that have not ended."""
+    def ask_for(self, backlog: Sequence[Task]) -> None:  # noqa: B027
+        """Tell an autoscaler of all the tasks that have not ended, if it cannot see them."""
 
     def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine], timed: bool) -> bool:
         """Whether one more may be sent. `timed` means that it is known how long such a task takes."""

@@ -3,26 +3,29 @@
 import json
 import math
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 from rich.table import Table
 
 from myocohort.errors import InputError, RunError
 
 FAILED, WRONG_INPUT, SUBJECTS_SET_ASIDE = 1, 2, 3
+_SECONDS_BETWEEN_LINES = 10
 
 StudyArgument = Annotated[
     str, typer.Argument(metavar="STUDY", help="A study.toml, or just a subjects table.", show_default=False)
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
-BackendOption = Annotated[str, typer.Option(metavar="ray|dask|serial", help="What runs the tasks.")]
+BackendOption = Annotated[str, typer.Option(metavar="ray|dask|processes|serial", help="What runs the tasks.")]
 WorkersOption = Annotated[
     int | None, typer.Option(min=1, help="Tasks at once, on this machine. Default: one to a core.")
 ]
@@ -50,24 +53,52 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     out.print(table)
 
 
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+@dataclass
+class _Piece:
+    """`first` is when its first task ended. The pace is taken from then, as it may have waited for workers."""
+
+    bar: TaskID
+    said: float
+    first: tuple[float, int] | None = None
+
+    def time_left(self, now: float, ended: int, total: int) -> str:
+        self.first = self.first if ended else None
+        if ended and not self.first:
+            self.first = now, ended
+        if not self.first or not self.first[1] < ended < total:
+            return ""
+        return f"about {duration((now - self.first[0]) / (ended - self.first[1]) * (total - ended))} left"
+
+
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar for each piece of work; in a log, a line when it starts."""
+def progress_bars(clock: Callable[[], float] = time.monotonic) -> Iterator[Callable[[str, int, int], None]]:
+    """In a log, a piece of work has a line when it starts, and one every ten seconds with the time left."""
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
-        TimeElapsedColumn(),
+        TextColumn("{task.fields[left]}"),
     )
-    bars: dict[str, TaskID] = {}
+    pieces: dict[str, _Piece] = {}
     with Progress(*columns, console=err, disable=not err.is_terminal, redirect_stdout=False) as progress:
 
         def show(label: str, ended: int, total: int) -> None:
-            if label not in bars:
-                bars[label] = progress.add_task(label)
-                if not err.is_terminal:
-                    err.print(f"{label}: {total} to do", soft_wrap=True)
-            progress.update(bars[label], completed=ended, total=total)
+            now, line = clock(), ""
+            if label not in pieces:
+                pieces[label], line = _Piece(progress.add_task(label, left=""), now), f"{total:,} to do"
+            piece = pieces[label]
+            left = piece.time_left(now, ended, total)
+            if left and now - piece.said >= _SECONDS_BETWEEN_LINES:
+                piece.said, line = now, f"{ended:,} of {total:,}, {left}"
+            if line and not err.is_terminal:
+                err.print(f"{label}: {line}", soft_wrap=True)
+            progress.update(piece.bar, completed=ended, total=total, left=left)
 
         yield show
 

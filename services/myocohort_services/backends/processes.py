@@ -1,0 +1,67 @@
+"""Plain processes of this machine. They start in a second, where Ray and Dask take several."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from loky import ProcessPoolExecutor
+from numpy.typing import NDArray
+
+from myocohort.inputs.settings.tasks import TasksSettings
+from myocohort.stages.engine import Task
+from myocohort_services.backends.attempt import ONE_THREAD, attempt
+from myocohort_services.backends.dispatch import Dispatcher
+from myocohort_services.backends.interface import Backend, Choice
+from myocohort_services.backends.memory import available_memory
+from myocohort_services.backends.remote import Cluster, Died, Machine, Shared
+
+# A worker whose coordinator has been killed ends when it has been idle for so long.
+_IDLE_SECONDS = 10
+
+
+class ProcessPool(Cluster):
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._pool = self._new_pool()
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(self._machine.cpus, timeout=_IDLE_SECONDS, env=ONE_THREAD)
+
+    def machines(self) -> list[Machine]:
+        return [self._machine]
+
+    def share(self, array: NDArray[Any]) -> Shared:
+        """It is copied with each batch that takes it."""
+        return Shared(array)
+
+    def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine], timed: bool) -> bool:
+        return self._machine.holds_any([task, *sent]) and super().has_room(task, sent, machines, timed)
+
+    def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
+        try:
+            future = self._pool.submit(attempt, *arguments)
+        except BrokenExecutor:
+            self._pool = self._new_pool()
+            future = self._pool.submit(attempt, *arguments)
+        future.add_done_callback(lambda _: ended())
+        return future
+
+    def outcome(self, future: Future[bytes]) -> bytes | Died:
+        with suppress(BrokenExecutor):
+            return future.result()
+        # One worker's death ends the whole pool.
+        return Died(by_itself=False)
+
+    def close(self) -> None:
+        self._pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def start(choice: Choice, settings: TasksSettings) -> Iterator[Backend]:
+    pool = ProcessPool(Machine(choice.local_workers(), available_memory()))
+    try:
+        with Dispatcher(pool, settings) as backend:
+            yield backend
+    finally:
+        pool.close()
