@@ -61,7 +61,7 @@ def duration(seconds: float) -> str:
 
 @dataclass
 class _Piece:
-    """`first` is when its first task ended. The pace is taken from then, as it may have waited for workers."""
+    """`first` is when its first task ended. The pace counts from then, as it may have had to wait."""
 
     bar: TaskID
     said: float

@@ -57,7 +57,7 @@ def name_jobs(
     offered = [each for each in run.study.subjects if not each.exclude and each.name not in lost]
     job_of, deadline = stage.plan(run), time.monotonic() + _SECONDS_WORTH_AN_ENGINE
     found: dict[str, NamedJob | InputError | None] = {}
-    may_share = reads_inputs(stage)
+    may_share, wants_help = reads_inputs(stage), False
     with listing_once():
         for position, subject in enumerate(offered):
             if subject.name in found:
@@ -65,8 +65,9 @@ def name_jobs(
             found[subject.name] = job = _name(job_of, subject)
             is_new = isinstance(job, NamedJob) and not job.is_in(stored)
             if may_share and (is_new or time.monotonic() > deadline):
+                wants_help = True
                 engine.start()
-            if may_share and engine.is_ready:
+            if may_share and wants_help and engine.is_ready:
                 found |= _on_workers(engine, stage, run, offered[position + 1 :])
                 may_share = False
     named = [(each.name, found[each.name]) for each in offered]

@@ -146,5 +146,7 @@ class RightRoute:
 
 def aligned_ends(diastole: Points, systole: Points, target: Points) -> Arrays:
     """Both surfaces, (point, 3), after the rigid motion that lays the first on `target`."""
+    # As the store holds them, so that a study and the library give the same.
+    diastole, systole = diastole.astype(np.float32), systole.astype(np.float32)
     rotation, shift = rigid_fit(diastole.astype(np.float64), target)
     return {"aligned_points": diastole @ rotation + shift, "aligned_es_points": systole @ rotation + shift}

@@ -8,7 +8,8 @@ import lzma
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -148,8 +149,29 @@ def _read_pieces(root: Element, encoding: _Encoding) -> FileMesh:
         cells.require_counts(points=count + before, cells=sum(map(len, triangles)))
         coordinates = encoding.array(piece.findall("Points/DataArray")[0], 3 * count, "coordinates")
         points.append(coordinates.reshape(-1, 3))
-        triangles += [block + before for block in _triangles(piece, encoding)]
+        triangles += [block + before for block in _repeated_triangles(_Faces.of(piece, encoding))]
     return cells.surface(np.concatenate(points), *triangles)
+
+
+@dataclass(frozen=True)
+class _Faces:
+    """The cells of a piece. Two are equal if they are written alike, as those of a sequence's frames are."""
+
+    written: object
+    piece: Element = field(compare=False)
+    encoding: _Encoding = field(compare=False)
+
+    @classmethod
+    def of(cls, piece: Element, encoding: _Encoding) -> "_Faces":
+        lists = [each for tag in ("Cells", "Polys", "Strips") for each in piece.iterfind(tag)]
+        parts = [(each.tag, *each.attrib.items(), each.text) for whole in lists for each in whole.iter()]
+        how = encoding.order, encoding.header, encoding.compressor, *piece.attrib.items()
+        return cls(object() if encoding.appended else (how, *parts), piece, encoding)
+
+
+@lru_cache(maxsize=2)
+def _repeated_triangles(faces: _Faces) -> list[Triangles]:
+    return list(_triangles(faces.piece, faces.encoding))
 
 
 def _triangles(piece: Element, encoding: _Encoding) -> Iterator[Triangles]:
