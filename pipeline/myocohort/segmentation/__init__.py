@@ -1,0 +1,1 @@
+"""Finding the ventricles in a short-axis cine, with a neural network."""
