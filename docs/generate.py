@@ -19,9 +19,17 @@ from myocohort.analyses.catalogue import declared_groups
 from myocohort.analyses.study_file import StudyFile
 from myocohort.inputs.settings.faults import models_in
 from myocohort.measures.registry import MEASURES
+from myocohort.store.migration.corrections import CORRECTIONS
 from myocohort_services.cli.app import build
 
 MARKER = "<!-- What follows is written by `make docs`. -->\n"
+INTERNAL_GROUPS = ("lv_handedness", "rv_digests", "rv_template")
+LISTED_GROUPS = ("effects", "rv", "motion", "cine")
+# Bookkeeping, what serves only to draw or to fit, and the cohort's summaries, which one sentence describes.
+INTERNAL_VARIABLE = re.compile(
+    r"subject|xyz|(mean|sd)_(?!shape$|peak_phase$).*|.*_key|own_surface|shared_mapping|file_point|picture|palette"
+    r"|spheroid|weight_.*|aligned_.*|.*_direction|.*_rim|zone_source"
+)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -33,12 +41,25 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def store() -> Iterator[str]:
-    for group in declared_groups():
+    groups = {each.name: each for each in declared_groups() if each.name not in INTERNAL_GROUPS}
+    yield table(
+        ("group", "holds"), [(f"`{name}`", each.meaning.rstrip(".")) for name, each in groups.items()]
+    )
+    for name in LISTED_GROUPS:
+        listed = [each for each in groups[name].variables if not INTERNAL_VARIABLE.fullmatch(each.name)]
         rows = [
-            (f"`{each.name}`", ", ".join(each.dims), each.units, each.meaning) for each in group.variables
+            (
+                f"`{each.name}`",
+                ", ".join(each.dims),
+                each.units if each.units != "1" else "",
+                each.meaning,
+            )
+            for each in listed
         ]
-        yield f"### `{group.name}`\n\n{group.meaning.rstrip('.')}."
+        yield f"### `{name}`"
         yield table(("variable", "dimensions", "units", "meaning"), rows)
+    yield "## Superseded values\n\nA [migration](#migration) or a share of 0.3.0 can meet these."
+    yield table(("correction", "reason"), [(f"`{each.name}`", f"{each.reason}.") for each in CORRECTIONS])
 
 
 def study_file(model: type[BaseModel] = StudyFile, path: str = "") -> Iterator[str]:

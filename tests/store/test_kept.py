@@ -297,3 +297,4 @@ def test_a_setting_that_is_gone_is_named_and_the_others_hold(kept):
     record["settings"]["sweep"]["beta"] = [0.1]
     settings, dropped = records.stored_settings(records.with_origin(record, None), StudyFile)
     assert (sorted(dropped), settings.uncertainty.draws) == (["sweep.beta", "uncertainty.gone"], 20)
+    assert changes_since(study_of_store(str(kept["0.3.0"]))[0], record) == ["the setting `sweep.beta`"]

@@ -46,7 +46,11 @@ def with_origin(record: RunRecord, study: Study | None) -> RunRecord:
     }
     origin = record["origin"].copy() if "origin" in record else _first_origin(record, study)
     origin["stated"] = nested(stated)
-    return {**record, "origin": origin}
+    record = {**record, "origin": origin}
+    # A setting that is gone has to be taken out of the study file, which is then no change of the study.
+    gone = stored_settings(record, type(study.settings))[1] if study else []
+    kept = {key: value for key, value in leaves(record["settings"]).items() if ".".join(key) not in gone}
+    return {**record, "settings": nested(kept)}
 
 
 def is_borne_out(record: RunRecord, study: Study) -> bool:
