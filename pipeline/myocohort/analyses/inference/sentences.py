@@ -23,7 +23,7 @@ from myocohort.strain.regions import WHOLES
 
 def findings(answers: Sequence[Answer]) -> list[Text]:
     """Every answer's first sentence comes before any answer's second. Those without a finding come last."""
-    said, empty = [], defaultdict(list)
+    said, empty = list[tuple[int, Text]](), defaultdict(list)
     for each in answers:
         if own := [] if each.obstacle else [*_measures(each), *_right_places(each), *_left_places(each)]:
             said += enumerate([replace(own[0], text=own[0].text + _sentence(_usual_note(each))), *own[1:]])
@@ -239,7 +239,7 @@ def _most(rows: Effects) -> Any:
 
 def _right_places(answer: Answer) -> Iterator[Text]:
     """A zone is named only for a finding of its own, which the table of zones has."""
-    zones, points = (rows[rows["found"]] for rows in map(answer.of, ("zone", "point")))
+    zones, points = (rows[rows["found"]] for rows in (answer.of("zone"), answer.of("point")))
     parts = zones[~zones["place"].isin(WHOLES)]
     if len(zones):
         row = _most(parts if len(parts) else zones)
@@ -278,7 +278,7 @@ def disagreement(answer: Answer) -> Iterator[Text]:
     rows = answer.rows[
         answer.rows["kind"].str.startswith("disagreement") & answer.rows["finding"].fillna(False)
     ]
-    places = {}
+    places: dict[str, list[str]] = {}
     for feature, own in rows.groupby("feature"):
         by, _, name = str(feature).partition("/")
         maps = answer.results["uncertainty"]("descriptor_name", comparison=name).tolist()
