@@ -30,6 +30,14 @@ covariates = ["sex"]
 [outcomes.walk]
 column = "walk"
 measures = "rv_ef"
+[outcomes.local]
+column = "local"
+measures = "rv_ef"
+[outcomes.cardiac]
+column = "cause"
+event = "heart"
+time = "days"
+measures = "rv_ef"
 [outcomes.centre]
 column = "first site"
 [table_one]
@@ -50,6 +58,10 @@ def clinical(tmp_path_factory):
         walk=np.where(table.index == 3, np.nan, random.normal(400 + 60 * fraction, 30).round()),
         first_site=1 * (table.site == "site-1"),
         bnp=np.where(table.index == 0, np.nan, random.lognormal(5, 1.2, len(table)).round()),
+        local=random.normal(np.where(table.site == "site-1", 9, 3) * fraction),
+        cause=table.died.map({"no": "alive", "yes": "heart"}).mask(
+            (table.died == "yes") & (table.index % 3 == 0), "other"
+        ),
     )
     table.to_csv(study.with_name("subjects.csv"), index=False)
     study.write_text(study.read_text() + SETTINGS)

@@ -122,7 +122,9 @@ def map_features(kind: Kind, name: str, values: xr.DataArray, routes: xr.DataArr
     definitions = values["definition"].values.tolist() if "definition" in values.dims else [""]
     flat = 100 * values.values.reshape(len(values), math.prod(values.shape[1:])).astype(float)
     names, under = [name] * flat.shape[1], np.repeat(definitions, len(places))
-    found = _features(kind, values, flat, routes.values, names, place=places * len(definitions), definition=under)
+    found = _features(
+        kind, values, flat, routes.values, names, place=places * len(definitions), definition=under
+    )
     return found.isel(feature=np.isfinite(flat).any(axis=0))
 
 

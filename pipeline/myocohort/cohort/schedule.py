@@ -133,7 +133,9 @@ def _age_steps(
     """For each person, the change of age from each visit to the next."""
     steps = []
     for own in ([table[row] for row in rows] for rows in people.values()):
-        aged = sorted((times[e.visit], e.age) for e in own if e.visit and e.visit in times and e.age is not None)
+        aged = sorted(
+            (times[e.visit], e.age) for e in own if e.visit and e.visit in times and e.age is not None
+        )
         steps.append([later[1] - earlier[1] for earlier, later in pairwise(aged)])
     return steps
 

@@ -1,5 +1,6 @@
 """One column against many features, each of which has its own missing values and routes of measurement."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
@@ -141,14 +142,9 @@ def _strata(method: Method, routes: IntArray, sample: Sample) -> Strata:
 def _naming_routes(reason: str, sites: IntArray, routes: IntArray) -> str:
     if len(np.unique(routes)) < 2:
         return reason
-    both = len(np.unique(sites)) > 1
-    reason = reason.replace("many sites", "many routes or sites" if both else "many routes")
-    return " ".join(
-        word.replace("site", "site and route" if both else "route of measurement")
-        if word.rstrip(":") == "site"
-        else word
-        for word in reason.split()
-    )
+    if len(np.unique(sites)) == 1:
+        return re.sub(r"\bsite(s?)\b", r"route\1 of measurement", reason)
+    return f"{reason} (each route of measurement counts as a site)" if "site" in reason else reason
 
 
 def _described(method: Method, values: FloatArray, sample: Sample, strata: Strata) -> Values:

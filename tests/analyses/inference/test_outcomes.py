@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from statsmodels.duration.survfunc import CumIncidenceRight
 from statsmodels.formula.api import logit, ols, phreg
 
 from myocohort.outputs.figures.colours import WEAK
+from myocohort.outputs.report.summary import headlines
 from tests.findings import effects, exported, said, shown
 
 
@@ -45,7 +47,10 @@ def test_the_planted_risk_of_a_weak_right_ventricle_is_found_under_every_definit
 
 def test_a_ratio_is_given_with_its_events_and_with_how_site_enters_its_model(clinical):
     table, results = first_visits(clinical[0], "rv_gls"), clinical[1]
-    sentence, blocks = said(results.store, "outcomes")[0], shown(results, "outcomes")
+    sentence, blocks = (
+        next(each for each in said(results.store, "outcomes") if "death" in each),
+        shown(results, "outcomes"),
+    )
     assert f"n = 42, {(table.died == 'yes').sum()} events" in sentence
     for text in (sentence, blocks["outcomes-measures-table"].note):
         assert "stratified by site, adjusted for age" in text.lower()
@@ -87,3 +92,27 @@ def test_an_outcome_that_is_the_site_gets_a_reason_and_the_others_their_pictures
     blocks = shown(results, "outcomes")
     assert {"outcomes-survival", "outcomes-roc-2", "outcomes-rv-points", "outcomes-sites"} <= blocks.keys()
     assert blocks["outcomes-measures"].draw().axes[0].get_xscale() == "log"
+
+
+def test_sites_that_disagree_are_named_in_the_terminal_and_drawn(clinical):
+    table, results = first_visits(clinical[0], "rv_ef"), clinical[1]
+    slopes = {name: np.polyfit(own.z, own.local, 1)[0] for name, own in table.groupby("site")}
+    (line,) = (
+        each["text"]
+        for each in headlines(results)
+        if "sites disagree" in each["text"] and "local" in each["text"]
+    )
+    assert all(f"{slope:.2f} at {name}" in line for name, slope in slopes.items())
+    drawn = shown(results, "outcomes")["outcomes-sites-4"].panels[0].series[0].x
+    assert drawn == pytest.approx(list(slopes.values()))
+
+
+def test_a_competing_event_gives_the_cause_specific_hazard_and_cumulative_incidence(clinical):
+    table, results = first_visits(clinical[0], "rv_ef"), clinical[1]
+    fit = phreg("days ~ z", table, status=1 * (table.cause == "heart"), strata=table.site, ties="efron").fit()
+    assert row_of(results, "cardiac", "rv_ef").estimate == pytest.approx(np.exp(fit.params[0]))
+    lowest = table[table.groupby("site").rv_ef.rank(pct=True) < 0.34]
+    status = lowest.cause.map({"alive": 0, "heart": 1, "other": 2})
+    expected = CumIncidenceRight(lowest.days.to_numpy(), status.to_numpy()).cinc[0][-1]
+    curve = shown(results, "outcomes")["outcomes-survival-5"].panels[0].series[0].y
+    assert (curve[0], curve[-1]) == pytest.approx((0, 100 * expected))

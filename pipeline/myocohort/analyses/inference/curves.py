@@ -103,21 +103,21 @@ def thirds(answer: Answer, names: Sequence[str]) -> Iterator[Third]:
 def survival(answer: Answer, names: Sequence[str], part: str) -> Figure:
     """The third at the highest risk is red."""
     term, series = answer.question.tested, dict[str, list[Series]]()
-    ratios = answer.measures.set_index("feature")["estimate"]
+    ratios, reds = answer.measures.set_index("feature")["estimate"], {}
     for third in thirds(answer, names):
         times, share = third.incidence()
         kept = spread_over(np.arange(len(times)), _MOST_STEPS)
         x, y = np.r_[0, times[kept].repeat(2)], 100 * np.r_[0, share[kept]].repeat(2)[:-1]
         rank = third.number - 1 if ratios[third.measure] > 1 else 3 - third.number
-        label = third.label if len(names) == 1 else f"third at {('lowest', 'middle', 'highest')[rank]} risk"
+        # Panels share one legend, and differ in which third is red.
+        label = third.label if len(names) == 1 else ""
+        if rank == 2 and not label:
+            reds[third.measure] = f" (red: {third.label})"
         line = Series("line", x, y if term.competing else 100 - y, (STRONG, GREY, WEAK)[rank], label)
         series.setdefault(third.measure, []).append(line)
     x_axis = Axis(f"Time ({words.spaced(term.time)})")
     y_axis = Axis("Had the event (%)" if term.competing else "Free of the event (%)", limits=(0, 103))
-    charts = []
-    for name, own in series.items():
-        worse = f": risk is highest where {wording.comparative(name, ratios[name] - 1)}" if names[1:] else ""
-        charts.append(Chart(MEASURES[name].label + worse, x_axis, y_axis, own))
+    charts = [Chart(MEASURES[n].label + reds.get(n, ""), x_axis, y_axis, own) for n, own in series.items()]
     how = (
         "Cumulative incidence, with the other events competing," if term.competing else "Kaplan-Meier curves"
     )

@@ -1,6 +1,6 @@
 """What was found, in a sentence for the measures and one for each ventricle's places."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,7 +11,7 @@ import numpy as np
 from myocohort.analyses.inference import figures, wording
 from myocohort.analyses.inference.answers import Answer, visit_name
 from myocohort.analyses.inference.curves import main_figure
-from myocohort.analyses.inference.testing import PRIMARY, Effects
+from myocohort.analyses.inference.testing import NO_VALUE, PRIMARY, Effects
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Text
@@ -78,8 +78,12 @@ def _sentence(note: str) -> str:
 
 
 def _usual_note(answer: Answer) -> str:
-    """That of the first measure, which stands in the answer's first sentence."""
-    return str(answer.measures["note"].iloc[0]) if len(answer.measures) else ""
+    """What holds for all the measures that its first sentence names, or without any for most measures."""
+    rows = answer.named if len(answer.named) else answer.measures
+    parts = Counter(part for note in rows["note"] for part in note.split("; ") if part)
+    most = len(rows) if len(answer.named) else len(rows) / 2
+    # A lack of values belongs to its measure, and is said in general only if all share it.
+    return "; ".join(part for part, n in parts.items() if n >= (len(rows) if NO_VALUE in part else most))
 
 
 def _who(answer: Answer) -> str:
@@ -110,7 +114,7 @@ def _nothing(answers: Sequence[Answer]) -> Text:
     elif question.method == "change":
         text = f"No change between visits was found{whom}."
     elif question.visit:
-        text = f"The change between visits was not shown to differ from that in {reference}{whom}."
+        text = f"The change between visits{whom} was not shown to differ from that in {reference}."
     elif question.method == "difference":
         text = f"No difference from {reference} was found{whom}."
     else:

@@ -26,6 +26,7 @@ Effects: TypeAlias = pd.DataFrame
 """With the columns of the store's group `effects`."""
 
 PRIMARY = "primary measures"
+NO_VALUE = "no usable value"
 _MOST_WITHOUT_A_VALUE = 0.2
 _LABELS = ("feature", "kind", "place", "definition", "phase", "family", "unit")
 
@@ -204,7 +205,7 @@ def _explained(rows: pd.DataFrame, design: ModelDesign, question: Question) -> p
     def note(n: float, informative: float, strays: float, offset: float) -> str:
         notes = list(design.notes)
         if n and (lacking := design.kept - int(n)) > _MOST_WITHOUT_A_VALUE * design.kept:
-            notes.append(f"{lacking:,} of {design.kept:,} have no such value")
+            notes.append(f"{lacking:,} of {design.kept:,} subjects have {NO_VALUE}")
         if informative < n:
             notes.append(
                 f"{subjects_who(int(n - informative), 'have')} no weight, for want of anyone to compare with "
