@@ -5,6 +5,8 @@ import pytest
 from statsmodels.duration.survfunc import CumIncidenceRight
 from statsmodels.formula.api import logit, ols, phreg
 
+from myocohort.analyses.inference.answers import answers
+from myocohort.analyses.inference.curves import survival
 from myocohort.outputs.figures.colours import WEAK
 from myocohort.outputs.report.summary import headlines
 from tests.findings import effects, exported, said, shown
@@ -114,5 +116,5 @@ def test_a_competing_event_gives_the_cause_specific_hazard_and_cumulative_incide
     lowest = table[table.groupby("site").rv_ef.rank(pct=True) < 0.34]
     status = lowest.cause.map({"alive": 0, "heart": 1, "other": 2})
     expected = CumIncidenceRight(lowest.days.to_numpy(), status.to_numpy()).cinc[0][-1]
-    curve = shown(results, "outcomes")["outcomes-survival-5"].panels[0].series[0].y
+    curve = survival(answers(results, "outcomes")[4], ["rv_ef"], "").panels[0].series[0].y
     assert (curve[0], curve[-1]) == pytest.approx((0, 100 * expected))
