@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from myocohort.statistics.agreement import intraclass_correlation, limits_of_agreement
+from myocohort.statistics.agreement import intraclass_correlation, limits_of_agreement, measurement_error
 
 # Shrout and Fleiss (1979), table 2: six targets and four judges.
 RATINGS = np.array([[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]])
@@ -18,6 +18,19 @@ def test_the_limits_follow_from_the_published_mean_and_sd():
     limits = limits_of_agreement(LARGE - MINI)
     assert (limits.bias, limits.sd) == pytest.approx((-2.1, 38.8), abs=0.05)
     assert (limits.lower, limits.upper) == pytest.approx((-2.1 - 1.96 * 38.8, -2.1 + 1.96 * 38.8), abs=0.15)
+
+
+def test_the_smallest_detectable_change_holds_95_differences_in_100():
+    random = np.random.default_rng(0)
+    readings = random.normal(-50, 5, (20_000, 1)) + random.normal(0, 2, (20_000, 2))
+    variation, change = measurement_error(readings)
+    assert variation == pytest.approx(2 / 50, rel=0.02)
+    assert np.mean(np.abs(np.diff(readings)) < change) == pytest.approx(0.95, abs=0.005)
+    assert np.isnan(measurement_error(readings + 50)[0])
+
+
+def test_a_bias_alone_is_no_detectable_change():
+    assert measurement_error(np.column_stack([LARGE, LARGE + 10]))[1] == pytest.approx(19.6)
 
 
 def test_an_offset_between_readers_lowers_the_icc():

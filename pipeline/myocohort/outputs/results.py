@@ -43,6 +43,17 @@ class Members:
         return f"{self.name} (n = {len(self.rows):,})"
 
 
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class ExportPart:
+    """A folder of the export. `write` is given its path, and the rows that the user named, if any."""
+
+    write: Callable[["Results", Path, IntArray | None, Progress], None]
+    by_default: bool = True
+
+
 def nothing(*_: object) -> tuple[()]:
     return ()
 
@@ -57,7 +68,7 @@ class Presentation:
     who is in the `cohort`, `answer` a question, `support` the answers, `describe` what a front table shows,
     or report a `check`.
     `methods` gives sentences for a manuscript, with a function that turns references into their numbers.
-    `tables` and `subject_columns` are for the export, and `pictures` writes more files beside its figures.
+    `tables`, `subject_columns` and `parts` are for the export; `pictures` writes files beside its figures.
     `series` writes one row of the table for ParaView, or without a row the mean; `has_series` says who has
     one. `analysed` says who entered it, out of those in the analysis `source`, if it has one.
     """
@@ -74,6 +85,7 @@ class Presentation:
     tables: Callable[["Results"], Iterable[tuple[str, Tidy]]] = nothing
     subject_columns: Callable[["Results", Tidy], object] = nothing
     pictures: Callable[["Results", Path], object] = nothing
+    parts: Mapping[str, ExportPart] = field(default_factory=dict)
     series: Callable[["Results", int | None, Path], object] = nothing
     has_series: Callable[["Results"], BoolArray] | None = None
     analysed: Callable[["Results"], BoolArray] | None = None

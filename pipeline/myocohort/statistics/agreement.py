@@ -50,3 +50,15 @@ def intraclass_correlation(readings: FloatArray) -> tuple[float, float, float]:
     low, high = 1 / fdtri(n - 1, freedom, 0.975), fdtri(freedom, n - 1, 0.975)
     lower, upper = ((f * subjects - error) / (f * subjects + rest) for f in (low, high))
     return icc, lower, upper
+
+
+def measurement_error(readings: FloatArray) -> tuple[float, float]:
+    """For (subject, 2): the coefficient of variation as a fraction, and the smallest detectable change.
+
+    Both follow from the SD within a subject, s = sqrt(mean(d^2) / 2) for differences d, which includes any
+    bias (Bland and Altman, BMJ 1996). They are s / |mean|, and 1.96 sqrt(2) s (de Vet et al., 2006). The
+    first is NaN where the subjects' means differ in sign, since their mean is then no scale.
+    """
+    within, means = np.sqrt(np.mean(np.diff(readings) ** 2) / 2), readings.mean(axis=1)
+    scaled = (means > 0).all() or (means < 0).all()
+    return within / abs(means.mean()) if scaled else np.nan, 1.96 * np.sqrt(2) * within

@@ -2,10 +2,13 @@
 
 from myocohort.analyses.analysis import Analysis
 from myocohort.analyses.cine import cohort, decisions, stages
+from myocohort.analyses.cine.editable_labels import write_labels
 from myocohort.analyses.cine.export import pictures, subject_columns
+from myocohort.analyses.cine.review_page import write_review
 from myocohort.analyses.cine.section import findings, methods, section
 from myocohort.analyses.cine.settings import CineSettings
 from myocohort.analyses.cine.variables import CINE
+from myocohort.outputs.results import ExportPart
 
 ANALYSIS = Analysis(
     name="cine",
@@ -19,5 +22,6 @@ ANALYSIS = Analysis(
     section=section,
     methods=methods,
     pictures=pictures,
+    parts={"review": ExportPart(write_review), "labels": ExportPart(write_labels, by_default=False)},
     subject_columns=subject_columns,
 )

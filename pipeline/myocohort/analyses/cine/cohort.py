@@ -40,7 +40,7 @@ def _rejected(set_aside: Sequence[SetAside]) -> list[str]:
     return sorted(each.subject for each in set_aside if each.cause == REJECTED)
 
 
-@stage(writes=CINE, analysis="motion", version=5)
+@stage(writes=CINE, analysis="motion", version=6)
 def cine(
     cine_demons: Objects | None,
     cine_track: Objects | None,
@@ -60,7 +60,8 @@ def cine(
     calls: dict[str, tuple[Callable[[], Values]]] = {name: (each.load,) for name, each in pooled.items()}
     for name, each in tracked.items():
         calls[name] = (partial(_row, each, limits, systoles[name], name in passed, name in rejected),)
-    assemble(engine, writer, operator.call, list(map(calls.get, systoles)), [*_NAMES, "kept"], sizes)
+    names = [*_NAMES, "kept", "tracking_key"]
+    assemble(engine, writer, operator.call, list(map(calls.get, systoles)), names, sizes)
     writer.write({"subject": list(systoles), "frame": np.arange(frames), "palette": PALETTE})
 
 
@@ -78,7 +79,7 @@ def cine_row(
 
 def _row(tracked: Result, limits: Limits, es_frame: int | None, kept: bool, rejected: bool) -> Values:
     row = cine_row(tracked.load(*_NAMES, "tracked_volume"), limits, es_frame, kept, rejected)
-    return {**row, "kept": kept}
+    return {**row, "kept": kept, "tracking_key": tracked.key}
 
 
 def _only_the_tracking_failed(tracked: Arrays, limits: Limits, es_frame: int | None) -> bool:

@@ -106,7 +106,7 @@ def contour_picture(
             picture[:, -_TILE:] = _long_axis(view, index, local[:, -_TILE:])
         cavity, both = tracking.inside(index, local)
         for mask, colour in ((both, EPICARDIUM), (cavity, ENDOCARDIUM)):
-            picture[mask & ~ndimage.binary_erosion(mask)] = colour
+            picture[mask & ~ndimage.binary_erosion(mask, np.ones((3, 3)))] = colour
 
         image = as_image(picture)
         draw = _label(image, f"{name}, frame {index}")

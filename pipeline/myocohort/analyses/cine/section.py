@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from myocohort.analyses.cine.accuracy import TRACKED_EF
+from myocohort.analyses.cine.decisions import ACCEPT, REJECT
 from myocohort.analyses.cine.review import COLOURS, ORDER, outcome, pictured, worst_first
 from myocohort.arrays import IntArray
 from myocohort.outputs import words
@@ -13,7 +14,7 @@ from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.figures.parts import Picture
 from myocohort.outputs.results import Results
 
-_MOST_PICTURES = 8
+_MOST_PICTURES = 4
 _CHECKS = {
     "mismatch_before": ("Mismatch, untracked (SD)", 1, 2),
     "mismatch_after": ("Mismatch, tracked (SD)", 1, 2),
@@ -36,8 +37,7 @@ def findings(results: Results) -> Iterator[Text]:
             f" {overruled:,} that failed {'was' if overruled == 1 else 'were'} kept at the user's request."
         )
     yield Text(finding, "caution" if failed.any() else "paragraph")
-    if "long_axes" not in cine.dataset:
-        return
+    yield from _reviewed(results)
     if tracked := int((kept & np.isnan(cine("lv_end_systolic_volume")[rows])).sum()):
         yield Text(f"End-systole has no contours in {words.counted(tracked, 'scan')}. {TRACKED_EF}")
     if unused := int((cine("long_axes_used") < cine("long_axes"))[rows].sum()):
@@ -48,16 +48,43 @@ def findings(results: Results) -> Iterator[Text]:
         )
 
 
+def _decisions(results: Results) -> tuple[int, int, int]:
+    """How many were accepted, rejected, and decided on with other contours than they have now."""
+    if not (review := results.get("review")):
+        return 0, 0, 0
+    holding = review("decision")[review("applies")]
+    tracked = np.isfinite(results["cine"]("frames"))
+    lapsed = (review("decision") != "") & ~review("applies") & tracked
+    return int((holding == ACCEPT).sum()), int((holding == REJECT).sum()), int(lapsed.sum())
+
+
+def _reviewed(results: Results) -> Iterator[Text]:
+    accepted, rejected, lapsed = _decisions(results)
+    if accepted or rejected:
+        yield Text(
+            f"On review, readers accepted {accepted:,} and rejected {rejected:,}, which have no measures."
+        )
+    if lapsed:
+        yield Text(
+            f"The contours of {words.counted(lapsed, 'scan')} have changed since a reader decided on them. "
+            "That decision no longer holds, so review them again.",
+            "caution",
+        )
+
+
 def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
     cine = results["cine"]
-    if "long_axes" not in cine.dataset:
-        yield "Cine MRI, labelled at end-diastole, was tracked by polyaffine log-domain demons."
-        return
     yield (
         "In cine MRI, the endocardium and epicardium were tracked from their end-diastolic contours as "
         "smooth surfaces, guided by the contours of any other frames, and the polyaffine model was fitted to "
         "them. Volumes were those of the contours wherever these existed."
     )
+    accepted, rejected, _ = _decisions(results)
+    if accepted or rejected:
+        yield (
+            f"The contours of {accepted + rejected:,} of {words.counted(len(pictured(results)), 'scan')} "
+            f"were reviewed by eye, and {rejected:,} rejected."
+        )
     if (cine("long_axes_used") > 0).any():
         yield "Longitudinal strain was measured from the mitral ring and the apex in long-axis views."
 
@@ -80,8 +107,9 @@ def _contours(results: Results, rows: IntArray) -> Figure:
     ]
     caption = f"{COLOURS} {ORDER}"
     if len(rows) > len(shown):
-        caption += f" These are {len(shown)} of {len(rows):,}; the export's contact sheet has them all."
-    return Figure("cine-contours", "The tracked contours", caption, panels, 2)
+        caption += f" These are {len(shown)} of {len(rows):,}; the export's review page plays them all."
+    # One to a row: side by side they would be shrunk, and their lines would break up.
+    return Figure("cine-contours", "The tracked contours", caption, panels, 1)
 
 
 def _checks(results: Results, rows: IntArray) -> Table:

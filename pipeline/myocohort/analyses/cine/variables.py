@@ -112,6 +112,7 @@ CINE = Group(
         SUBJECT,
         Variable("frame", ("frame",), "1", "Frames as they were acquired, from zero", "int64"),
         Variable("kept", _EACH, "1", "The tracking passed its checks, or the user overruled them", "bool"),
+        Variable("tracking_key", _EACH, "1", "Names the object that holds the tracking", "text"),
         Variable("palette", ("colour", "rgb"), "1", "Red, green and blue, from 0 to 255", "int64"),
         *PER_SUBJECT,
     ),

@@ -1,6 +1,5 @@
 """The main measures: their agreement with the vendor and between readings, and their means by site."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple
 
@@ -8,14 +7,16 @@ import numpy as np
 import xarray as xr
 
 from myocohort.analyses.quality.flags import vendor_values
+from myocohort.analyses.quality.repeats import repeat_pairs
 from myocohort.analyses.quality.ventricles import CHECKED, CheckedVentricle
 from myocohort.arrays import FloatArray, Values
 from myocohort.inputs.subject import Subject
 from myocohort.measures.registry import MEASURES
-from myocohort.statistics.agreement import intraclass_correlation, limits_of_agreement
+from myocohort.statistics.agreement import intraclass_correlation, limits_of_agreement, measurement_error
 
 _FEWEST_PAIRS = 3
 _AGREEMENT = ("bias", "difference_sd", "lower_limit", "upper_limit", "icc", "icc_lower", "icc_upper")
+_ERROR = ("coefficient_of_variation", "smallest_detectable_change")
 
 
 def summaries(
@@ -36,7 +37,7 @@ def summaries(
         measured[place] = np.r_[each.measures, np.where(sides == each.side, declared[place[0]], np.nan)]
         if each.subject.repeat_of is None:
             vendor[place][:3] = vendor_values(each)
-    compared = ({"vendor": vendor} if np.isfinite(vendor).any() else {}) | _repeats(subjects, rows, measured)
+    compared = ({"vendor": vendor} if np.isfinite(vendor).any() else {}) | _repeats(subjects, measured)
     counted = {
         "subjects": set(rows),
         "excluded": {each.name for each in subjects if each.exclude},
@@ -53,38 +54,32 @@ def summaries(
     }
 
 
-def _repeats(
-    subjects: Sequence[Subject], rows: Mapping[str, int], measured: FloatArray
-) -> dict[str, FloatArray]:
-    """A subject enters each comparison once, since its several repeats are not independent pairs."""
-    compared: dict[str, FloatArray] = {}
-    seen: Counter[str] = Counter()
-    for row, each in enumerate(subjects):
-        if each.repeat_of is not None:
-            seen[each.repeat_of] += 1
-            name = f"repeat_{seen[each.repeat_of]}"
-            if name not in compared:
-                compared[name] = np.full_like(measured, np.nan)
-            compared[name][row] = measured[rows[each.repeat_of]]
+def _repeats(subjects: Sequence[Subject], measured: FloatArray) -> dict[str, FloatArray]:
+    compared = {}
+    for name, pairs in repeat_pairs(subjects).items():
+        later, earlier = np.transpose(pairs)
+        compared[name] = np.full_like(measured, np.nan)
+        compared[name][later] = measured[earlier]
     return compared
 
 
 def _agreement(measured: FloatArray, compared: Mapping[str, FloatArray]) -> Values:
     others = np.array(list(compared.values()))
     paired = np.isfinite(others + measured)
-    figures = np.full((len(_AGREEMENT), len(others), *measured.shape[1:]), np.nan)
+    figures = np.full((len(_AGREEMENT + _ERROR), len(others), *measured.shape[1:]), np.nan)
     for comparison, route, measure in np.argwhere(paired.sum(axis=1) >= _FEWEST_PAIRS):
         both = paired[comparison, :, route, measure]
         ours, other = measured[both, route, measure], others[comparison, both, route, measure]
         figures[:, comparison, route, measure] = (
             *astuple(limits_of_agreement(ours - other)),
             *intraclass_correlation(np.column_stack([ours, other])),
+            *measurement_error(np.column_stack([ours, other])),
         )
     return {
         "comparison": list(compared),
         "compared_with": others,
         "pairs": paired.sum(axis=1),
-        **dict(zip(_AGREEMENT, figures, strict=True)),
+        **dict(zip(_AGREEMENT + _ERROR, figures, strict=True)),
     }
 
 

@@ -1,6 +1,6 @@
 """An export as a whole. It appears complete or not at all, and replaces nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypedDict
@@ -14,10 +14,8 @@ from myocohort.outputs.export.spreadsheets import write_csv, write_workbook
 from myocohort.outputs.export.tables import all_tables
 from myocohort.outputs.new_files import local_folder, require_new
 from myocohort.outputs.report.contents import all_figures
-from myocohort.outputs.results import Presentation, Results, reading, spread_over
+from myocohort.outputs.results import Presentation, Progress, Results, reading, spread_over
 from myocohort.scratch import scratch_folder
-
-Progress = Callable[[str, int, int], None]
 
 _ENTRIES = {"tables": ("tables", "results.xlsx"), "figures": ("figures",), "paraview": ("paraview",)}
 _DEFAULT_SUBJECTS = 10
@@ -41,18 +39,24 @@ def export(
     all_subjects: bool = False,
     progress: Progress = lambda *_: None,
 ) -> Exported:
-    """Write the parts `only`, by default all. ParaView's has the cohort's mean and some of the subjects."""
-    if unknown := [part for part in only if part not in _ENTRIES]:
-        raise InputError(f"An export has no part {unknown[0]!r}.", f"Choose from {', '.join(_ENTRIES)}.")
-    parts, target = list(dict.fromkeys(only or _ENTRIES)), local_folder(folder)
+    """Write the parts `only`, or the usual ones. ParaView's has the cohort's mean and some of the subjects.
+
+    The analyses' own parts are of the named `subjects`, or of all.
+    """
+    own = {name: part for each in analyses for name, part in each.parts.items()}
+    known = _ENTRIES | {name: (name,) for name in own}
+    if unknown := [part for part in only if part not in known]:
+        raise InputError(f"An export has no part {unknown[0]!r}.", f"Choose from {', '.join(known)}.")
+    usual = [*_ENTRIES, *(name for name, part in own.items() if part.by_default)]
+    parts, target = list(dict.fromkeys(only or usual)), local_folder(folder)
     if target.resolve().is_relative_to(Path(study.store).resolve()):
         raise InputError(f"{folder} is inside the store, where a run may remove it.", "Name another folder.")
-    entries = [entry for part in parts for entry in _ENTRIES[part]]
+    entries = [entry for part in parts for entry in known[part]]
     require_new(target / entry for entry in entries)
     with ExitStack() as tidying:
         with reading(study.store, analyses, study) as results:
-            rows = _chosen(results, subjects, all_subjects)
-            names = results.names(rows) if "paraview" in parts else []
+            rows = _chosen(results, subjects if "paraview" in parts else (), all_subjects)
+            names, named = results.names(rows) if "paraview" in parts else [], _named(results, subjects)
             tidying.callback(_remove_empty, [each for each in (target, *target.parents) if not each.exists()])
             target.mkdir(parents=True, exist_ok=True)
             draft = tidying.enter_context(scratch_folder(target))
@@ -62,6 +66,9 @@ def export(
                 _figures(results, Path(draft, "figures"), progress)
             if "paraview" in parts:
                 _series(results, rows, Path(draft, "paraview"), progress)
+            for name, part in (item for each in results.shown for item in each.parts.items()):
+                if name in parts:
+                    part.write(results, Path(draft, name), named, progress)
         written = [entry for entry in entries if Path(draft, entry).exists()]
         require_new(target / entry for entry in written)
         for entry in written:
@@ -73,6 +80,15 @@ def _remove_empty(folders: Sequence[Path]) -> None:
     with suppress(OSError):
         for folder in folders:
             folder.rmdir()
+
+
+def _named(results: Results, names: Sequence[str]) -> IntArray | None:
+    listed = results.table["subject"]
+    if unknown := sorted(set(names) - set(listed)):
+        raise InputError(
+            f"There is no subject {unknown[0]!r}.", "Name one as the table does.", "unknown subject"
+        )
+    return np.flatnonzero(listed.isin(names)) if names else None
 
 
 def _chosen(results: Results, names: Sequence[str], everyone: bool) -> IntArray:

@@ -14,12 +14,15 @@ def export(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="New or existing. Nothing in it is replaced.")],
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="PART...", help="tables, figures or paraview. Default: all three."),
+        typer.Option(
+            metavar="PART...", help="tables, figures, paraview, review or labels. Default: all but labels."
+        ),
     ] = None,
     subject: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="S...", help="Whose hearts to write for ParaView. Default: ten, across the table."
+            metavar="S...",
+            help="Whose hearts to write. Default: ten for ParaView, and all for review or labels.",
         ),
     ] = None,
     all_subjects: Annotated[
@@ -27,7 +30,7 @@ def export(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Write tables (CSV and xlsx), figures (SVG and PNG) and ParaView series. It only reads the store."""
+    """Write tables, figures, ParaView series, the review page or labels to edit. It only reads the store."""
     from myocohort import location
     from myocohort.analyses.catalogue import ANALYSES
     from myocohort.analyses.study_file import open_study
@@ -49,5 +52,7 @@ def export(
         return
     for entry in summary["written"]:
         say(f"Written: {entry}")
+    if not summary["written"]:
+        say("Nothing was written. Review and labels need cines that this release has tracked.")
     if summary["subjects"] and not (subject or all_subjects):
         say(f"For ParaView: the mean, and {', '.join(summary['subjects'])}. Choose others with --subject.")
