@@ -82,7 +82,7 @@ def _json(value: object) -> str:
 
 def _remarks(results: Results) -> dict[str, list[str]]:
     """By subject: why it was set aside, and its flags."""
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for entry in results.record["set_aside"]:
         found[entry["subject"]] += [words.capital(entry["reason"])] if entry["analysis"] == "motion" else []
     if quality := results.get("quality"):
