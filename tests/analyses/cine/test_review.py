@@ -138,7 +138,9 @@ def test_exported_labels_are_on_the_cines_voxels_and_only_the_edited_subject_cha
     assert (stored(copy, "cine")["tracking_key"] != keys).values.tolist() == [False, True, False]
     assert after.drop_sel(subject=TURNED).equals(before.drop_sel(subject=TURNED))
     change = (after - before[["lv_edv", "lv_esv"]]).sel(subject=TURNED)
-    assert (change["lv_edv"].item(), change["lv_esv"].item()) == pytest.approx((0, -rim.sum() * voxel), abs=0.3)
+    assert (change["lv_edv"].item(), change["lv_esv"].item()) == pytest.approx(
+        (0, -rim.sum() * voxel), abs=0.3
+    )
     assert not stored(copy, "review")["applies"].any()
     assert "have changed since a reader decided" in (copy / "report.html").read_text("utf-8")
 

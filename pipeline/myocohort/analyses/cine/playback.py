@@ -23,6 +23,8 @@ from myocohort.motion.cine.views import LongAxis
 
 _STEPS_PER_PIXEL, _QUALITY, _MARGIN_MM = 8, 82, 14
 _IN_A_ROW = 10
+# Fat near the coil sets the brightest grey, and would leave the wall dark.
+_LIGHTER = np.rint(255 * np.linspace(0, 1, 256) ** 0.75).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ def _panel(
     count, rows, columns = pixels.shape
     padded = np.pad(pixels, [(0, -count % _IN_A_ROW if count > _IN_A_ROW else 0), (0, 0), (0, 0)])
     sheet = np.vstack([np.hstack(list(padded[at : at + _IN_A_ROW])) for at in range(0, count, _IN_A_ROW)])
-    Image.fromarray(sheet).save(content := io.BytesIO(), "JPEG", quality=_QUALITY)
+    Image.fromarray(_LIGHTER[sheet]).save(content := io.BytesIO(), "JPEG", quality=_QUALITY)
     image = f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"
     return Panel(title, image, (columns, rows), frames, matrix, lines)
 
