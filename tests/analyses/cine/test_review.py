@@ -145,6 +145,10 @@ def test_exported_labels_are_on_the_cines_voxels_and_only_the_edited_subject_cha
     assert "have changed since a reader decided" in (copy / "report.html").read_text("utf-8")
 
 
+def test_a_studys_own_export_holds_no_new_subjects(copy):
+    assert json.loads(command("init", copy, "--update", "--json").stdout)["subjects"] == 0
+
+
 def test_the_latest_decision_of_any_file_holds(copy):
     header = "subject;decision;reader;decided_at;subject_copy\n"
     (copy / "review_decisions.csv").write_text(

@@ -228,6 +228,12 @@ def test_another_exams_long_axis_is_not_adopted(tmp_path, header):
     assert read(tmp_path)[1] == []
 
 
+def test_two_ages_under_one_identity_are_two_people(tmp_path):
+    write_dicom(tmp_path, SHORT, 7, change=stating(PatientAge="047Y"))
+    write_dicom(tmp_path, VIEWS[0], 1, change=stating(PatientAge="060Y"))
+    assert read(tmp_path)[1] == []
+
+
 @pytest.mark.parametrize("path", ["bivme-exam/patient1", "sunnybrook/SCD0000101"])
 def test_interleaved_slices_and_frames_are_blamed_on_the_cine(shared, tmp_path, path):
     cine = read_volume(find_image(str(shared / f"data/{path}_4d.nii.gz")))

@@ -30,6 +30,7 @@ from myocohort.location import Entry, list_folder
 _SITE = re.compile("site|cent(re|er)|hospital|clinic", re.IGNORECASE)
 _BIV_ME = "_RV_ENDOCARDIAL_"
 _UNREAD = (".stl", ".zip", ".dcm")
+_EXPORTED = {"paraview": "*/[lr]v.pvd", "labels": "*/images/frame_*_ED.nii.gz"}
 _MOST_NOTES = 20
 
 Progress = Callable[[str, int, int], None]
@@ -100,11 +101,17 @@ def _places(above: list[str]) -> dict[str, list[str]]:
     return {column: cells for column, cells in places.items() if len(set(cells)) > 1}
 
 
+def _is_our_export(folder: Path) -> bool:
+    """A study's own results often lie beside its table, and are no new subjects."""
+    return folder.name in _EXPORTED and any(folder.glob(_EXPORTED[folder.name]))
+
+
 def _folders(root: Path) -> Iterator[Path]:
     seen = set()
     for folder, inside, _ in os.walk(root, followlinks=True):
         status = Path(folder).stat()
         new = (real := (status.st_dev, status.st_ino or folder)) not in seen
+        new &= not _is_our_export(Path(folder))
         seen.add(real)
         inside[:] = sorted(n for n in inside if new and not re.match(r"\.|__MACOSX$|.*\.zarr$", n))
         if new:

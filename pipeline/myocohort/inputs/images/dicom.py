@@ -13,7 +13,7 @@ from myocohort.errors import InputError
 from myocohort.inputs.images.dcm2niix import converted_planes
 from myocohort.inputs.images.dicom_headers import SlicePlane, read_planes
 from myocohort.inputs.images.dicom_slices import Beat, beats_of, grid_of, read_beats
-from myocohort.inputs.images.exam_identity import are_one_exam, numbers_collide
+from myocohort.inputs.images.exam_identity import agree, are_one_exam, numbers_collide
 from myocohort.inputs.images.files import SEVERAL, ImageFiles, contents
 from myocohort.inputs.images.image import SAME_WITHIN_VOXELS, Image, enclosing
 from myocohort.inputs.images.labels import FEWEST_SLICES
@@ -113,7 +113,13 @@ def planes_in(source: ImageFiles) -> list[SlicePlane]:
 
 
 def _rejoined(planes: list[SlicePlane]) -> list[SlicePlane]:
-    """One patient's pictures as one exam, if an anonymiser has merely drawn their UIDs anew."""
+    """The pictures of one ID as one exam, if an anonymiser has merely drawn their UIDs anew.
+
+    If it has given several people one ID and one UID, their ages or sexes still keep them apart.
+    """
+    people = [(plane.identity.demographics.age, plane.identity.demographics.sex) for plane in planes]
+    if not agree(people):
+        return [replace(each, exam=f"{each.exam} {who}") for each, who in zip(planes, people, strict=True)]
     if len({plane.exam for plane in planes}) == 1 or _collide(planes):
         return planes
     if not are_one_exam({(plane.identity, plane.series) for plane in planes}):

@@ -39,16 +39,17 @@ def are_one_exam(series: Collection[tuple[Identity, int]]) -> bool:
     patients one identity, so the caller must still look at the pictures' numbers and at their stacks.
     """
     identities = {identity for identity, _ in series}
-    if not _agree([(each.patient, *each.person, *astuple(each.demographics)) for each in identities]):
+    if not agree([(each.patient, *each.person, *astuple(each.demographics)) for each in identities]):
         return False
     studies = {each.study for each in identities}
     return len(studies) == 1 or (
         _FEWEST_VOID_UIDS <= len(studies) == len({(identity.study, number) for identity, number in series})
-        and _agree([each.visit for each in identities])
+        and agree([each.visit for each in identities])
     )
 
 
-def _agree(rows: Sequence[tuple[object, ...]]) -> bool:
+def agree(rows: Sequence[tuple[object, ...]]) -> bool:
+    """Whether no column has two values, other than None."""
     return all(len(set(values) - {None}) < 2 for values in zip(*rows, strict=True))
 
 
