@@ -67,6 +67,7 @@ class FeatureFits:
 
 
 _Found: TypeAlias = tuple[Values, Contrast | None]
+_LEAST_LEFT = 0.05
 _NUMBERS = ("estimate", "low", "high", "p", "t", "error", "freedom", "logarithm")
 # With fewer degrees of freedom, one side of a contrast has at most about nine subjects.
 _FEWEST_FREEDOMS = 15
@@ -189,6 +190,11 @@ def _difference(values: FloatArray, sample: Sample, strata: Strata) -> _Found:
 
 def _slope(values: FloatArray, sample: Sample, strata: Strata) -> _Found:
     contrast = Contrast.along(sample.column, strata.stratum, sample.covariates, "the column", strata.offsets)
+    # What little the covariates then leave of the column may be no more than their own errors of measurement.
+    if (contrast.regressor**2).sum() < _LEAST_LEFT * (
+        within_sites(sample.column[:, None], strata.stratum) ** 2
+    ).sum():
+        raise NotComparable("the column cannot be told apart from the covariates")
     return _least_squares(contrast, values, strata.compared)
 
 

@@ -1,8 +1,9 @@
-"""What changes with age and where, and how well motion predicts it."""
+"""When motion changes with age, and how well motion predicts it."""
 
 from collections.abc import Iterator
 
 from myocohort.analyses.age.stored_models import Model, models_of
+from myocohort.analyses.age.timing import timing_findings
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Text
 from myocohort.outputs.results import Results
@@ -15,7 +16,7 @@ def findings(results: Results) -> list[Text]:
     models = [model for response in age.labels("response") for model in models_of(results, response)]
     # Telling two values apart is itself the answer.
     said = [prediction(model) for model in models if model.yes]
-    return said + [text for text, differs in between_groups(age) if differs]
+    return said + timing_findings(results) + [text for text, differs in between_groups(age) if differs]
 
 
 def between_groups(age: Stored) -> Iterator[tuple[Text, bool]]:

@@ -8,16 +8,22 @@ from myocohort.analyses.age.design import follows_from_group, predicted_value
 from myocohort.analyses.age.settings import AgeSettings
 from myocohort.analyses.inference.questions import asks
 from myocohort.cohort.columns import cell, column_names
-from myocohort.cohort.design import NO_GROUP
-from myocohort.cohort.question import Question, Term
+from myocohort.cohort.design import NO_GROUP, TRACKED_SIZE
+from myocohort.cohort.question import FREE_OF_SIZE, Question, Term
 from myocohort.inputs.study import Study
+from myocohort.measures.registry import MEASURES
 from myocohort.regression.recipe import FEWEST_SUBJECTS
 from myocohort.statistics.contrast import FEWEST
+
+_OF_SIZE = sorted({each.unit for each in MEASURES.values()} - set(FREE_OF_SIZE))
 
 
 @asks
 def slopes(study: Study) -> Iterator[Question]:
-    """In each group that is large enough for a model. Groups themselves have their own comparison."""
+    """In each group that is large enough for a model. Groups themselves have their own comparison.
+
+    A cine's tracking errs differently in a small heart, so its motion is compared at equal size.
+    """
     settings = study.settings.of(AgeSettings)
     responses, covariates = column_names(settings.responses), column_names(settings.covariates)
     known = [e for e in study.subjects if e.counted and all(cell(e, name) is not None for name in responses)]
@@ -38,7 +44,8 @@ def slopes(study: Study) -> Iterator[Question]:
         others = [*covariates, *(name for name in responses if name != response)]
         for group in sorted(name for name, size in sizes.items() if size >= FEWEST_SUBJECTS):
             between = Question(response, term, others, among=group, kinds=["measure", "segment", "phase"])
-            yield between
+            yield replace(between, adjust_for=[*others, TRACKED_SIZE], units=FREE_OF_SIZE)
+            yield replace(between, kinds=["measure"], units=_OF_SIZE)
             if followed[group] >= FEWEST:
                 within = replace(between, name=f"{response} within persons", adjust_for=(), model="paired")
                 yield replace(within, kinds=["measure", "segment"])

@@ -12,6 +12,7 @@ from myocohort.analyses.inference import figures, wording
 from myocohort.analyses.inference.answers import Answer, visit_name
 from myocohort.analyses.inference.curves import main_figure
 from myocohort.analyses.inference.testing import NO_VALUE, PRIMARY, Effects
+from myocohort.cohort.question import FREE_OF_SIZE
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Text
@@ -25,13 +26,25 @@ def findings(answers: Sequence[Answer]) -> list[Text]:
     """Every answer's first sentence comes before any answer's second. Those without a finding come last."""
     said, empty = list[tuple[int, Text]](), defaultdict(list)
     for each in answers:
-        if own := [] if each.obstacle else [*_measures(each), *_right_places(each), *_left_places(each)]:
+        if own := [] if each.obstacle else _sentences(each):
             said += enumerate([replace(own[0], text=own[0].text + _sentence(_usual_note(each))), *own[1:]])
-        elif not each.obstacle:
+        elif not (each.obstacle or each.of("phase")["found"].any()):
             empty[each.question.name, each.question.tested.reference].append(each)
     ordered = [text for _, text in sorted(said, key=lambda each: each[0])]
     cautions = [text for each in answers for text in limits(each, only_main=True)]
     return [*ordered, *map(_nothing, empty.values()), *cautions]
+
+
+def _sentences(answer: Answer) -> list[Text]:
+    """Along a slope such as age, whatever grows with the heart is told apart from how it moves."""
+    places = [*_right_places(answer), *_left_places(answer)]
+    if answer.question.topic != "slopes" or answer.question.primary:
+        return [*_measures(answer), *places]
+    grows = ~answer.rows["unit"].isin(FREE_OF_SIZE)
+    motion, size = (replace(answer, rows=answer.rows[rows]) for rows in (~grows, grows))
+    lead = "Heart size changes. " if size.named["unit"].isin(["ml", "g"]).any() else ""
+    sizes = [Text(lead + each.text, brief=each.brief) for each in _measures(size)]
+    return [*_measures(motion), *places, *sizes]
 
 
 def limits(answer: Answer, only_main: bool = False) -> Iterator[Text]:

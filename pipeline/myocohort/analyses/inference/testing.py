@@ -132,6 +132,8 @@ def _asked_of(features: Features, question: Question) -> Features:
     chosen = np.isin(names, [*question.measures, *question.primary])
     if not question.measures:
         chosen |= features["value"].notnull().any("subject").values
+    if question.units:
+        kinds = np.where(np.isin(features["unit"].values, question.units), kinds, "")
     return features.isel(feature=np.isin(kinds, question.kinds) & (chosen | (kinds != "measure")))
 
 

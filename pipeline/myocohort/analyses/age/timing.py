@@ -1,0 +1,162 @@
+"""When in the cycle motion changes, and where: a sentence, and the curves that show it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from myocohort.analyses.inference.answers import Answer, answers
+from myocohort.analyses.inference.testing import Effects
+from myocohort.arrays import FloatArray
+from myocohort.cohort.cycle_features import VOLUME, strain_curves, volume_curves
+from myocohort.cohort.design import ModelDesign, table_of
+from myocohort.motion.segments import SEGMENT_NAMES
+from myocohort.motion.strain import DIRECTIONS
+from myocohort.motion.timing import PHASES, TIMES
+from myocohort.outputs import words
+from myocohort.outputs.blocks import Text, thinning
+from myocohort.outputs.charts import PHASE
+from myocohort.outputs.figures.colours import GREY, series_colour
+from myocohort.outputs.figures.figure import Figure
+from myocohort.outputs.figures.parts import Axis, Chart, Series
+from myocohort.outputs.results import Results, spread_over
+
+_MOST_CURVES = 60
+_ENDS = (10, 90)
+"""The percentiles of the response at which the expected curves are drawn."""
+
+
+@dataclass(frozen=True)
+class _Change:
+    """One curve's largest finding, at the time `at`, within an unbroken `span` of findings of that sign.
+
+    `slopes` (time) are for one unit of the response.
+    """
+
+    feature: str
+    place: str
+    slopes: FloatArray
+    at: int
+    span: tuple[int, int]
+
+    @classmethod
+    def largest(cls, found: Effects, tested: Effects) -> "_Change":
+        row = found.loc[found["estimate"].abs().idxmax()]
+        own = tested[(tested["feature"] == row["feature"]) & (tested["place"] == row["place"])]
+        times, at = np.rint(own["phase"].to_numpy() * TIMES).astype(int), round(row["phase"] * TIMES)
+        slopes, holds = np.zeros(TIMES), np.zeros(TIMES + 1, bool)
+        slopes[times], holds[times] = own["estimate"], own["found"] & (own["estimate"] * row["estimate"] > 0)
+        span = at + 1 - int(holds[at::-1].argmin()), at - 1 + int(holds[at:].argmin())
+        return cls(row["feature"], row["place"], slopes, at, span)
+
+    @property
+    def direction(self) -> str:
+        return next(each for each in DIRECTIONS if each in self.feature)
+
+    def when(self, peak: float) -> str:
+        phase, (first, last) = PHASES[self.at], 100 * PHASES[list(self.span)]
+        if abs(phase - peak) * TIMES <= 1.5:
+            stage = "at end-systole"
+        else:
+            stage = (
+                "in systole"
+                if phase < peak
+                else f"in {'early' if phase <= (1 + peak) / 2 else 'late'} diastole"
+            )
+        if first == last:
+            return f"at {first:.0f} % of the cycle, {stage}"
+        return f"from {first:.0f} to {last:.0f} % of the cycle, most {stage}"
+
+
+def timing_findings(results: Results) -> list[Text]:
+    """For each slope that has a finding at some phase."""
+    peak = float(results["motion"]("mean_peak_phase"))
+    return [text for each in answers(results, "slopes") if (text := _finding(each, peak))]
+
+
+def _finding(answer: Answer, peak: float) -> Text | None:
+    tested = answer.of("phase")
+    found = tested[tested["found"]]
+    volume, strain = (found[(found["feature"] == VOLUME) == wanted] for wanted in (True, False))
+    halves = (volume[(volume["phase"] > peak) == filling] for filling in (True, False))
+    changes = [_Change.largest(half, tested) for half in halves if len(half)]
+    changes.sort(key=lambda each: -abs(each.slopes[each.at]))
+    said = [_of_volume(answer, each, peak) for each in changes[:1]]
+    if len(strain):
+        # Radial strain has the largest numbers, so the direction is chosen by the evidence.
+        clearest = strain[strain["feature"] == strain["feature"][strain["p"].idxmin()]]
+        changes[1:] = [_Change.largest(clearest, tested)]
+        said.append(_of_strain(answer, changes[-1], peak))
+    if not said:
+        return None
+    lead = f"In the {answer.question.among} group, " if answer.question.among else ""
+    first = words.capital(lead + said[0])
+    text = " ".join([first, *map(words.capital, said[1:])])
+    return Text(text, picture=partial(_curves, answer, changes[: len(said)]), brief=first)
+
+
+def _against(answer: Answer) -> str:
+    return answer.per if answer.question.tested.value else f"with {answer.what}"
+
+
+def _amount(answer: Answer, change: _Change) -> tuple[str, str]:
+    """So many points, and for what step of the response."""
+    per = "" if answer.question.tested.value else f" {answer.per.removesuffix(' of age')}"
+    return f"{words.number(abs(answer.step * change.slopes[change.at]))} points", per
+
+
+def _of_volume(answer: Answer, change: _Change, peak: float) -> str:
+    (points, per), fuller = _amount(answer, change), change.slopes[change.at] > 0
+    what, gone, slower = (
+        ("filling", "back", not fuller) if PHASES[change.at] > peak else ("ejection", "out", fuller)
+    )
+    return (
+        f"LV {what} {'slows' if slower else 'quickens'} {_against(answer)}, {change.when(peak)}: {points} "
+        f"{'less' if slower else 'more'} of the stroke volume is {gone} by then{per}."
+    )
+
+
+def _of_strain(answer: Answer, change: _Change, peak: float) -> str:
+    points, per = _amount(answer, change)
+    less = (change.slopes[change.at] > 0) != (change.direction == "radial")
+    if (PHASES[change.at] - peak) * TIMES > 1.5:
+        verb = "relaxes sooner" if less else "relaxes later"
+    else:
+        verb = "contracts less" if less else "contracts more"
+    return (
+        f"the {change.place} segment {verb} {_against(answer)}, {change.when(peak)}: by {points} of "
+        f"{change.direction} strain{per}."
+    )
+
+
+def _curves(answer: Answer, changes: list[_Change]) -> Figure:
+    results, value = answer.results, answer.question.tested.value
+    motion, design = (
+        results["motion"].dataset,
+        ModelDesign.of(table_of(results["subjects"].dataset), answer.question),
+    )
+    response, digits = design.sample.column, 0 if answer.what == "age" else words.digits_for(answer.step)
+    ends = np.array([0, 1]) if value else np.percentile(response, _ENDS).round(digits)
+    labels = [f"not {value}", value] if value else [words.number(end, digits) for end in ends]
+    phases, charts = 100 * np.append(PHASES, 1), []
+    for change in changes:
+        if change.feature == VOLUME:
+            title, axis, curves = "LV volume", "Above end-systole (% of stroke volume)", volume_curves(motion)
+        else:
+            title, axis = words.capital(change.place), f"{change.direction.capitalize()} strain (%)"
+            curves = strain_curves(motion, change.direction)[:, SEGMENT_NAMES.index(change.place)]
+        known = np.isfinite(curves[design.rows, 0])
+        own, closed = curves[design.rows[known]], np.arange(TIMES + 1) % TIMES
+        expected = own.mean(axis=0) + np.outer(ends - response[known].mean(), change.slopes)
+        drawn = own[spread_over(np.arange(len(own)), _MOST_CURVES)][:, closed]
+        broken = np.c_[drawn, np.full(len(drawn), np.nan)].ravel()
+        series = [Series("faint", np.tile(np.append(phases, np.nan), len(drawn)), broken, GREY, "subjects")]
+        series += [
+            Series("line", phases, curve[closed], series_colour(2 + at), f"{answer.what} {label}")
+            for at, (curve, label) in enumerate(zip(expected, labels, strict=True))
+        ]
+        charts.append(Chart(title, PHASE, Axis(axis), series))
+    caption = "The expected curves over the subjects' own, with peak contraction aligned."
+    caption += thinning(len(response), _MOST_CURVES)
+    title = f"The cycle {answer.title}"
+    return Figure(answer.name("cycle"), title, caption, charts, len(charts))
