@@ -39,7 +39,7 @@ comparisons = false
 def run_study(folder, rows, settings=QUICK):
     pd.DataFrame(rows).to_csv(folder / "subjects.csv", index=False)
     (folder / "study.toml").write_text(f'subjects = "subjects.csv"\n{settings}')
-    stages = leading_to(["subjects", "age", "effects"])
+    stages = leading_to(["subjects", "sweep_age", "effects"])
     return run_stages(load_study(str(folder / "study.toml")), stages, Choice("serial")).run
 
 
@@ -71,6 +71,7 @@ def growing(folder, route, count=24, *, alike=True, seed=0, frames=10):
 def real_curves(shared):
     """Each real patient's age, and their volumes (patient, frame) in ml."""
     table = pd.read_csv(next((shared / "data" / "volume-curves").glob("*.csv")))
+    table = table[table.iloc[:, 1:].min(axis=1) > 0]  # One curve is all zeros.
     return table.pop("age").to_numpy(), table.to_numpy()
 
 
@@ -108,6 +109,22 @@ def area_strain(surface):
     curve = volumes(surface)
     full, empty = triangle_areas(surface.points[[curve.argmax(), curve.argmin()]], surface.triangles).sum(-1)
     return 100 * (empty / full - 1)
+
+
+def area_strain_changes(study, table, folder):
+    """For each group, from its youngest age to its oldest: that of the generated endocardia, and that of a
+    straight line, within sites, through the input meshes'."""
+    for group, own in table.groupby("group"):
+        inputs, ends = [read(study.parent / each) for each in own.lv_endo], own.age.agg(["min", "max"])
+        terms = np.c_[own.age, pd.get_dummies(own.site)].astype(float)
+        slope = np.linalg.lstsq(terms, list(map(area_strain, inputs)))[0][0]
+        hearts = generated(study, folder, "--group", group, "--age", ends["min"], "--age", ends["max"])[1]
+        # The endocardium's points and triangles come first.
+        points, triangles = inputs[0].points.shape[1], len(inputs[0].triangles)
+        young, old = (
+            area_strain(Tracked(each.points[:, :points], each.triangles[:triangles])) for each in hearts
+        )
+        yield group, old - young, slope * np.ptp(ends)
 
 
 def early_filling(curve):

@@ -44,7 +44,7 @@ class Trial:
     def run(self, more="", *, until="sweep_age", choice=SERIAL, **age):
         """The run; `self.work` then has the label of each round of tasks, with their number."""
         self.work = {}
-        study, stages = self.write(more, **age), leading_to([until, "subjects"])
+        study, stages = self.write(more, **age), leading_to([*until.split(), "subjects"])
         return run_stages(study, stages, choice, lambda label, _, total: self.work.update({label: total})).run
 
     def read(self, group="age"):

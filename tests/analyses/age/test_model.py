@@ -17,7 +17,7 @@ from myocohort.simulate.surfaces import reference_surface
 from myocohort.simulate.truth import age_slope, volumes
 from myocohort_services.backends.interface import Choice
 from myocohort_services.engine import LazyEngine
-from tests.findings import results_of, said
+from tests.findings import results_of, said, shown
 from tests.motion.hearts import HEART, wall
 
 
@@ -122,7 +122,7 @@ def test_who_cannot_be_modelled_is_left_out_with_the_reason_and_the_rest_go_on(t
     assert age["site_subjects"].sel(site="alone").values.tolist() == [0, 1]
     assert age["covariate"].values.tolist() == ["sex=F", "sex=M"]
     assert age["term_weight"].shape == (2, 2, 2)
-    assert len(said(trial.store, "age")) >= 4
+    assert len([name for name in shown(results_of(trial.store), "age") if "predictions" in name]) == 2
 
 
 def test_more_components_than_the_subjects_can_determine_are_said_and_reported_as_used(trial):
@@ -143,11 +143,14 @@ def test_a_route_of_measurement_counts_as_a_site(trial):
     assert len(groups["control"].sites) == len(set(groups["control"].cohort.sites)) == 6
     assert "only part of a cycle" in left_out[0].reason
     assert sum(len(each.rows) for each in groups.values()) == 59
+    # A site of one would have no weight, so the only subject of a route joins the others.
+    motion["stratum"][:30], motion["stratum"][1] = "endocardium", "cine"
+    assert [len(each.sites) for each in include(design, motion)[0].values()] == [3, 3]
 
 
 def test_one_site_without_groups_unfolded(trial):
     trial.table = trial.table.drop(columns=["site", "group"])
-    trial.run(variant='"unfolded"', components=2, restarts=0)
+    trial.run(variant='"unfolded"', components=2, restarts=0, until="age effects")
     age = trial.read()
     assert age["parameters"].item() == 2 * 5916
     assert age["unfolded_weight_interval"].shape == (1, 2, 12, 17, 29, 2)

@@ -8,12 +8,13 @@ import numpy as np
 import xarray as xr
 
 from myocohort.analyses.age.design import AgeDesign, no_model, without
-from myocohort.arrays import IntArray
+from myocohort.arrays import FloatArray, IntArray
 from myocohort.cohort.columns import Covariates
 from myocohort.motion.size import shortening_is_assumed, tracked_size
 from myocohort.regression.analysis.cohort import Cohort
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import DoesNotFit, LeftOut
+from myocohort.statistics.strata import Strata
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,15 @@ def include(design: AgeDesign, motion: xr.Dataset) -> tuple[dict[str, Included],
         members = [each for each in candidates if each.name in timed]
         members.sort(key=lambda each: volumes[row[each.name]])
         rows = np.array([row[each.name] for each in members], dtype=np.int64)
-        places = [(each.site or "", str(routes[row[each.name]])) for each in members]
+        responses = design.response_values(members)
+        places = _places([(each.site or "", str(routes[row[each.name]])) for each in members], responses)
         strata = [
             (*place, "" if design.tells_groups else each.group)
             for place, each in zip(places, members, strict=True)
         ]
         covariates = Covariates.of(members, design.covariates)
         cohort = Cohort(
-            design.response_values(members),
+            responses,
             _numbered(places),
             _numbered(strata),
             covariates.values,
@@ -77,6 +79,15 @@ def require_memory(engine: Engine, motion: xr.Dataset, task_bytes: int) -> None:
             f"and {engine.memory() / 2**30:.1f} GiB are free. Use a larger machine, or in [age] the variant "
             "`tensor`, fewer bootstraps or a smaller batch."
         )
+
+
+def _places(own: Sequence[tuple[str, str]], responses: FloatArray) -> list[tuple[str, str]]:
+    """Each one's site and route. Whoever alone has a route, as after a correction, takes the site's usual one."""
+    if not own:
+        return []
+    sites, routes = (np.unique(each, return_inverse=True) for each in zip(*own, strict=True))
+    joined = Strata.of(sites[1], routes[1], responses[:, 0]).route
+    return [(site, str(routes[0][route])) for (site, _), route in zip(own, joined, strict=True)]
 
 
 def _numbered(labels: Sequence[tuple[str | None, ...]]) -> IntArray:

@@ -16,12 +16,12 @@ from myocohort.motion.timing import PHASES, TIMES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Text, thinning
 from myocohort.outputs.charts import PHASE
-from myocohort.outputs.figures.colours import GREY, series_colour
+from myocohort.outputs.figures.colours import series_colour
 from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.figures.parts import Axis, Chart, Series
 from myocohort.outputs.results import Results, spread_over
 
-_MOST_CURVES = 60
+_MOST_CURVES, _OWN_CURVES = 60, "#c9ccd1"
 _ENDS = (10, 90)
 """The percentiles of the response at which the expected curves are drawn."""
 
@@ -30,7 +30,7 @@ _ENDS = (10, 90)
 class _Change:
     """One curve's largest finding, at the time `at`, within an unbroken `span` of findings of that sign.
 
-    `slopes` (time) are for one unit of the response.
+    `slopes` (time) are for one unit of the response. So many `places` have such a finding at that time.
     """
 
     feature: str
@@ -38,6 +38,7 @@ class _Change:
     slopes: FloatArray
     at: int
     span: tuple[int, int]
+    places: int
 
     @classmethod
     def largest(cls, found: Effects, tested: Effects) -> "_Change":
@@ -47,25 +48,27 @@ class _Change:
         slopes, holds = np.zeros(TIMES), np.zeros(TIMES + 1, bool)
         slopes[times], holds[times] = own["estimate"], own["found"] & (own["estimate"] * row["estimate"] > 0)
         span = at + 1 - int(holds[at::-1].argmin()), at - 1 + int(holds[at:].argmin())
-        return cls(row["feature"], row["place"], slopes, at, span)
+        alike = (found["phase"] == row["phase"]) & (found["estimate"] * row["estimate"] > 0)
+        return cls(row["feature"], row["place"], slopes, at, span, int(alike.sum()))
 
     @property
     def direction(self) -> str:
         return next(each for each in DIRECTIONS if each in self.feature)
 
-    def when(self, peak: float) -> str:
-        phase, (first, last) = PHASES[self.at], 100 * PHASES[list(self.span)]
-        if abs(phase - peak) * TIMES <= 1.5:
-            stage = "at end-systole"
-        else:
-            stage = (
-                "in systole"
-                if phase < peak
-                else f"in {'early' if phase <= (1 + peak) / 2 else 'late'} diastole"
-            )
-        if first == last:
-            return f"at {first:.0f} % of the cycle, {stage}"
-        return f"from {first:.0f} to {last:.0f} % of the cycle, most {stage}"
+    @property
+    def when(self) -> str:
+        first, last = (f"{100 * PHASES[at]:.0f}" for at in self.span)
+        return f"at {first} % of the cycle" if first == last else f"from {first} to {last} % of the cycle"
+
+    def stage(self, peak: float) -> str:
+        """Diastole is told in thirds."""
+        if abs(PHASES[self.at] - peak) * TIMES <= 1.5:
+            return "end-systole"
+        if PHASES[self.at] < peak:
+            return "early systole" if PHASES[self.at] < peak / 3 else "mid-systole"
+        return ("early diastole", "mid-diastole", "late diastole")[
+            int(3 * (PHASES[self.at] - peak) / (1 - peak))
+        ]
 
 
 def timing_findings(results: Results) -> list[Text]:
@@ -111,20 +114,25 @@ def _of_volume(answer: Answer, change: _Change, peak: float) -> str:
         ("filling", "back", not fuller) if PHASES[change.at] > peak else ("ejection", "out", fuller)
     )
     return (
-        f"LV {what} {'slows' if slower else 'quickens'} {_against(answer)}, {change.when(peak)}: {points} "
-        f"{'less' if slower else 'more'} of the stroke volume is {gone} by then{per}."
+        f"LV {what} {'slows' if slower else 'quickens'} {_against(answer)}, {change.when}: by "
+        f"{change.stage(peak)}, {points} {'less' if slower else 'more'} of the stroke volume is {gone}{per}."
     )
 
 
 def _of_strain(answer: Answer, change: _Change, peak: float) -> str:
-    points, per = _amount(answer, change)
+    (points, per), stage = _amount(answer, change), change.stage(peak)
     less = (change.slopes[change.at] > 0) != (change.direction == "radial")
-    if (PHASES[change.at] - peak) * TIMES > 1.5:
-        verb = "relaxes sooner" if less else "relaxes later"
+    if stage.endswith("diastole"):
+        how = f"relaxation is {'sooner' if less else 'later'}"
     else:
-        verb = "contracts less" if less else "contracts more"
+        how = f"contraction is {'weaker' if less else 'stronger'}"
+    where = (
+        f"{change.places} segments, most in the {change.place}"
+        if change.places > 1
+        else f"the {change.place} segment"
+    )
     return (
-        f"the {change.place} segment {verb} {_against(answer)}, {change.when(peak)}: by {points} of "
+        f"{how} {_against(answer)} in {where}, {change.when}: at {stage}, by {points} of "
         f"{change.direction} strain{per}."
     )
 
@@ -141,7 +149,7 @@ def _curves(answer: Answer, changes: list[_Change]) -> Figure:
     phases, charts = 100 * np.append(PHASES, 1), []
     for change in changes:
         if change.feature == VOLUME:
-            title, axis, curves = "LV volume", "Above end-systole (% of stroke volume)", volume_curves(motion)
+            title, axis, curves = "LV volume", "Stroke volume held (%)", volume_curves(motion)
         else:
             title, axis = words.capital(change.place), f"{change.direction.capitalize()} strain (%)"
             curves = strain_curves(motion, change.direction)[:, SEGMENT_NAMES.index(change.place)]
@@ -150,7 +158,9 @@ def _curves(answer: Answer, changes: list[_Change]) -> Figure:
         expected = own.mean(axis=0) + np.outer(ends - response[known].mean(), change.slopes)
         drawn = own[spread_over(np.arange(len(own)), _MOST_CURVES)][:, closed]
         broken = np.c_[drawn, np.full(len(drawn), np.nan)].ravel()
-        series = [Series("faint", np.tile(np.append(phases, np.nan), len(drawn)), broken, GREY, "subjects")]
+        series = [
+            Series("faint", np.tile(np.append(phases, np.nan), len(drawn)), broken, _OWN_CURVES, "subjects")
+        ]
         series += [
             Series("line", phases, curve[closed], series_colour(2 + at), f"{answer.what} {label}")
             for at, (curve, label) in enumerate(zip(expected, labels, strict=True))
