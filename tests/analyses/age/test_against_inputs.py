@@ -83,7 +83,8 @@ def test_generated_hearts_change_as_the_meshes_do_and_the_finding_says_where_and
         assert found == pytest.approx(measured, abs=1)
 
     results, planted = results_of(trial.store), [SEGMENT_NAMES[segment - 1] for segment in AGE_SEGMENTS]
-    assert len(sentences := said(trial.store, "age")) == 2
+    sentences = said(trial.store, "age")
+    assert len(sentences) == 2
     for sentence in sentences:
         assert re.search(f"contraction is weaker .*({'|'.join(planted)}).* at end-systole", sentence)
     figures = shown(results, "age")

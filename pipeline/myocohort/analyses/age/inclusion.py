@@ -82,7 +82,7 @@ def require_memory(engine: Engine, motion: xr.Dataset, task_bytes: int) -> None:
 
 
 def _places(own: Sequence[tuple[str, str]], responses: FloatArray) -> list[tuple[str, str]]:
-    """Each one's site and route. Whoever alone has a route, as after a correction, takes the site's usual one."""
+    """Each one's site and route. Whoever is alone on a route, as after a correction, joins the others."""
     if not own:
         return []
     sites, routes = (np.unique(each, return_inverse=True) for each in zip(*own, strict=True))
