@@ -19,9 +19,9 @@ from tests.findings import effects, results_of, said, shown
 from tests.motion.hearts import write_frames
 
 
-def grown(folder, route, settings=QUICK):
-    """Sixteen children who all beat alike: nothing may be found in their motion, and their growth must be."""
-    rows = list(cohorts.growing(folder, route, 16, frames=8))
+def grown(folder, route, settings=QUICK, **cohort):
+    """Children who all beat alike: nothing may be found in their motion, and their growth must be."""
+    rows = list(cohorts.growing(folder, route, **cohort))
     assert not run_study(folder, rows, settings).set_aside
     store = str(folder / "results.zarr")
     model = open_group(store, "age", chunks=None).sel(model="all", response="age")
@@ -46,7 +46,7 @@ def test_growth_is_no_motion_in_an_endocardium_nor_in_what_applies_the_model(tmp
     assert open_group(str(tmp_path / "results.zarr"), "sweep_age").error.values == pytest.approx(model.error)
 
     own = np.mean([area_strain(read(tmp_path / each)) for each in table.lv_endo])
-    for lender in (0, 15):
+    for lender in (0, 23):
         hearts = generated(study, tmp_path / "out", "--subject", lender, "--age", 2, "--age", 18)[1]
         assert list(map(area_strain, hearts)) == pytest.approx([own, own], abs=1)
 
@@ -60,7 +60,8 @@ def test_growth_is_no_motion_in_an_endocardium_nor_in_what_applies_the_model(tmp
 
 
 def test_growth_is_no_motion_in_a_cine_and_its_assumed_shortening_gets_no_weight(tmp_path):
-    table, model = grown(tmp_path, "cine", QUICK.replace("folds = 5", "components = 1"))
+    settings = QUICK.replace("folds = 5", "components = 1")
+    table, model = grown(tmp_path, "cine", settings, count=12, frames=8)
     along = model.sel(affine=["zx", "zy", "zz", "zt"])
     assert abs(along.affine_weight).max() < 1e-9
     assert abs(along.slope).max() < 1e-9
@@ -70,7 +71,7 @@ def test_growth_is_no_motion_in_a_cine_and_its_assumed_shortening_gets_no_weight
 
     # A new cine is corrected as a held-out one was.
     held_out = model.predicted_age.values[0]
-    run_study(tmp_path, table[1:], QUICK.replace("folds = 5", "components = 1"))
+    run_study(tmp_path, table[1:], settings)
     table[:1].to_csv(tmp_path / "new.csv", index=False)
     arguments = ["predict", str(tmp_path / "study.toml"), str(tmp_path / "new.csv"), "--json"]
     (new,) = json.loads(CliRunner().invoke(build(), arguments).stdout)["predictions"]
@@ -83,9 +84,8 @@ def test_generated_hearts_change_as_the_meshes_do_and_the_finding_says_where_and
         assert found == pytest.approx(measured, abs=1)
 
     results, planted = results_of(trial.store), [SEGMENT_NAMES[segment - 1] for segment in AGE_SEGMENTS]
-    sentences = said(trial.store, "age")
-    assert len(sentences) == 2
-    for sentence in sentences:
+    for group, sentence in zip(("control", "patient"), said(trial.store, "age")[:2], strict=True):
+        assert group in sentence
         assert re.search(f"contraction is weaker .*({'|'.join(planted)}).* at end-systole", sentence)
     figures = shown(results, "age")
     assert len(figures["age-regional-weights"].panels) == 2 * 4

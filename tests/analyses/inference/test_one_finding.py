@@ -8,6 +8,7 @@ import pandas as pd
 from myocohort.analyses.inference import questions
 from myocohort.analyses.inference.answers import answers
 from myocohort.analyses.inference.wording import label
+from myocohort.cohort.question import FREE_OF_SIZE
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.report.summary import headlines
@@ -42,7 +43,9 @@ def test_the_terminal_the_report_and_the_export_list_the_same_findings(clinical)
                 (label(results, row.feature), words.capital(words.region(row.place)))
                 for row in zones.itertuples()
             }
-            counts += [(len(measures), set(measures.feature))] if len(measures) else []
+            # Along a slope, size has a line of its own.
+            of_size = (topic == "slopes") & ~measures.unit.isin(FREE_OF_SIZE)
+            counts += [(len(part), set(part.feature)) for _, part in measures.groupby(of_size)]
     # A line of the terminal names the first measure, and counts the others.
     for count, names in counts:
         more = f"; {count - 1} more measure" if count > 1 else ""
