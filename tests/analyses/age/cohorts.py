@@ -46,9 +46,11 @@ def run_study(folder, rows, settings=QUICK):
 def growing(folder, route, count=24, *, alike=True, seed=0, frames=10):
     """The rows of children from 2 to 18 whose hearts grow from 0.6 to 1 of an adult's length.
 
-    Their strain does not depend on age. If they are `alike`, it is the very same in all.
+    Their strain does not depend on age. If they are `alike`, it is the very same in all, and their meshes
+    have no noise, so that not even chance can give a finding.
     """
     design = Design(sites=1, age_effect=0, site_bias=0, coarse=True, frames=frames, seed=seed)
+    design = replace(design, noise_mm=0) if alike else design
     for number, age in enumerate(np.linspace(2, 18, count)):
         child = simulate_subject(design, number)
         heart = replace(HEART, rotation=child.heart.rotation) if alike else child.heart
