@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from myocohort.motion.meshes.ventricle import Tracked
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.simulate.regions import AGE_SEGMENTS
 from myocohort.store.groups import open_group
@@ -16,7 +15,6 @@ from myocohort_services.cli.app import build
 from tests.analyses.age import cohorts
 from tests.analyses.age.cohorts import QUICK, area_strain, early_filling, generated, read, run_study, volumes
 from tests.findings import effects, results_of, said, shown
-from tests.motion.hearts import write_frames
 
 
 def grown(folder, route, settings=QUICK, **cohort):
@@ -43,20 +41,14 @@ def test_growth_is_no_motion_in_a_wall(tmp_path):
 def test_growth_is_no_motion_in_an_endocardium_nor_in_what_applies_the_model(tmp_path):
     table, model = grown(tmp_path, "endocardium", QUICK + "[sweep]\nscale = true")
     study = tmp_path / "study.toml"
-    assert open_group(str(tmp_path / "results.zarr"), "sweep_age").error.values == pytest.approx(model.error)
+    assert open_group(str(tmp_path / "results.zarr"), "sweep_age").error.values.item() == pytest.approx(
+        model.error.item()
+    )
 
     own = np.mean([area_strain(read(tmp_path / each)) for each in table.lv_endo])
     for lender in (0, 23):
         hearts = generated(study, tmp_path / "out", "--subject", lender, "--age", 2, "--age", 18)[1]
         assert list(map(area_strain, hearts)) == pytest.approx([own, own], abs=1)
-
-    small = read(tmp_path / "0" / "lv_endo")
-    write_frames(tmp_path / "large", Tracked(1.6 * small.points, small.triangles))
-    new = table.iloc[[0, 0]].assign(subject=["small", "large"], lv_endo=["0/lv_endo", "large"])
-    new.to_csv(tmp_path / "new.csv", index=False)
-    ended = CliRunner().invoke(build(), ["predict", str(study), str(tmp_path / "new.csv"), "--json"])
-    first, second = (each["predicted_age"] for each in json.loads(ended.stdout)["predictions"])
-    assert first == pytest.approx(second, abs=0.01)
 
 
 def test_growth_is_no_motion_in_a_cine_and_its_assumed_shortening_gets_no_weight(tmp_path):

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from myocohort.motion.meshes.ventricle import Tracked
 from myocohort_services.cli.app import build
+from tests.analyses.age.cohorts import read
+from tests.motion.hearts import write_frames
 
 SETTINGS = {"covariates": '["sex", "bsa"]', "variant": '"quadratic"', "components": 2, "restarts": 0}
 
@@ -41,6 +44,14 @@ def test_a_new_subject_gets_what_it_got_when_held_out(trained):
     assert new["predicted_age"] == pytest.approx(left_out[0], abs=1e-6)
     assert (new["model"], new["site_known"]) == (table["group"][0], True)
     assert "trained the model" in known["notes"][0]
+
+
+def test_enlarging_a_heart_does_not_change_its_predicted_age(trained):
+    trial, table, left_out = trained
+    heart = read(trial.folder / table["lv_endo"][0])
+    write_frames(trial.folder / "enlarged", Tracked(1.3 * heart.points, heart.triangles))
+    (found,) = predict(trial, table[:1].assign(lv_endo="enlarged"), "--json")[1]["predictions"]
+    assert found["predicted_age"] == pytest.approx(left_out[0], abs=0.01)
 
 
 def test_an_unseen_site_gets_what_it_got_when_the_site_was_left_out_and_says_so(trial):

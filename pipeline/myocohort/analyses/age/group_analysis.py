@@ -14,6 +14,7 @@ from myocohort.regression.recipe import FEWEST_SUBJECTS, SIGNIFICANT, Recipe
 from myocohort.statistics.confounding import variance_by_site
 
 _BATCHES_PER_TASK = 4
+_ROUNDING = 1e-4
 
 
 class GroupAnalysis:
@@ -45,6 +46,10 @@ class GroupAnalysis:
         cohort, recipe, sums = self.cohort, self.recipe, np.sum(self._line_sums, axis=0)
         found = {**self._final[0][0], **self._line[0], **trajectory.line_errors(sums, cohort, recipe)}
         found |= {**_description(cohort), **self._verdict()}
+        # Copies of one motion still differ in their last digits, which can follow their size.
+        change = np.abs(found["slope"]).reshape(len(cohort.responses.T), -1).max(axis=1)
+        moves = change * np.ptp(cohort.responses, axis=0) > _ROUNDING
+        found["beats_baseline"] = np.logical_and(found["beats_baseline"], moves)
         for name in self._weights[0]:
             resampled = np.concatenate([part[name] for part in self._weights])
             found[f"{name}_interval"] = draws.percentile_interval(resampled)

@@ -10,10 +10,10 @@ import pandas as pd
 import xarray as xr
 
 from myocohort.analyses.inference.variables import COLUMNS
-from myocohort.arrays import FloatArray, IntArray
+from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.cohort.design import COUNTED, ModelDesign, subjects_who, table_of
 from myocohort.cohort.features import Features
-from myocohort.cohort.question import Question
+from myocohort.cohort.question import FREE_OF_SIZE, Question
 from myocohort.outputs import words
 from myocohort.seeds import generator
 from myocohort.statistics.discrimination import held_out_scores, roc
@@ -28,6 +28,7 @@ Effects: TypeAlias = pd.DataFrame
 PRIMARY = "primary measures"
 NO_VALUE = "no usable value"
 _MOST_WITHOUT_A_VALUE = 0.2
+_ROUNDING = 0.005
 _LABELS = ("feature", "kind", "place", "definition", "phase", "family", "unit")
 
 
@@ -170,6 +171,7 @@ def _fitted(
     maps = rows.groupby(["feature", "definition"], sort=False).ngroup().to_numpy()
     keys = partial(shuffle_keys, correction.seed, correction.permutations, int(table[COUNTED].sum()))
     values, routes = _values(features, design, question)
+    values = _without_rounding(values, rows["unit"].isin(FREE_OF_SIZE).to_numpy())
     fits = fit(method, values, routes, design.sample, maps, lambda own: keys(design.draws[own]))
     rows = rows.assign(**fits.columns, **question.key, map=maps, site="", n_asked=design.asked)
     rows["model"] = "linear" if method == "correlation" else question.model
@@ -190,6 +192,12 @@ def _fitted(
     if of_measures and len(set(design.site)) > 1:
         rows = _with_sites(rows, features, design, question)
     return Uncorrected(rows, fits.maxima)
+
+
+def _without_rounding(values: FloatArray, among: BoolArray) -> FloatArray:
+    """A strain that differs between subjects only in its last digits is the same in all, and gets no test."""
+    most, least = (extreme.reduce(values, initial=np.nan) for extreme in (np.fmax, np.fmin))
+    return np.where(among & (most - least < _ROUNDING) & np.isfinite(values), most, values)
 
 
 def _explained(rows: pd.DataFrame, design: ModelDesign, question: Question) -> pd.DataFrame:
