@@ -77,7 +77,8 @@ def test_a_dicom_exam_brings_its_long_axes(shared, tmp_path):
     assert summary["long_axes_used"] == 3
     assert summary["measures"]["lv_gls"] == pytest.approx(-23.2, abs=4)
     assert summary["measures"]["lv_mapse"] == pytest.approx(17.7, abs=4)
-    assert "points" in summary["measure_details"]["lv_ef"]["error"]
+    low, high = summary["intervals"]["lv_ef"]
+    assert low < summary["measures"]["lv_ef"] < high
 
 
 @pytest.fixture(scope="module")

@@ -33,6 +33,7 @@ _QUALITY = (
     "least_jacobian",
     "drift",
     "slice_shift",
+    "doubt",
 )
 
 
@@ -41,7 +42,10 @@ def motion_json(heart: xr.Dataset) -> dict[str, Json]:
     names = {name: name for name in _AS_STORED} | _RENAMED
     for strain in (f"{along}{kind}_strain" for along in DIRECTIONS for kind in ("", "_engineering")):
         names |= {f"global_{strain}": f"global_{strain}", strain: f"{strain}_es"}
-    more: dict[str, Json] = {"segments": SEGMENT_NAMES}
+    intervals = {
+        str(name): each.attrs["interval"] for name, each in heart.items() if "interval" in each.attrs
+    }
+    more: dict[str, Json] = {"segments": SEGMENT_NAMES, "intervals": intervals}
     if heart["route"] == "cine":
         names |= {name: f"cine_{name}" for name in _OF_CINE}
         more["quality"] = {name: float(heart[f"cine_{name}"]) for name in _QUALITY}

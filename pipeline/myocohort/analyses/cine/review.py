@@ -15,7 +15,7 @@ def worst_first(results: Results) -> IntArray:
     """The rows of the subjects that were tracked, here or at a site that shared its results."""
     cine = results["cine"]
     rows = np.flatnonzero(np.isfinite(cine("frames")))
-    return rows[np.lexsort((-cine("mismatch_after")[rows], cine("failed_checks")[rows] == ""))]
+    return rows[np.lexsort((-cine("doubt")[rows], cine("failed_checks")[rows] == ""))]
 
 
 def pictured(results: Results) -> IntArray:

@@ -20,12 +20,13 @@ from myocohort.motion.cine.checks import Limits, failed_checks
 from myocohort.motion.cine.deformation import Pose
 from myocohort.motion.cine.faces import measured_on_faces, polyaffine_of, wall_tracks
 from myocohort.motion.cine.quality import measure_quality
-from myocohort.motion.cine.screening import require_one_ventricle
+from myocohort.motion.cine.screening import require_labelled_base, require_one_ventricle
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.tracker import Tracking, track
 from myocohort.motion.cine.walls import NO_SEPTUM, named_segments, without_unnamed
 from myocohort.motion.summary import summarise
 from myocohort.motion.wall import Wall
+from myocohort.segmentation.network import Network
 
 if TYPE_CHECKING:
     from myocohort.inputs.images.cine import Cine
@@ -52,6 +53,7 @@ class CineRoute:
         require_possible_duration(len(cine.stack.cine), stated)
         if not stated.accept:
             require_one_ventricle(cine.stack)
+            require_labelled_base(cine.stack, Network().probabilities)
         # Refuses a ventricle that lacks a segment, while `check` can still say so.
         cine.stack.myocardium(cine.septum)
         prepared: Values = {
@@ -78,7 +80,7 @@ class CineRoute:
         if self.stored_tracking is not None:
             return self.stored_tracking
         stack, wall = self.stack, self.wall
-        tracking, evidence = track(stack)
+        tracking, evidence = track(stack, Network().probabilities)
         matrices = polyaffine_of(tracking, wall)
         left, right = stack.labelled_volumes()
         found = as_arrays(

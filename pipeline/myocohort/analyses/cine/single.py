@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.cine.accuracy import TRACKED_EF
 from myocohort.analyses.cine.cohort import cine_row
 from myocohort.analyses.cine.pictures import PALETTE
 from myocohort.analyses.cine.route import CineRoute, FailedTrackingError
@@ -36,8 +35,6 @@ def tracked_heart(cine: Cine, stated: Stated, bsa: float | None, accept_tracking
     heart = MOTION.of_one({**motion_labels(len(cine.stack.cine)), **fitted})
     checks = CINE.of_one({**cine_row(route.tracked, limits, stated.es_frame, kept=True), "palette": PALETTE})
     heart = with_faces(with_measures(heart, "motion", bsa, cine=checks), faces_as_imaged(route.tracking))
-    if heart["lv_ef"].attrs.get("route") == "tracked":
-        heart["lv_ef"].attrs["error"] = TRACKED_EF
     labels = _tracked_labels(cine, route.tracking)
     affine = np.vstack([np.column_stack([*labels.grid.steps[::-1], labels.grid.origin]), [0, 0, 0, 1]])
     return heart.assign({f"cine_{name}": each for name, each in checks.items()}).assign(

@@ -36,6 +36,13 @@ PER_SUBJECT = (
         "By how much the largest tracked cavity exceeds the labelled one",
         exported="percent",
     ),
+    Variable(
+        "doubt",
+        _EACH,
+        "1",
+        "How hard the heart is to track: by how much the Dice of its end-systolic cavity with a reader's is "
+        "expected to fall short of 1",
+    ),
     Variable("slice_shift", _EACH, "mm", "The farthest that a slice was moved to bring it in line"),
     Variable("voxel_size", ("subject", "voxel_axis"), "mm", "Between slices, and twice within a slice"),
     Variable("frames", _EACH, "1", "The number of frames acquired", exported="whole"),

@@ -21,7 +21,7 @@ def _declared() -> list[object]:
     return [(name, each.unit, each.routes, each.version) for name, each in MEASURES.items()]
 
 
-@stage(writes=MEASURED, analysis="measures", version=1)
+@stage(writes=MEASURED, analysis="measures", version=2)
 def measures(
     rv: xr.Dataset | None,
     motion: xr.Dataset | None,

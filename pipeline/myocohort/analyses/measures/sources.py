@@ -8,7 +8,9 @@ import xarray as xr
 from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.measures.variables import MEASURED
 from myocohort.analyses.rv.variables import RV
+from myocohort.arrays import FloatArray
 from myocohort.measures.evaluation import Source, evaluate
+from myocohort.measures.intervals import with_intervals
 
 _LABELLED = ("end_diastolic_volume", "end_systolic_volume", "wall_volume")
 
@@ -31,6 +33,11 @@ def sources(groups: Mapping[str, xr.Dataset]) -> Iterator[Source]:
         yield Source("lv", "tracked", motion, routes == "cine")
 
 
+def doubts(groups: Mapping[str, xr.Dataset]) -> FloatArray:
+    """Of each subject's tracking. They are NaN without a cine."""
+    return np.atleast_1d(groups["cine"]["doubt"].values if "cine" in groups else np.nan)
+
+
 def with_measures(heart: xr.Dataset, group: str, bsa: float | None, **others: xr.Dataset) -> xr.Dataset:
     """One subject's variables of a `group`, with its measures. `others` are its variables of other groups."""
     declared = {"rv": RV, "motion": MOTION}[group]
@@ -51,10 +58,14 @@ def with_measures(heart: xr.Dataset, group: str, bsa: float | None, **others: xr
         )
     )
     body = xr.DataArray([bsa or np.nan], {"subject": [""]})
-    table = evaluate(found, body, {each.ventricle for each in found if each.has.any()}).isel(subject=0)
+    table = evaluate(found, body, {each.ventricle for each in found if each.has.any()})
+    table = with_intervals(table, doubts(others)).isel(subject=0)
     measures = {}
     for name in table["measure"].values.tolist():
         about = {key: text for key in ("route", "missing") if (text := table[key].sel(measure=name).item())}
+        if np.isfinite(ends := [table[end].sel(measure=name).item() for end in ("low", "high")]).all():
+            about["interval"] = ends
+            about["error"] = f"95 % interval {ends[0]:.0f} to {ends[1]:.0f} {MEASURED[name].units}"
         if "by_definition" in table and (values := table["by_definition"].sel(measure=name)).notnull().all():
             about["by_definition"] = values.to_series().to_dict()
         measures[name] = ((), table[name].item(), MEASURED[name].attributes | about)

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import xarray as xr
 
-from myocohort.analyses.measures.sources import sources
+from myocohort.analyses.measures.sources import doubts, sources
 from myocohort.analyses.measures.variables import MEASURED
 from myocohort.errors import InputError
 from myocohort.measures.evaluation import evaluate
+from myocohort.measures.intervals import with_intervals
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs.results import Results
 
@@ -23,7 +24,7 @@ def compute_measures(groups: Mapping[str, xr.Dataset], bsa: xr.DataArray) -> xr.
         for group in hearts.values():
             if "regional_strain" in group:
                 group["regional_strain"].load()
-        parts.append(evaluate(list(sources(hearts)), bsa[rows]))
+        parts.append(with_intervals(evaluate(list(sources(hearts)), bsa[rows]), doubts(hearts)))
     return xr.concat(parts, "subject", data_vars="all", join="outer")
 
 

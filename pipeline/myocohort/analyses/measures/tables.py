@@ -27,7 +27,7 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
     )
     yield "measures", table
 
-    meaning = "Each measure's route and its value under every definition, or why it is missing"
+    meaning = "Each measure's route, its interval and its value under every definition, or why it is missing"
     details = Tidy(meaning, {})
     rows = found.drop_vars(names).sel(measure=names).stack(row=("subject", "measure"))
     for name in ("subject", "measure", "route", "missing"):
@@ -36,6 +36,8 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
         )
     units = [MEASURES[name].unit for name in details.values["measure"]]
     details.put("value", found[names].to_dataarray().values.T.ravel(), Column("The value", "as in unit"))
+    for end in ("low", "high"):
+        details.put(end, rows[end].values, Column(MEASURED[end].meaning, "as in unit", f"measures/{end}"))
     details.put("unit", np.array(units, object), Column("The measure's unit"))
     for name in rows["definition"].values if "by_definition" in rows else ():
         entry = Column(f"The value under the definition {name}", "as in unit", "measures/by_definition")

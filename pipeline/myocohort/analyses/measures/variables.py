@@ -17,6 +17,15 @@ MEASURED = Group(
         Variable("measure", ("measure",), "1", "The name of a measure", "text"),
         Variable("route", _EACH, "1", "What gave the value: `meshes`, `labels` or `tracked`", "text"),
         Variable("missing", _EACH, "1", "Why there is no value", "text"),
+        *(
+            Variable(
+                end,
+                _EACH,
+                "as the measure",
+                f"The {side} end of the 95 % interval of a volume, mass or EF that no reader drew",
+            )
+            for end, side in (("low", "lower"), ("high", "upper"))
+        ),
         Variable("definition", ("definition",), "1", "The definition of the longitudinal direction", "text"),
         Variable(
             "by_definition",

@@ -171,6 +171,12 @@ class Deformation:
         """The coefficients that best meet the wishes with a smooth wall that keeps its volume."""
         return self._solved(pose, wishes, self._firm)
 
+    def nudged(self, pose: Pose, wishes: list[Wish]) -> Pose:
+        """Moved as the wishes ask, without being smoothed a second time."""
+        unmoved = [replace(each, gaps=0 * each.gaps) for each in wishes]
+        change = self.granted(pose, wishes) - self.granted(pose, unmoved)
+        return replace(pose, coefficients=pose.coefficients + change)
+
     def slid(self, pose: Pose) -> Pose:
         """The same faces, with the tissue slid round them so that the wall shortens where it thickens.
 

@@ -20,6 +20,7 @@ def measure_quality(tracking: Tracking, evidence: Evidence, wall: Wall, matrices
         "mismatch_after": evidence.mismatch_after.max(),
         "wall_volume_change": changes[np.abs(changes).argmax()],
         "least_jacobian": swelling.min(),
+        "doubt": evidence.comparison.doubt if evidence.comparison else np.nan,
         "drift": evidence.drift,
         "ejection_fraction": 1 - volumes.min() / volumes[stack.ed_frame],
         "overfilling": volumes.max() / volumes[stack.ed_frame] - 1,

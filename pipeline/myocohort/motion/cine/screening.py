@@ -1,15 +1,18 @@
-"""Refusing labels that are not of this cine, and slices that are out of order."""
+"""Refusing labels that are not of this cine or stop short of its base, and slices that are out of order."""
 
 import numpy as np
 
 from myocohort.errors import InputError
 from myocohort.geometry.plausibility import ACCEPT
 from myocohort.motion.cine.deformation import Deformation
+from myocohort.motion.cine.second_opinion import Opinion, Segmenter
 from myocohort.motion.cine.short_axis import ShortAxis
 from myocohort.motion.cine.stack import Stack
 
 # Twice what real hearts show.
 _MOST_BLOOD_IN_WALL, _DEEPEST_WAIST = 0.11, 0.18
+# Above the valve, real slices reach 0.87.
+_PLAINLY_CLOSED = 0.95
 
 
 def require_one_ventricle(stack: Stack) -> None:
@@ -26,4 +29,28 @@ def require_one_ventricle(stack: Stack) -> None:
             f"{100 * blood:.0f} % of the labelled wall is as bright as blood.",
             f"Check that the labels were drawn on this cine, with its slices in this order. {ACCEPT}",
             "labels do not fit",
+        )
+
+
+def require_labelled_base(stack: Stack, segmenter: Segmenter) -> None:
+    """The base descends in systole, so a slice may lose its label, but not one that a wall still rings."""
+    emptiest, ventricle = min(stack.contours, key=lambda each: each.cavity.sum()), stack.ventricle
+    above = int(np.flatnonzero(emptiest.cavity.any(axis=(1, 2)))[-1]) + 1
+    if above not in ventricle.slices:
+        return
+    row = [ventricle.slices.index(above)]
+    seen = Opinion.of(
+        segmenter,
+        stack,
+        emptiest.frame,
+        range(above, above + 1),
+        ventricle.centres[row],
+        ventricle.outer[row],
+    )
+    if seen.closed[0] > _PLAINLY_CLOSED:
+        raise InputError(
+            f"in frame {emptiest.frame}, the slice above the last labelled one still shows the cavity in a "
+            "whole ring of muscle. Without it, the ejection fraction would be too high.",
+            f"Label end-systole up to the mitral valve, or leave its labels out. {ACCEPT}",
+            "incomplete ventricle",
         )

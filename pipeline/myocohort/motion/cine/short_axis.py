@@ -141,14 +141,24 @@ class ShortAxis:
         gaps = _likeliest(2 * np.cumsum(inside, axis=-1) - inside, _LABEL_SEARCH_MM, step_mm)
         return Wish(rings.splines, rings.slopes(), gaps, np.full(gaps.shape, _LABEL_WEIGHT * self._weight))
 
-    def valve(self, scene: Scene, pose: Pose) -> float:
+    def toward(self, scene: Scene, radii: FloatArray) -> list[Wish]:
+        """That the endocardium have these radii (slice, ray), and that the epicardium rather stay."""
+        inner, outer, weights = scene.inner, scene.outer, np.broadcast_to(scene.weights, radii.shape)
+        return [
+            Wish(inner.splines, inner.slopes(), radii - inner.radii, _LABEL_WEIGHT * weights),
+            Wish(outer.splines, outer.slopes(), 0 * radii, _PROFILE_WEIGHT * weights),
+        ]
+
+    def valve(self, scene: Scene, pose: Pose, opinion: FloatArray | None = None) -> float:
         """Where a reader would end the cavity: below the slices whose ring of muscle has opened.
 
-        Only a slice that the descending base may have passed can be lost.
+        Only a slice that the descending base may have passed can be lost. A second `opinion` of how far
+        each ring has opened, from 0 to 1, counts as much as the images' own.
         """
         base, spacing = self._stack.ventricle.base, self._stack.grid.spacing[0]
         descent = max(-pose.lengthwise[RIM], 0)
         opened = _ramp(self._wall_gaps(scene) - self._gaps, _OPEN_FROM, _OPEN_BY).max(axis=0)
+        opened = opened if opinion is None else (opened + opinion) / 2
         lost = np.minimum(opened, _ramp(descent - (base - self._heights), 0, 5))
         whole = self._heights[-1] + spacing / 2
         return float(max(base - descent, whole) - spacing * np.minimum.accumulate(lost[::-1]).sum())
