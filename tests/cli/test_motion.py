@@ -43,7 +43,7 @@ def test_files_can_be_listed_as_a_shell_lists_them(tmp_path):
     result = motion("--endo", *endo, "--epi", *epi, *SEPTUM, "--out", tmp_path / "out")
     assert result.exit_code == 0
     assert "Fitted the wall in 2 frames." in result.stdout
-    assert "Green-Lagrange" in result.stdout
+    assert "Engineering strain by segment" in result.stdout
     assert sorted(path.name for path in (tmp_path / "out").glob("epi*")) == [
         "epi.pvd",
         "epi_000.vtp",

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import myocohort
 from myocohort.errors import InputError
 from myocohort.geometry.cleaning import clean_surface
-from myocohort.geometry.cycle import Stated
+from myocohort.geometry.cycle import Stated, starts_in_ejection
 from myocohort.geometry.plausibility import require_possible
 from myocohort.motion.meshes.ventricle import Tracked, prepare
 from myocohort.simulate.cohort import simulate_subject
@@ -67,6 +67,22 @@ def test_a_sequence_must_show_that_it_has_passed_end_systole(real):
 def test_a_sequence_must_show_end_diastole_too(real):
     assert real(slice(3, 13)) == real(slice(6, 22)) == "end-diastole not shown"
     assert real(slice(4, 25), ed_frame=20) is None
+
+
+def test_frames_from_mid_beat_are_refused_or_in_doubt_but_coarse_cycles_run(real, shared):
+    volumes = [clean_surface(each.points, each.triangles).volume for each in patient(shared)[::2]]
+    for frames in (slice(4, 16), slice(2, 16), slice(3, 15), slice(5, 15)):
+        assert real(frames) or all(starts_in_ejection(each[frames]) for each in volumes), frames
+    assert real(slice(3, 15)) == "end-diastole not shown"
+    coarse = [slice(first, last, step) for step in (2, 3) for first in range(step) for last in (22, 25)]
+    assert {real(frames) for frames in coarse} == {None}
+    assert not any(starts_in_ejection(np.roll(each, start)) for each in volumes for start in range(25))
+
+
+def test_the_left_ventricle_from_mid_ejection_to_mid_filling_is_refused_as_an_array(shared):
+    left = patient(shared)[0]
+    with pytest.raises(InputError, match="do not show end-diastole"):
+        myocohort.lv_motion((left.points[4:16], left.triangles))
 
 
 def test_a_sequence_must_hold_one_beat(real):

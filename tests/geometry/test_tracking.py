@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from myocohort.geometry.tracking import drift, excursion, flipped_triangles, jerks, principal_spreads
+from myocohort.geometry.tracking import drift, excursion, flipped_triangles, jerks, jumps, principal_spreads
 
 SQUARE = np.array([[0, 0, 0], [9, 0, 0], [9, 9, 0], [0, 9, 0]], float)
 
@@ -15,6 +15,14 @@ def test_steady_acceleration_has_no_jerk_and_a_shift_has_its_own_length():
     heights = np.arange(10.0) ** 2
     assert jerks(moved(heights))[1:-2] == pytest.approx(0)
     assert jerks(moved(heights + 3 * (np.arange(10) > 4)))[1:-2] == pytest.approx([0, 0, 1.5, 3, 1.5, 0, 0])
+
+
+def test_a_brisk_step_along_the_path_is_no_jump_but_one_aside_or_back_is():
+    brisk = moved(np.cumsum([1.0, 1, 1, 1, 3, 1, 1, 1, 1]))
+    assert jumps(brisk)[1:-2] == pytest.approx(0)
+    steady = moved(np.arange(9.0))
+    assert jumps(steady + np.multiply.outer(np.arange(9) > 3, [4, 0, 0])[:, None])[3] == pytest.approx(4)
+    assert jumps(steady[[0, 1, 2, 4, 3, 5, 6, 7, 8]])[3] > 1
 
 
 @pytest.mark.parametrize("repeats_first_frame", [False, True])

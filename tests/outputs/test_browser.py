@@ -418,8 +418,10 @@ def test_charts_and_bulls_eyes_show_the_stored_numbers(page, demo):
     controls = ((subjects["group"] == "control") & ~subjects["later_visit"]).values
     plotted = page.locator("#age-predictions .chart").first.evaluate("chart => chart.data[1].y")
     assert plotted == pytest.approx(stored(demo, "age")["predicted_age"].values[controls], rel=1e-5)
-    segments = page.locator("#lv-green-lagrange-strain svg").nth(2).locator(".value").all_text_contents()
-    expected = 100 * stored(demo, "motion")["circumferential_strain_es"].values[controls].mean(axis=0)
+    segments = page.locator("#lv-engineering-strain svg").nth(2).locator(".value").all_text_contents()
+    expected = 100 * stored(demo, "motion")["circumferential_engineering_strain_es"].values[controls].mean(
+        axis=0
+    )
     assert list(map(value, segments)) == pytest.approx(expected, abs=0.5)
 
 

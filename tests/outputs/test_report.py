@@ -151,20 +151,6 @@ def test_demographics_are_those_of_the_table(awkward, page):
             "global_circumferential_engineering_strain",
             {"definition": "geodesic"},
         ),
-        (
-            "lv-global",
-            "Longitudinal engineering strain (%)",
-            "motion",
-            "global_longitudinal_engineering_strain",
-            {},
-        ),
-        (
-            "lv-global",
-            "Circumferential Green-Lagrange strain (%)",
-            "motion",
-            "global_circumferential_strain",
-            {},
-        ),
     ],
 )
 def test_each_strain_is_in_per_cent_under_its_own_name(awkward, page, table, label, group, variable, picked):
@@ -313,7 +299,7 @@ def test_left_ventricles_with_nothing_known_of_them(tmp_path):
     assert 'id="table-one"' not in page.body
     assert "imulated" not in page.text("summary") + page.text("methods")
     assert "Simulated" not in page.body
-    assert "Engineering: All (n = 2)" in page.text("lv-radial-strain")
+    assert "Thickening: All (n = 2)" in page.text("lv-radial-strain")
 
 
 def test_everyone_excluded(tmp_path):

@@ -11,7 +11,14 @@ from myocohort.errors import InputError
 from myocohort.geometry.tracking import rms_distance
 
 FEWEST_FRAMES = 6
+LATE_START = (
+    "The frames start in full ejection and end before an atrial kick. If those around end-diastole are "
+    "missing, the ejection fraction and strain are too low."
+)
 _FILLING_FROM_FRAMES, _SMOOTH_FROM_FRAMES = 12, 16
+_RESTS_FROM_FRAMES, _GENTLE_FROM_FRAMES = 8, 11
+# Of the stroke, and last of its steepest fall.
+_NEARLY_FULL, _KICK, _FULL_SPEED = 0.6, 0.18, 0.75
 # Of how far the last frame but one is from the first. Rounding stays below it.
 _COPY = 1e-2
 
@@ -91,6 +98,37 @@ def without_closing_copy(points: Points, stated: Stated) -> tuple[Points, Stated
         0 if each == len(points) - 1 else each for each in (stated.ed_frame, stated.es_frame)
     )
     return points[:-1], replace(stated, ed_frame=ed_frame, es_frame=es_frame)
+
+
+def starts_in_ejection(volume: FloatArray) -> bool:
+    """Whether volumes (frame,) fall at nearly full speed from the first frame, and end before an atrial kick.
+
+    Ejection begins gently, so end-diastole may then lie in frames that are missing after the last.
+    """
+    level = (volume - volume.min()) / np.ptp(volume)
+    falls, filling = -np.diff(level), level[level.argmin() :]
+    if len(volume) < _GENTLE_FROM_FRAMES or len(filling) < 2 or falls[0] < _FULL_SPEED * falls.max():
+        return False
+    rises = np.diff(filling)
+    rests = np.flatnonzero((filling[1:] > 0.5) & (rises < rises.max() / 3))
+    kicked = len(rests) > 0 and filling[rests[0] :].max() - filling[rests[0] + 1] > _KICK
+    return bool(not kicked and falls[-1] < falls[0] / 10)
+
+
+def never_rests(volume: FloatArray, tracks: Points) -> bool:
+    """Whether a ventricle is fullest at an end of its frames, and in full motion wherever it is nearly full.
+
+    A whole beat slows down there, in diastasis or before ejection, however fast the heart or few the frames.
+    The step from the last frame to the first counts by its length, since it can join two equal volumes.
+    """
+    level, steps = (volume - volume.min()) / np.ptp(volume), rms_distance(tracks, np.roll(tracks, -1, axis=0))
+    changes = np.abs(np.diff(level))
+    return bool(
+        len(volume) >= _RESTS_FROM_FRAMES
+        and volume.argmax() in (0, len(volume) - 1)
+        and changes[np.maximum(level[1:], level[:-1]) > _NEARLY_FULL].min() > changes.max() / 2
+        and steps[-1] > np.median(steps)
+    )
 
 
 def is_partial(tracks: Points, measure: FloatArray | None = None) -> bool:

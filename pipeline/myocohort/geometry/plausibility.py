@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 from myocohort.arrays import FloatArray, Points
 from myocohort.errors import InputError
 from myocohort.geometry.cleaning import Surface
-from myocohort.geometry.cycle import FEWEST_FRAMES, Stated, end_frames, is_partial
+from myocohort.geometry.cycle import FEWEST_FRAMES, Stated, end_frames, is_partial, never_rests
 from myocohort.geometry.measures import MM3_PER_ML, point_areas, rim_length
 
 ACCEPT = "If it is right as it is, put yes in the column `accept`, or give --accept."
@@ -168,8 +168,7 @@ def _require_end_diastole_shown(volume: FloatArray, points: Points, stated: Stat
     if (
         stated.ed_frame is None
         and len(volume) >= FEWEST_FRAMES
-        and not (passed or from_rest)
-        and is_partial(points)
+        and ((not (passed or from_rest) and is_partial(points)) or never_rests(volume, points))
     ):
         raise InputError(
             f"The {len(volume)} frames are only a part of a cycle, and do not show end-diastole: the "

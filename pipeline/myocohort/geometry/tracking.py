@@ -7,6 +7,7 @@ from myocohort.geometry.measures import area_vectors
 
 FEWEST_SMOOTH_FRAMES = 8
 _SLIVER = 0.1
+_PACE = 3
 
 
 def excursion(points: Points, ed_frame: int) -> float:
@@ -22,6 +23,17 @@ def jerks(points: Points) -> FloatArray:
     """
     steps = np.roll(points, -1, axis=0) - points
     return rms_distance(steps, (np.roll(steps, 1, axis=0) + np.roll(steps, -1, axis=0)) / 2)
+
+
+def jumps(points: Points) -> FloatArray:
+    """`jerks`, less what going faster or slower along the same path explains.
+
+    Early filling can move a healthy wall several times as far in one step as in those beside it.
+    """
+    steps = np.roll(points, -1, axis=0) - points
+    beside = (np.roll(steps, 1, axis=0) + np.roll(steps, -1, axis=0)) / 2
+    pace = np.einsum("fpi,fpi->f", steps, beside) / np.einsum("fpi,fpi->f", beside, beside).clip(1e-12)
+    return rms_distance(steps, pace.clip(1 / _PACE, _PACE)[:, None, None] * beside)
 
 
 def drift(points: Points) -> float:

@@ -32,9 +32,9 @@ class Measure:
     for each subject and definition of strain.
 
     A value outside `plausible` raises a quality flag. `routes` are those that can give it. A `main` measure
-    is in a run's summary, unless the subjects also have the one that it `yields_to`. A `still` one is of
-    end-diastole alone, so a cine's is its contours' own. Raise `version` whenever
-    the formula changes, so that stores compute it again.
+    is in a run's summary, unless the subjects also have the one that it `yields_to`. Its `curve` has it in
+    every frame. A `still` one is of end-diastole alone, so a cine's is its contours' own. Raise `version`
+    whenever the formula changes, so that stores compute it again.
     """
 
     name: str
@@ -49,6 +49,7 @@ class Measure:
     digits: int = 1
     main: bool = False
     yields_to: str = ""
+    curve: Formula | None = None
     still: bool = False
     version: int = 1
 

@@ -25,6 +25,10 @@ _MIDWALL_RINGS = "global_midwall_circumferential_strain_curve"
 _MIDWALL = Need(lambda hearts: hearts[_MIDWALL_RINGS].notnull().any("frame"), _WHOLE_WALL)
 
 
+def _percent(curve: str) -> Formula:
+    return lambda hearts: 100 * hearts[curve]
+
+
 def _at_end_systole(curve: str) -> Formula:
     return lambda hearts: 100 * hearts[curve].where(hearts["frame"] == hearts["es_frame"]).max("frame")
 
@@ -92,6 +96,7 @@ DECLARED = (
         "LV mid-wall global longitudinal strain",
         "%",
         _at_end_systole("global_midwall_longitudinal_strain_curve"),
+        curve=_percent("global_midwall_longitudinal_strain_curve"),
         meaning="The relative change of length of the meridians halfway across the end-diastolic wall",
         plausible=(-35, 0),
         needs=[_LONG_AXIS, _MIDWALL],
@@ -102,6 +107,7 @@ DECLARED = (
         "LV mid-wall global circumferential strain",
         "%",
         _at_end_systole(_MIDWALL_RINGS),
+        curve=_percent(_MIDWALL_RINGS),
         meaning="The relative change of length of the rings halfway across the end-diastolic wall",
         plausible=(-40, 0),
         needs=[_MIDWALL],
@@ -112,6 +118,7 @@ DECLARED = (
         "LV endocardial global longitudinal strain",
         "%",
         _at_end_systole(_LONGITUDINAL),
+        curve=_percent(_LONGITUDINAL),
         meaning="The mean by area over the endocardium",
         plausible=(-40, 0),
         needs=[_LONG_AXIS],
@@ -123,6 +130,7 @@ DECLARED = (
         "LV endocardial global circumferential strain",
         "%",
         _at_end_systole(_CIRCUMFERENTIAL),
+        curve=_percent(_CIRCUMFERENTIAL),
         meaning="The mean by area over the endocardium",
         plausible=(-60, 0),
         yields_to="lv_gcs_midwall",
@@ -132,6 +140,7 @@ DECLARED = (
         "LV radial wall thickening",
         "%",
         lambda hearts: 100 * hearts["wall_thickening"],
+        curve=_percent("global_radial_engineering_strain_curve"),
         meaning="Global radial strain: the relative change of thickness, in the segments with both faces",
         plausible=(0, 150),
         needs=[Need.known("wall_thickening", "It takes the wall's outer face.")],

@@ -14,8 +14,8 @@ _SIDES = Need(
 )
 
 
-def _strain(kind: str, region: str) -> Formula:
-    return lambda hearts: 100 * hearts["regional_strain_es"].sel(measure=kind, region=region, drop=True)
+def _strain(kind: str, region: str, variable: str = "regional_strain_es") -> Formula:
+    return lambda hearts: 100 * hearts[variable].sel(measure=kind, region=region, drop=True)
 
 
 def _curves(hearts: xr.Dataset) -> xr.DataArray:
@@ -29,6 +29,7 @@ DECLARED = (
         "RV endocardial global longitudinal strain",
         "%",
         _strain(_LONGITUDINAL, "global"),
+        curve=_strain(_LONGITUDINAL, "global", "regional_strain"),
         meaning="The mean by area over the whole wall",
         plausible=(-45, 0),
         main=True,
@@ -38,6 +39,7 @@ DECLARED = (
         "RV endocardial global circumferential strain",
         "%",
         _strain("circumferential_engineering", "global"),
+        curve=_strain("circumferential_engineering", "global", "regional_strain"),
         meaning="The mean by area over the whole wall",
         plausible=(-45, 0),
     ),
@@ -46,6 +48,7 @@ DECLARED = (
         "RV endocardial free-wall strain",
         "%",
         _strain(_LONGITUDINAL, "free_wall"),
+        curve=_strain(_LONGITUDINAL, "free_wall", "regional_strain"),
         meaning="Longitudinal strain, the mean by area over the whole free wall, outflow tract included",
         plausible=(-50, 0),
         needs=[_SIDES],

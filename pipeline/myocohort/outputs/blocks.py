@@ -28,7 +28,10 @@ class Text:
 
 @dataclass(frozen=True)
 class Table:
-    """The first `text_columns` hold words, and the others numbers. `marked` rows, from zero, are findings."""
+    """The first `text_columns` hold words, and the others numbers.
+
+    Findings are `marked` by their rows, or as `marked_cells` by (row, column). Both count from zero.
+    """
 
     name: str
     title: str
@@ -37,6 +40,7 @@ class Table:
     note: str = ""
     text_columns: int = 1
     marked: Collection[int] = ()
+    marked_cells: Collection[tuple[int, int]] = ()
 
     @classmethod
     def listing(

@@ -63,15 +63,15 @@ def show_motion(heart: xr.Dataset) -> None:
     if route == "cine":
         _show_tracking(heart)
 
-    def cell(green: float, engineering: float) -> str:
-        return f"{100 * green:.1f} ({100 * engineering:.1f})" if math.isfinite(green) else "-"
-
-    columns = []
-    for along in DIRECTIONS:
-        kinds = (f"{along}_strain", f"{along}_engineering_strain")
-        columns.append(map(cell, *([heart[f"global_{kind}"], *heart[f"{kind}_es"].values] for kind in kinds)))
-    names = ["global", *(f"{number} {name}" for number, name in enumerate(SEGMENT_NAMES, start=1))]
-    say("The model's Green-Lagrange strain at end-systole (and engineering strain), %")
+    columns = (
+        [
+            f"{100 * each:.1f}" if math.isfinite(each) else "-"
+            for each in heart[f"{along}_engineering_strain_es"].values
+        ]
+        for along in DIRECTIONS
+    )
+    names = [f"{number} {name}" for number, name in enumerate(SEGMENT_NAMES, start=1)]
+    say("Engineering strain by segment at end-systole, %. Radial strain is the wall's thickening.")
     print_table(("Segment", *DIRECTIONS), zip(names, *columns, strict=True))
     say(WHAT_IS_MEASURED[route])
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from benchmarks.validation.quality import real_curves
 from myocohort.analyses.quality.flags import readings
 from myocohort.analyses.quality.ventricles import CheckedVentricle, measure_tracking
 from myocohort.geometry.cleaning import clean_surface
@@ -69,3 +70,14 @@ def test_the_real_patient_is_clean_until_it_is_cut_short_or_shuffled(shared):
         ]:
             tracking = measure_tracking(points[frames], surface.triangles, 0, 5)
             assert raised(replace(CINE, tracking=tracking)).keys() == checks, (name, frames)
+
+
+def test_frames_that_may_start_late_are_flagged():
+    assert raised(replace(CINE, starts_late=True)).keys() == {"late_start"}
+
+
+def test_few_real_volume_curves_are_flagged_or_refused(shared):
+    counts = real_curves(shared / "data")
+    assert counts["curves"] == 400
+    assert counts["refused"] <= 8
+    assert counts["jump"] + counts["drift"] + counts["late_start"] <= 24

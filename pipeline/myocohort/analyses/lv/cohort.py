@@ -1,5 +1,7 @@
 """The cohort's motion: every subject's fit, from meshes or images, on one time axis."""
 
+from typing import Annotated, TypeAlias
+
 import numpy as np
 
 from myocohort.analyses.lv.variables import MOTION, PER_SUBJECT
@@ -7,14 +9,15 @@ from myocohort.arrays import Values
 from myocohort.motion.model import AFFINE_NAMES
 from myocohort.motion.segments import REGIONS, SEGMENT_NAMES
 from myocohort.motion.timing import PHASES, align
+from myocohort.stages.arguments import Derived, Objects, Subjects
 from myocohort.stages.assembly import assemble
 from myocohort.stages.batches import gather
+from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine
-from myocohort.stages.stage import CohortStage, Run, Work
+from myocohort.stages.stage import Run
 from myocohort.store.objects import Result
 from myocohort.store.writing import GroupWriter
 
-METHOD = 2
 FITS = ("lv_fit", "cine_track", "motion_pooled")
 
 _NAMES = [variable.name for variable in PER_SUBJECT]
@@ -30,45 +33,35 @@ def motion_labels(frames: int) -> Values:
     }
 
 
-def fits(run: Run) -> dict[str, Result]:
-    """Each subject's fit, by whichever route, in the table's order."""
-    found = {name: result for stage in FITS for name, result in run.results.get(stage, {}).items()}
-    return {subject.name: found[subject.name] for subject in run.study.subjects if subject.name in found}
+def _fits(
+    subjects: Subjects, lv_fit: Objects | None, cine_track: Objects | None, motion_pooled: Objects | None
+) -> Objects | None:
+    found = {**(lv_fit or {}), **(cine_track or {}), **(motion_pooled or {})}
+    return {each.name: found[each.name] for each in subjects if each.name in found} or None
 
 
-def plan(run: Run) -> Work | None:
-    results = fits(run)
-    if not results:
-        return None
-    subjects = [subject.name for subject in run.study.subjects]
-    modelled = {subject.name for stage in FITS for subject in run.modelled(stage)}
+Fits: TypeAlias = Annotated[Objects, Derived(_fits)]
+"""Each subject's fit, by whichever route, in the table's order."""
 
-    def compute(engine: Engine, writer: GroupWriter) -> None:
-        frames, peaks = gather(
-            engine, "Finding peak contraction", list(results.values()), "frames", "peak_phase"
-        )
-        timed = [peak for name, peak in zip(results, peaks, strict=True) if name in modelled and peak > 0]
-        target = float(np.mean(timed)) if timed else np.nan
-        labels = motion_labels(max(frames))
-        sizes = {dim: np.size(values) for dim, values in labels.items()}
-        sizes |= dict.fromkeys(("xyz", "axis", "other_axis", "spheroid_term"), 3)
-        rows = [(results[name], target) if name in results else None for name in subjects]
-        assemble(engine, writer, _row, rows, _NAMES, sizes)
-        in_mean = [name in modelled for name in subjects]
-        writer.write(
-            {
-                **labels,
-                "subject": subjects,
-                "in_mean": in_mean,
-                "mean_peak_phase": target,
-            }
-        )
 
-    keys = [results[name].key if name in results else None for name in subjects]
-    return Work(
-        {"method": METHOD, "subjects": subjects, "fits": keys, "repeats": sorted(results.keys() - modelled)},
-        compute,
-    )
+def _counted(subjects: Subjects) -> dict[str, bool]:
+    return {each.name: each.counted for each in subjects}
+
+
+@stage(writes=MOTION, analysis="motion", version=3)
+def motion(
+    fits: Fits, counted: Annotated[dict[str, bool], Derived(_counted)], engine: Engine, writer: GroupWriter
+) -> None:
+    frames, peaks = gather(engine, "Finding peak contraction", list(fits.values()), "frames", "peak_phase")
+    timed = [peak for name, peak in zip(fits, peaks, strict=True) if counted[name] and peak > 0]
+    target = float(np.mean(timed)) if timed else np.nan
+    labels = motion_labels(max(frames))
+    sizes = {dim: np.size(values) for dim, values in labels.items()}
+    sizes |= dict.fromkeys(("xyz", "axis", "other_axis", "spheroid_term"), 3)
+    rows = [(fits[name], target) if name in fits else None for name in counted]
+    assemble(engine, writer, _row, rows, _NAMES, sizes)
+    in_mean = [counts and name in fits for name, counts in counted.items()]
+    writer.write({**labels, "subject": list(counted), "in_mean": in_mean, "mean_peak_phase": target})
 
 
 def _row(result: Result, target: float) -> Values:
@@ -76,4 +69,6 @@ def _row(result: Result, target: float) -> Values:
     return {**values, "polyaffine": align(values["unaligned_polyaffine"], values["peak_phase"], target)}
 
 
-STAGE = CohortStage(MOTION, "motion", FITS, plan)
+def fits(run: Run) -> dict[str, Result]:
+    """`Fits`, for the stages that still take the whole run."""
+    return dict(_fits(run.study.subjects, *map(run.results.get, FITS)) or {})

@@ -18,9 +18,7 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
     routes = set(motion("route")[motion("in_mean")].tolist())
     yield (
         f"Left-ventricular motion was described by a polyaffine model {cite(MCLEOD)} over the 17 AHA "
-        f"segments {cite(CERQUEIRA)}, which gave the strain of each segment. Global longitudinal and "
-        "circumferential strain were measured on the tracked endocardium, and radial strain between the "
-        "wall's faces."
+        f"segments {cite(CERQUEIRA)}, which gave each segment's strain along the wall."
     )
     if meshes := [words.ROUTES[route] for route in ("wall", "endocardium") if route in routes]:
         wall = f"; weight of the wall's incompressibility {used.alpha:g}" * ("wall" in routes)
@@ -28,7 +26,7 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
             f"It was fitted to tracked {words.listed(meshes)} (weight of smoothness between segments "
             f"{used.beta:g}{wall})."
         )
-    if "stratum" in motion and len(strata := np.unique(motion("stratum")[motion("in_mean")])) > 1:
+    if len(strata := np.unique(motion("stratum")[motion("in_mean")])) > 1:
         yield (
             f"Each route of measurement ({'; '.join(strata)}) was described apart, and treated in the models "
             "as a site of its own."

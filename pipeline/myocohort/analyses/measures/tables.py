@@ -1,11 +1,13 @@
 """The exported tables of the measures."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 import numpy as np
 
 from myocohort.analyses.measures.stored import measures_of
 from myocohort.analyses.measures.variables import MEASURED
+from myocohort.measures.curves import curves_of
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs.export.tables import per_subject
 from myocohort.outputs.results import Results
@@ -26,6 +28,7 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
         "flags", _flags(results), Column("The quality checks that raised a flag", source="quality/flag_check")
     )
     yield "measures", table
+    yield "curves", _curves(results)
 
     meaning = "Each measure's route, its interval and its value under every definition, or why it is missing"
     details = Tidy(meaning, {})
@@ -47,6 +50,24 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
         "measure_details",
         details.keep(np.array([MEASURES[name].ventricle in measured for name in details.values["measure"]])),
     )
+
+
+def _curves(results: Results) -> Tidy:
+    groups = {side: results.get(name) for side, name in (("lv", "motion"), ("rv", "rv"))}
+    curves = [each for side, group in groups.items() if group for each in curves_of(side, group.dataset)]
+    cycles = sorted(((row, each) for each in curves for row in each.cycles), key=itemgetter(0))
+    values = [each.cycles[row] for row, each in cycles]
+    frames = np.array([len(each) for each in values], int)
+    table = Tidy("Volume and global strain in each frame of every whole cycle, from end-diastole", {})
+    for name, cells, meaning in (
+        ("subject", results.names(np.array([row for row, _ in cycles], int)), "The subject"),
+        ("curve", [each.name for _, each in cycles], "A volume, or the measure that this is at end-systole"),
+    ):
+        table.put(name, np.repeat(np.array(cells, object), frames), Column(meaning))
+    phases = [np.arange(count) / count for count in frames]
+    table.put("phase", np.concatenate([[], *phases]), Column("The share of the cycle since end-diastole"))
+    table.put("value", np.concatenate([[], *values]), Column("The value", "ml for a volume, else %"))
+    return table
 
 
 def _flags(results: Results) -> list[str]:

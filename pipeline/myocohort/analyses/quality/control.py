@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple
-from functools import partial
+from typing import Annotated
 
 import numpy as np
+import xarray as xr
 
 from myocohort.analyses.quality.flags import CHECK_UNITS, out_of_range, readings
 from myocohort.analyses.quality.summaries import summaries
@@ -12,51 +13,65 @@ from myocohort.analyses.quality.variables import QUALITY, SIDES, TRACKING_FIGURE
 from myocohort.analyses.quality.ventricles import (
     CheckedVentricle,
     CheckResult,
+    Meshes,
     left_ventricles,
     right_ventricles,
 )
 from myocohort.arrays import Values
 from myocohort.inputs.subject import Subject
 from myocohort.measures.registry import MEASURES
+from myocohort.stages.arguments import Derived, Objects, Subjects
+from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine
-from myocohort.stages.stage import CohortStage, Run, Work
-from myocohort.store.groups import open_group
+from myocohort.stages.stage import SetAside
 from myocohort.store.writing import GroupWriter
 
-_METHOD = 3
-_NEEDS = ("rv", "motion", "cine", "measures")
+
+def _readings(subjects: Subjects) -> Subjects:
+    """The table, with only what is checked or summarised."""
+    kept = ("site", "bsa", "exclude", "repeat_of", "reader", "later_visit", "vendor")
+    return [Subject(each.name, **{name: getattr(each, name) for name in kept}) for each in subjects]
 
 
-def plan(run: Run) -> Work | None:
-    finished = {name: run.fingerprints[name] for name in _NEEDS if name in run.fingerprints}
-    if "measures" not in finished:
-        return None
-    set_aside = {entry.subject for entry in run.set_aside if entry.analysis in ("rv", "motion")}
-    columns = {
-        name: [getattr(each, name) for each in run.study.subjects]
-        for name in ("site", "bsa", "exclude", "repeat_of", "later_visit", "vendor")
-    }
-    inputs = {
-        "method": _METHOD,
-        **finished,
-        **columns,
-        "ranges": [each.plausible for each in MEASURES.values()],
-        "set aside": sorted(set_aside),
-    }
-    if pooled := run.results.get("quality_pooled"):
-        inputs["pooled"] = [each.key for each in pooled.values()]
-    return Work(inputs, partial(_compute, run, set_aside))
+def _lost(set_aside: Sequence[SetAside]) -> list[str]:
+    return sorted({each.subject for each in set_aside if each.analysis in ("rv", "motion")})
 
 
-def _compute(run: Run, set_aside: set[str], engine: Engine, writer: GroupWriter) -> None:
-    subjects = run.study.subjects
-    ventricles = right_ventricles(run, engine) + left_ventricles(run, engine)
-    measures, found = open_group(writer.store, "measures", chunks=None).load(), list(readings(ventricles))
-    found += list(out_of_range(measures, subjects, found))
+def _meshes(
+    rv_prepare: Objects | None,
+    rv_strain: Objects | None,
+    lv_prepare: Objects | None,
+    lv_fit: Objects | None,
+    quality_pooled: Objects | None,
+) -> Meshes:
+    own = {"rv": (rv_prepare, rv_strain), "lv": (lv_prepare, lv_fit)}
+    kept = {side: {name: (read or {})[name] for name in done or ()} for side, (read, done) in own.items()}
+    return Meshes(kept, quality_pooled or {})
+
+
+@stage(writes=QUALITY, analysis="quality", version=(4, [each.plausible for each in MEASURES.values()]))
+def quality(
+    subjects: Annotated[Subjects, Derived(_readings)],
+    set_aside: Annotated[list[str], Derived(_lost)],
+    meshes: Annotated[Meshes | None, Derived(_meshes)],
+    measures: xr.Dataset,
+    rv: xr.Dataset | None,
+    motion: xr.Dataset | None,
+    cine: xr.Dataset | None,
+    engine: Engine,
+    writer: GroupWriter,
+) -> None:
+    meshes, ventricles = meshes or Meshes({}, {}), []
+    if rv is not None:
+        ventricles += right_ventricles(subjects, rv, *meshes.figures("rv", engine))
+    if motion is not None:
+        ventricles += left_ventricles(subjects, motion, cine, meshes.figures("lv", engine)[0])
+    found = list(readings(ventricles))
+    found += list(out_of_range(measures.load(), subjects, found))
     flagged = {each.subject for each in found if each.flagged}
     writer.write(_figures(subjects, ventricles))
     writer.write(_flag_variables(subjects, found))
-    writer.write(summaries(subjects, ventricles, measures, flagged, set_aside))
+    writer.write(summaries(subjects, ventricles, measures, flagged, set(set_aside)))
 
 
 def _figures(subjects: Sequence[Subject], ventricles: Sequence[CheckedVentricle]) -> Values:
@@ -95,6 +110,3 @@ def _flag_variables(subjects: Sequence[Subject], readings: Sequence[CheckResult]
         "flag_value": [each.value for each in listed],
         "flag_reason": [each.reason for each in listed],
     }
-
-
-STAGE = CohortStage(QUALITY, "quality", (*_NEEDS, "quality_pooled"), plan)

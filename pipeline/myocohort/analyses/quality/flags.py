@@ -7,12 +7,14 @@ import xarray as xr
 
 from myocohort.analyses.quality.ventricles import CheckedVentricle, CheckResult
 from myocohort.arrays import BoolArray, FloatArray
+from myocohort.geometry.cycle import LATE_START
 from myocohort.inputs.subject import Subject
 from myocohort.measures.registry import MEASURES
 
 CHECK_UNITS = {
     "volume": "ml",
     "ejection_fraction": "1",
+    "late_start": "1",
     "drift": "mm",
     "jump": "mm",
     "flipped_triangles": "1",
@@ -94,6 +96,7 @@ def _plausibility(each: CheckedVentricle) -> Iterator[CheckResult]:
         "tracking, and that end-diastole and end-systole are among the frames."
     )
     yield each.result("ejection_fraction", ef, not low <= ef <= high, reason)
+    yield each.result("late_start", each.starts_late, each.starts_late, LATE_START)
 
 
 def _tracking(each: CheckedVentricle) -> Iterator[CheckResult]:

@@ -18,7 +18,7 @@ from myocohort.outputs.results import Results
 from myocohort.outputs.stored import Stored
 
 # A label, a unit, the factor that gives that unit, and decimals. The vendor's volumes are compared under the
-# first three names, which every store has.
+# first three names.
 _MEASURES = {
     "end_diastolic_volume": ("end-diastolic volume", "ml", 1, 1),
     "end_systolic_volume": ("end-systolic volume", "ml", 1, 1),
@@ -31,6 +31,7 @@ _MEASURES = {
 _CHECKS = {
     "volume": "an implausible volume",
     "ejection_fraction": "an implausible ejection fraction",
+    "late_start": "frames that may start after end-diastole",
     "jump": "a jump between frames",
     "cine_tracking": "a failed tracking",
     "same_data": "the same data as another subject",

@@ -1,19 +1,20 @@
 """What quality control needs of each ventricle, from the finished groups and the prepared meshes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import xarray as xr
 
 from myocohort.analyses.quality.variables import SIDES
-from myocohort.analyses.quantities import StoredPart
 from myocohort.arrays import FloatArray
 from myocohort.geometry import tracking
+from myocohort.geometry.cycle import starts_in_ejection
 from myocohort.inputs.subject import Subject
+from myocohort.stages.arguments import Objects, Subjects
 from myocohort.stages.batches import for_each, gather
 from myocohort.stages.engine import Engine
-from myocohort.stages.stage import Run
-from myocohort.store.groups import open_group
 from myocohort.store.objects import Result
 
 CHECKED = {
@@ -23,8 +24,6 @@ CHECKED = {
     "global_longitudinal_strain": "1",
     "global_circumferential_strain": "1",
 }
-# Those that give each side's own subjects, and its pooled ones.
-_STAGES = {"rv": ("rv_strain", "rv_pooled"), "lv": ("lv_fit", "motion_pooled")}
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,9 @@ class TrackingFigures:
         jump_frame, flipped, flipped_frame = (int(each) for each in np.nan_to_num(figures[4:7]))
         signature = np.nan_to_num(figures[7:])
         return cls(excursion, usual_jerk, drift, jump, jump_frame, flipped, flipped_frame, signature)
+
+
+Figures: TypeAlias = dict[str, TrackingFigures | None]
 
 
 @dataclass(frozen=True)
@@ -85,26 +87,44 @@ class CheckedVentricle:
     failed_checks: str = ""
     source: str = ""
     mapping_fault: str = ""
+    starts_late: bool = False
 
     def result(self, check: str, value: float, flagged: bool, reason: str) -> CheckResult:
         return CheckResult(self.subject.name, self.side, check, value, flagged, reason)
 
 
-def right_ventricles(run: Run, engine: Engine) -> list[CheckedVentricle]:
-    if "rv" not in run.fingerprints:
-        return []
-    rv = open_group(run.study.store, "rv", chunks=None).sel(definition="long_axis")
-    shapes = rv["aligned_points"].chunk(rv["aligned_points"].encoding["preferred_chunks"]).astype(float)
-    mean = rv["mean_shape"].astype(float)
-    shapes, mean = shapes - shapes.mean("point", skipna=False), mean - mean.mean("point")
-    cosine = (shapes * mean).sum(("point", "xyz"), skipna=False) / np.sqrt(
-        (shapes**2).sum(("point", "xyz"), skipna=False) * (mean**2).sum()
-    )
-    distance = np.sqrt((1 - engine.compute(xr.Dataset({"cosine": cosine}))["cosine"].values ** 2).clip(0))
+@dataclass(frozen=True)
+class Meshes:
+    """The prepared meshes of each side's `own` subjects, and the figures that other sites have `shared`.
+
+    Those sites worked them out from coordinates that a share does not hold.
+    """
+
+    own: Mapping[str, Objects]
+    shared: Objects
+
+    def figures(self, side: str, engine: Engine) -> tuple[Figures, dict[str, float]]:
+        """By subject: the figures of the tracking, and the shapes of those who are pooled."""
+        own, at = self.own.get(side, {}), SIDES.index(side)
+        measured = for_each(engine, "Checking the tracking", _measure, list(own.values()))
+        given = gather(engine, "Checking pooled subjects", list(self.shared.values()), "tracking", "shape")
+        figures: Figures = dict(zip(own, measured, strict=True))
+        shapes = {}
+        for name, tracked, shape in zip(self.shared, *given, strict=True):
+            figures[name], shapes[name] = TrackingFigures.of(np.array(tracked[at])), shape[at]
+        return figures, shapes
+
+
+def right_ventricles(
+    subjects: Subjects, rv: xr.Dataset, tracked: Figures, pooled_shape: Mapping[str, float]
+) -> list[CheckedVentricle]:
+    rv = rv.sel(definition="long_axis")
+    step, mean = rv["aligned_points"].encoding["preferred_chunks"]["subject"], rv["mean_shape"].values
+    parts = (rv["aligned_points"][start : start + step].values for start in range(0, len(subjects), step))
+    distance = np.concatenate([_shape_distance(each, mean) for each in parts])
     measures = rv[list(CHECKED)].to_dataarray().transpose("subject", ...).values
     regional = rv["regional_strain_es"].sel(measure=["longitudinal", "circumferential"]).values
-    sources, faults = rv["mesh_source"].values, rv["mapping_fault"].values
-    tracked, pooled_shape = _figures(run, engine, "rv")
+    sources, faults, volumes = (rv[name].values for name in ("mesh_source", "mapping_fault", "volume"))
     return [
         CheckedVentricle(
             each,
@@ -116,23 +136,28 @@ def right_ventricles(run: Run, engine: Engine) -> list[CheckedVentricle]:
             tracked[each.name],
             source=str(sources[row]),
             mapping_fault=str(faults[row]),
+            starts_late=starts_in_ejection(volumes[row, np.isfinite(volumes[row])]),
         )
-        for row, each in enumerate(run.study.subjects)
-        if each.name in tracked
+        for row, each in enumerate(subjects)
+        if np.isfinite(measures[row, 0])
     ]
 
 
-def left_ventricles(run: Run, engine: Engine) -> list[CheckedVentricle]:
-    if "motion" not in run.fingerprints:
-        return []
-    motion = open_group(run.study.store, "motion", chunks=None)
+def _shape_distance(shapes: FloatArray, mean: FloatArray) -> FloatArray:
+    """The sine of the angle between each aligned shape (subject, point, 3) and the mean, at any size."""
+    shapes, mean = (each - each.mean(axis=-2, keepdims=True, dtype=float) for each in (shapes, mean))
+    cosine = np.tensordot(shapes, mean) / np.linalg.norm(shapes, axis=(1, 2)) / np.linalg.norm(mean)
+    return np.sqrt((1 - cosine**2).clip(0))
+
+
+def left_ventricles(
+    subjects: Subjects, motion: xr.Dataset, cine: xr.Dataset | None, tracked: Figures
+) -> list[CheckedVentricle]:
     measures = motion[list(CHECKED)].to_dataarray().transpose("subject", ...).values
     regional = np.hstack([motion[f"{along}_strain_es"] for along in ("longitudinal", "circumferential")])
-    routes = motion["route"].values
+    routes, volumes = motion["route"].values, motion["volume"].values
     sphericity = 1000 * measures[:, 0] / (np.pi / 6 * motion["length"].values ** 3)
-    tracked, failed = _figures(run, engine, "lv")[0], [""] * len(routes)
-    if "cine" in run.fingerprints:
-        failed = StoredPart(run.study.store, "cine/failed_checks").read().tolist()
+    failed = [""] * len(routes) if cine is None else cine["failed_checks"].values.tolist()
     return [
         CheckedVentricle(
             each,
@@ -143,25 +168,11 @@ def left_ventricles(run: Run, engine: Engine) -> list[CheckedVentricle]:
             sphericity[row],
             tracked.get(each.name),
             failed[row],
+            starts_late=starts_in_ejection(volumes[row, np.isfinite(volumes[row])]),
         )
-        for row, each in enumerate(run.study.subjects)
+        for row, each in enumerate(subjects)
         if routes[row]
     ]
-
-
-def _figures(
-    run: Run, engine: Engine, side: str
-) -> tuple[dict[str, TrackingFigures | None], dict[str, float]]:
-    """By subject: the figures of the tracking, and the shapes of those who are pooled. Their sites worked
-    both out from coordinates that a share does not hold."""
-    done, pooled = (run.results.get(stage, {}) for stage in _STAGES[side])
-    meshes = [run.results[f"{side}_prepare"][name] for name in done]
-    tracked = dict(zip(done, for_each(engine, "Checking the tracking", _measure, meshes), strict=True))
-    shared = [run.results["quality_pooled"][name] for name in pooled]
-    figures, shapes = gather(engine, "Checking pooled subjects", shared, "tracking", "shape")
-    at = SIDES.index(side)
-    given = {name: TrackingFigures.of(np.array(each[at])) for name, each in zip(pooled, figures, strict=True)}
-    return given | tracked, {name: each[at] for name, each in zip(pooled, shapes, strict=True)}
 
 
 def _measure(result: Result) -> TrackingFigures:
@@ -175,16 +186,16 @@ def measure_tracking(
     points: FloatArray, triangles: np.ndarray, ed_frame: int, es_frame: int
 ) -> TrackingFigures:
     points = points.astype(np.float64)
-    jerks = tracking.jerks(points)
+    jumps = tracking.jumps(points)
     flipped = tracking.flipped_triangles(points, triangles, ed_frame)
     # The steps on either side of the one that closes the cycle would show its drift again.
     enough = len(points) >= tracking.FEWEST_SMOOTH_FRAMES
-    worst = 1 + int(jerks[1:-2].argmax()) if enough else 0
+    worst = 1 + int(jumps[1:-2].argmax()) if enough else 0
     return TrackingFigures(
         tracking.excursion(points, ed_frame),
-        float(np.median(jerks)),
+        float(np.median(tracking.jerks(points))),
         tracking.drift(points),
-        jerks[worst] if enough else np.nan,
+        jumps[worst] if enough else np.nan,
         worst,
         int(flipped.max()),
         int(flipped.argmax()),
