@@ -28,7 +28,7 @@ lint: $(INSTALLED)
 ## Speed, as ratios within one run.
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks strain mapping motion uncertainty regression inputs cine runs
-	$(BIN)/python -m benchmarks.coordinator
+	$(BIN)/python -m benchmarks.schedule
 
 ## 10,000 and 50,000 subjects: 45 minutes on two cores, 12 GiB of memory and 30 GB of disk.
 bench-large: $(INSTALLED)

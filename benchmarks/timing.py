@@ -33,9 +33,10 @@ class Ratio:
     def __str__(self) -> str:
         kind, target = ("as long", self.within) if self.within else ("faster", self.at_least)
         verdict = f"target {target:g}x {'met' if self.met else 'MISSED'}" if target else "no target"
+        peak = f", {self.peak_bytes / 2**20:.0f} MiB at the peak" if self.peak_bytes else ""
         return (
             f"{self.work}\n    {self.baseline}: {self.baseline_seconds:.4g} s; "
-            f"ours: {self.our_seconds:.4g} s, {self.peak_bytes / 2**20:.0f} MiB at the peak; "
+            f"ours: {self.our_seconds:.4g} s{peak}; "
             f"{self.value:.3g}x {kind} ({verdict})"
         )
 

@@ -5,7 +5,6 @@ import json
 
 import numpy as np
 import xxhash
-from pydantic import BaseModel
 
 
 def content_digest(content: bytes) -> str:
@@ -30,7 +29,7 @@ def _plain(value: object) -> object:
         return [value.dtype.str, value.shape, content_digest(value.tobytes())]
     if isinstance(value, np.generic):
         return value.item()
-    if isinstance(value, BaseModel):
+    if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -1,5 +1,6 @@
 """Finding every problem of a study's inputs, with the very stages that a run would start with."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from typing import NotRequired
 
@@ -9,6 +10,7 @@ from myocohort.errors import InputError
 from myocohort.inputs.problems import faults_of
 from myocohort.stages.stage import Run
 from myocohort.store import root
+from myocohort.store.claim import is_claimed
 from myocohort.store.ownership import require_own_store
 from myocohort.store.runs import Omissions, latest_record
 from myocohort_services.backends.interface import Choice
@@ -26,14 +28,21 @@ class CheckFindings(Omissions):
     error: NotRequired[str]
 
 
-def check_study(location: str, choice: Choice, progress: Progress | None = None) -> CheckFindings:
+def check_study(
+    location: str, backend: str | None, workers: int | None, progress: Progress | None = None
+) -> CheckFindings:
     """The files are checked even if the study is refused, so that one pass shows everything."""
     try:
         study, faults = inspect_study(location)
     except InputError as error:
         return _findings(faults_of(error), None)
     stages = [stage for stage in all_stages() if stage.screening]
-    with scratch_run_with_faults(study, stages, choice, progress) as (run, met):
+    choice = Choice.for_size(len(study.subjects), backend, workers)
+    earlier = None
+    with suppress(InputError):
+        # A run that is under way may remove what is there.
+        earlier = study.store if root.exists(study.store) and not is_claimed(study.store) else None
+    with scratch_run_with_faults(study, stages, choice, progress, earlier) as (run, met):
         faults += [each for fault in met for each in faults_of(fault)]
     try:
         require_own_store(study, latest_record(study.store) if root.exists(study.store) else None)

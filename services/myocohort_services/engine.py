@@ -44,7 +44,7 @@ class LazyEngine(ExitStack):
     @property
     def usage(self) -> Usage:
         """The workers' so far."""
-        return self.backend().usage if self.is_ready else Usage()
+        return self._backend.result().usage if self._backend and not self._backend.exception() else Usage()
 
     def start(self) -> Future[Backend]:
         """On a thread of its own, so that the caller can go on with its inputs meanwhile."""

@@ -1,10 +1,12 @@
 """Running a study, from Python or from the command line."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import partial
+from typing import TypedDict
 
 from myocohort import location
 from myocohort.analyses.catalogue import ANALYSES, all_stages
@@ -23,10 +25,21 @@ from myocohort.stages.batches import for_each
 from myocohort.stages.stage import LeftOut, Run, Stage
 from myocohort.store.layout import await_writes
 from myocohort.store.runs import Omissions, RunRecord, StageState
+from myocohort_services.backends.attempt import peak_bytes
 from myocohort_services.backends.interface import Choice
+from myocohort_services.coordinator.changes import Changes, finding_names, record_changes
 from myocohort_services.coordinator.lost_inputs import InputsLost
 from myocohort_services.coordinator.run_stages import preview, run_in_scratch, run_stages
 from myocohort_services.engine import LazyEngine, Progress
+
+
+class Cost(TypedDict):
+    """`core_seconds` are the coordinator's, and those for which tasks held a worker. `peak_bytes` is the most
+    memory that one process had."""
+
+    seconds: float
+    core_seconds: float
+    peak_bytes: int
 
 
 class RunSummary(Omissions):
@@ -45,6 +58,8 @@ class RunSummary(Omissions):
     kept: list[str]
     erased: list[str]
     withdrawn_codes: list[str]
+    changes: Changes | None
+    cost: Cost
 
 
 def run(
@@ -60,25 +75,28 @@ def run(
     """Compute what is not yet done of a study file or a subjects table.
 
     `prune` erases the stored work of subjects who are no longer in the table, and the results from before a
-    migration. Returns what
-    `myocohort run --json` prints: `store`, `report`, `stages`, `results` and their short `headlines`,
-    `set_aside`, `left_out`, and the names of such subjects as `kept` or `erased`. Raises InputError if the
-    study is refused, and RunError if it has to stop.
+    migration. Returns what `myocohort run --json` prints: `store`, `report`, `stages`, `results` and their
+    short `headlines`, `set_aside`, `left_out`, the names of such subjects as `kept` or `erased`, the
+    `changes` since the last run, and the run's `cost`. Raises InputError if the study is refused, and
+    RunError if it has to stop.
     """
-    choice = Choice(backend, address, workers)
+    started, processor = time.monotonic(), time.process_time()
+    choice, changes = Choice(backend, address, workers), None
     typed = location.absolute(study)
     loaded, stages, report = load_study(typed), all_stages(), None
     findings: dict[str, str] = {}
     lines: list[Headline] = []
 
     def finish(done: Run, record: RunRecord, engine: LazyEngine) -> None:
-        nonlocal report
+        nonlocal report, changes
         results = Results(loaded.store, record, ANALYSES)
         if engine.started:
             results.for_each = partial(for_each, engine, size=1)
         for name, said in results.findings.items():
             findings[words.capital(results.title_of(name))] = " ".join(each.text for each in said)
         lines.extend(headlines(results))
+        names = [each.name for each in loaded.subjects if not each.exclude]
+        changes = record_changes(loaded.store, names, finding_names(results))
         try:
             report = after_run(loaded, typed, results)
         except (OSError, RunError) as error:
@@ -111,6 +129,12 @@ def run(
         "kept": [] if prune else outcome.departed,
         "erased": outcome.departed if prune else [],
         "withdrawn_codes": withdraw_departed(loaded, dry_run=dry_run) if prune else [],
+        "changes": changes,
+        "cost": {
+            "seconds": time.monotonic() - started,
+            "core_seconds": time.process_time() - processor + outcome.usage.seconds,
+            "peak_bytes": max(peak_bytes(), outcome.usage.peak_bytes),
+        },
     }
 
 
@@ -126,11 +150,20 @@ def scratch_run(
 
 @contextmanager
 def scratch_run_with_faults(
-    study: Study, stages: Sequence[Stage], choice: Choice, progress: Progress | None = None
+    study: Study,
+    stages: Sequence[Stage],
+    choice: Choice,
+    progress: Progress | None = None,
+    earlier: str | None = None,
 ) -> Iterator[tuple[Run, list[InputError]]]:
-    """The same, with the faults that would refuse a run in place of a refusal."""
+    """The same, with the faults that would refuse a run in place of a refusal.
+
+    Subjects' results that the `earlier` store has are not computed again.
+    """
     with scratch_folder() as folder:
         try:
-            yield run_in_scratch(replace(study, store=f"{folder}/scratch.zarr"), stages, choice, progress)
+            yield run_in_scratch(
+                replace(study, store=f"{folder}/scratch.zarr"), stages, choice, progress, earlier
+            )
         finally:
             await_writes()

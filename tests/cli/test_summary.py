@@ -33,5 +33,5 @@ def test_much_to_say_still_fits_and_keeps_what_matters_most(summary):
     shown = [int(line.split()[1]) for line in lines if line.startswith("Answer")]
     assert shown == sorted(shown)
     assert {0, 10, 20} < set(shown)
-    assert "subject s0, no file" in lines[-4]
-    assert "myocohort status" in lines[-3]
+    assert "subject s0, no file" in lines[-5]
+    assert "myocohort status" in lines[-4]

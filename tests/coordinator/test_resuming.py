@@ -5,12 +5,16 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from myocohort import open_results
+from myocohort.measures.registry import MEASURES
 from myocohort.store import groups
 from myocohort_services import run
+from myocohort_services.checking import check_study
 from myocohort_services.cli.app import build
 from tests.store.comparison import assert_same_store
 
@@ -92,12 +96,16 @@ def test_reordered_subjects(study):
 
 def test_subjects_removed_and_added_again(study, small_study):
     edit_table(study, lambda table: table[7:])
-    assert not computed(study).keys() & set(PER_SUBJECT)
+    fewer = run(study, backend="serial")
+    assert not any(fewer["stages"][name]["to_do"] for name in PER_SUBJECT)
     assert not study.with_name("results.zarr").joinpath("uncertainty").exists()
 
     shutil.copy(small_study / "subjects.csv", study.parent)
-    done = computed(study)
-    assert not done.keys() & set(PER_SUBJECT)
+    again = run(study, backend="serial")
+    assert not any(again["stages"][name]["to_do"] for name in PER_SUBJECT)
+    assert fewer["changes"]["new_subjects"] == []
+    assert again["changes"]["new_subjects"] == [f"sim-000{number}" for number in range(1, 8)]
+    assert again["changes"]["new_findings"] == fewer["changes"]["lost_findings"]
     assert_same_store(small_study / "results.zarr", study.with_name("results.zarr"))
 
 
@@ -127,4 +135,31 @@ def test_status_and_a_dry_run_from_the_command_line(study):
     assert status["set_aside"] == json.loads(ended.stdout)["set_aside"]
     assert [(entry["subject"], entry["analysis"]) for entry in status["set_aside"]] == [("sim-0002", "rv")]
     assert status["settings"]["uncertainty"]["draws"] == 20
-    assert "rv_002.vtp" in command("status").stdout
+    shown = command("status").stdout
+    assert "rv_002.vtp" in shown
+    assert "Right ventricle" in shown
+    assert not any(word in shown.lower() for word in ("rv_prepare", "cine", "sweep", "pool"))
+
+    study.write_text(study.read_text().replace("draws = 20", "draws = 21"))
+    assert json.loads(command("status", "--json").stdout)["changed"] == ["the setting `uncertainty.draws`"]
+
+
+def test_a_finding_that_comes_and_goes_is_named(study, small_study):
+    """Those with the largest left ventricles are called patients."""
+    volumes = open_results(study.with_name("results.zarr"))["measures"]["lv_edv"].load()
+    edit_table(
+        study, lambda table: table.assign(group=np.where(volumes > volumes.median(), "patient", "control"))
+    )
+    came = run(study, backend="serial")["changes"]
+    assert f"{MEASURES['lv_edv'].label} (patient against control)" in came["new_findings"]
+    shutil.copy(small_study / "subjects.csv", study.parent)
+    assert run(study, backend="serial")["changes"]["lost_findings"] == came["new_findings"]
+
+
+def test_a_check_reads_only_what_the_store_lacks(study):
+    next(study.parent.glob("meshes/*/sim-0002/rv_002.vtp")).write_bytes(b"<VTKFile")
+    totals = {}
+    found = check_study(str(study), None, None, lambda label, _, total: totals.update({label: total}))
+    assert [entry["subject"] for entry in found["set_aside"]] == ["sim-0002"]
+    assert totals["Reading right ventricles"] == 1
+    assert "Reading left ventricles" not in totals

@@ -43,6 +43,11 @@ def all_stages() -> list[Stage]:
     return [found[name] for name in order]
 
 
+def stage_titles() -> dict[str, str]:
+    """By stage, what a reader calls its analysis. The stage that answers every question has its own title."""
+    return {stage.name: each.title for each in ANALYSES for stage in each.stages} | {"effects": "statistics"}
+
+
 def leading_to(names: Collection[str]) -> list[Stage]:
     """The named stages and all that they need, in order."""
     wanted, chosen = set(names), []

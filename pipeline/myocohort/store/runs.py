@@ -22,6 +22,9 @@ class StudyOrigin(TypedDict):
 
 
 class StageState(TypedDict, total=False):
+    """`analysis` is the title of the one that the stage is part of."""
+
+    analysis: str
     state: str
     to_do: int
     why: str
@@ -55,6 +58,7 @@ class RunRecord(Omissions):
     progress: TasksEnded | None
     failure: NotRequired[str | None]
     migrated_from: NotRequired[str]
+    documents: NotRequired[str]
     engine_started: NotRequired[bool]
 
 

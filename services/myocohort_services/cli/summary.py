@@ -1,12 +1,13 @@
 """What a run, a dry run or `status` has to say."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import typer
 
-from myocohort_services.cli.terminal import SUBJECTS_SET_ASIDE, print_json, print_table, say
+from myocohort_services.cli.terminal import SUBJECTS_SET_ASIDE, duration, print_json, print_table, say
 
 if TYPE_CHECKING:
     from myocohort.store.runs import Omissions, StageState
@@ -16,11 +17,34 @@ _MOST_SUBJECTS_SHOWN = 20
 _MOST_SET_ASIDE_SHOWN = 3
 # A run's summary takes under 20 lines of the narrowest usual terminal.
 _LINES, _COLUMNS = 19, 80
+_STATES = {
+    "running": "running",
+    "to compute": "to compute",
+    "left out": "left out",
+    "computed": "done",
+    "up to date": "up to date",
+}
+_UNKNOWN = ("waiting", "undecided")
 
 
 def show_stages(stages: dict[str, "StageState"]) -> None:
-    rows = [(name, facts["state"], facts.get("why", "")) for name, facts in stages.items()]
-    print_table(("Stage", "State", "Why"), [row for row in rows if row[1] != "not called for"])
+    """A row for each analysis that is known to apply, in the state of its least finished stage."""
+    titles = {name: facts.get("analysis", name.replace("_", " ")) for name, facts in stages.items()}
+    analyses: dict[str, list[StageState]] = {}
+    for name, facts in stages.items():
+        analyses.setdefault(titles[name], []).append(facts)
+    rows = []
+    for title, own in analyses.items():
+        if known := [facts for facts in own if facts["state"] in _STATES]:
+            first = min(known, key=lambda facts: list(_STATES).index(facts["state"]))
+            state = _STATES[first["state"]]
+            if state in ("done", "up to date") and any(facts["state"] in _UNKNOWN for facts in own):
+                state = "waiting"
+            why = re.sub(r"\w+(?=,|;|$)", lambda word: titles.get(word[0], word[0]), first.get("why", ""))
+            rows.append((title[0].upper() + title[1:], state, why))
+    print_table(("Analysis", "State", "Why"), rows)
+    if any(facts["state"] in _UNKNOWN for facts in stages.values()):
+        say("What follows from these is decided once they are done.")
 
 
 def show_omissions(summary: "Omissions") -> None:
@@ -55,11 +79,33 @@ def _departed(summary: "RunSummary", erased: str = "Erased") -> Iterator[str]:
         yield f"Send the centre a new share, and these codes of people to erase: {', '.join(codes)}."
 
 
+def _changes(summary: "RunSummary") -> Iterator[str]:
+    from myocohort.outputs.words import some_of
+
+    if changes := summary["changes"]:
+        for lead, names, most in (
+            ("New subjects", changes["new_subjects"], 4),
+            ("New findings", changes["new_findings"], 1),
+            ("No longer found", changes["lost_findings"], 1),
+        ):
+            if names:
+                yield f"{lead}: {some_of(names, most)}."
+
+
+def _cost(summary: "RunSummary") -> str:
+    cost = summary["cost"]
+    return (
+        f"It took {duration(cost['seconds'])}, {duration(cost['core_seconds'])} of core time, and at most "
+        f"{cost['peak_bytes'] / 2**30:.1f} GiB in one process."
+    )
+
+
 def run_summary(summary: "RunSummary") -> list[str]:
     """As much as fits, by priority. Where the results are is always said, and so is what went wrong first."""
     ending = list(_departed(summary))
     if not summary["erased"] and not any(facts["to_do"] for facts in summary["stages"].values()):
         ending.append("Everything was up to date.")
+    ending += [*_changes(summary), _cost(summary)]
     ending.append(f"Store:  {summary['store']}")
     ending += [f"Report: {summary['report']}"] if summary["report"] else []
     aside = _set_aside(summary)

@@ -26,6 +26,12 @@ StudyArgument = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 BackendOption = Annotated[str, typer.Option(metavar="ray|dask|processes|serial", help="What runs the tasks.")]
+QuickBackendOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ray|dask|processes|serial", help="Default: processes from 50 subjects on, else serial."
+    ),
+]
 WorkersOption = Annotated[
     int | None, typer.Option(min=1, help="Tasks at once, on this machine. Default: one to a core.")
 ]

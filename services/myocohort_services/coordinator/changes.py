@@ -1,15 +1,33 @@
 """What has changed since the last run that finished: who is new, and which findings came or went."""
 
 from collections.abc import Collection, Sequence
-from typing import TypedDict
+from typing import TypedDict, get_args
 
+from myocohort.analyses.inference.answers import answers
+from myocohort.analyses.inference.wording import label
+from myocohort.cohort.question import Kind, Topic
+from myocohort.outputs.results import Results
 from myocohort.store.layout import FILES, read_json, write_json
+
+_KINDS: tuple[Kind, ...] = ("measure", "zone", "segment", "phase")
 
 
 class Changes(TypedDict):
     new_subjects: list[str]
     new_findings: list[str]
     lost_findings: list[str]
+
+
+def finding_names(results: Results) -> list[str]:
+    """One for each question and feature, wherever on the heart it is found. They hold no number."""
+    names = [
+        f"{label(results, feature)} ({answer.title})"
+        for topic in get_args(Topic)
+        for answer in answers(results, topic)
+        for kind in _KINDS
+        for feature in answer.of(kind).query("found")["feature"]
+    ]
+    return list(dict.fromkeys(names))
 
 
 def record_changes(store: str, subjects: Sequence[str], findings: Sequence[str]) -> Changes | None:

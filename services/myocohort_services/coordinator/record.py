@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Unpack
 
+from myocohort.analyses.catalogue import stage_titles
 from myocohort.stages.dataflow import Dataflow
 from myocohort.stages.stage import LeftOut, Stage
 from myocohort.store.origin import origin_of
@@ -20,6 +21,7 @@ from myocohort.store.runs import (
     write_record,
 )
 from myocohort_services.backends.interface import Choice
+from myocohort_services.coordinator.documents import documents_digest
 
 _PACKAGES = (
     "myocohort",
@@ -34,6 +36,11 @@ _PACKAGES = (
     "simpleitk",
 )
 _SECONDS_BETWEEN_WRITES = 2
+
+
+def waiting(flow: Dataflow) -> dict[str, StageState]:
+    titles = stage_titles()
+    return {name: {"analysis": titles.get(name, name), "state": "waiting"} for name in flow.stages}
 
 
 class Recorder:
@@ -53,8 +60,9 @@ class Recorder:
             "versions": {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES},
             "settings": run.study.settings.model_dump(mode="json"),
             "origin": origin_of(run.study),
+            "documents": documents_digest(run.study.file, run.study.table),
             "subjects": len(run.study.subjects),
-            "stages": {name: {"state": "waiting"} for name in flow.stages},
+            "stages": waiting(flow),
             "progress": None,
             "set_aside": [],
             "left_out": [],

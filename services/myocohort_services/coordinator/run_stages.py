@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from myocohort import location
@@ -20,10 +20,10 @@ from myocohort.store.layout import await_writes
 from myocohort.store.migration import old_results
 from myocohort.store.ownership import require_own_store
 from myocohort.store.runs import RunRecord, StageState, latest_record
-from myocohort_services.backends.interface import Choice
+from myocohort_services.backends.interface import Choice, Usage
 from myocohort_services.coordinator import retention, subject_step
 from myocohort_services.coordinator.lost_inputs import InputsLost, require_inputs
-from myocohort_services.coordinator.record import Recorder
+from myocohort_services.coordinator.record import Recorder, waiting
 from myocohort_services.coordinator.subject_jobs import finds_any, reads_inputs
 from myocohort_services.engine import PRIORITY, LazyEngine, Progress
 
@@ -38,6 +38,7 @@ class RunOutcome:
     stages: dict[str, StageState]
     departed: list[str]
     engine_started: bool = False
+    usage: Usage = field(default_factory=Usage)
 
 
 def run_stages(
@@ -59,8 +60,8 @@ def run_stages(
             # Check the inputs first, so that a refused study leaves no empty store.
             preview(study, stages)
         root.create(study.store)
-        waiting = partial(progress or (lambda *_: None), "Seconds until an earlier run's lease ends")
-        with claim(study.store, study.settings.tasks.lease_seconds, waiting) as check_claim:
+        on_lease = partial(progress or (lambda *_: None), "Seconds until an earlier run's lease ends")
+        with claim(study.store, study.settings.tasks.lease_seconds, on_lease) as check_claim:
             require_own_store(study, latest_record(study.store))
             start_migration(study.store)
             root.sweep(study.store)
@@ -75,40 +76,41 @@ def run_stages(
                 run, departed = _to_the_end(flow, engine, recorder, check_claim, prune=prune)
                 if finish:
                     finish(run, recorder.record, engine)
-    return RunOutcome(run, recorder.record["stages"], departed, engine.started)
+    return RunOutcome(run, recorder.record["stages"], departed, engine.started, engine.usage)
 
 
 def preview(study: Study, stages: Sequence[Stage]) -> RunOutcome:
     """What `run_stages` would compute and why, without writing anything."""
     require_own_store(study, latest_record(study.store) if root.exists(study.store) else None)
     flow, engine = Dataflow(study, stages), LazyEngine(Choice("serial"), study.settings.tasks)
-    states: dict[str, StageState] = {}
+    states = waiting(flow)
 
     def look(stage: Stage, run: Run) -> StageOutput | None:
         if waiting_for := flow.undecided_for(stage):
-            states[stage.name] = {"state": "undecided", "why": f"depends on {', '.join(waiting_for)}"}
+            states[stage.name] |= {"state": "undecided", "why": f"depends on {', '.join(waiting_for)}"}
             return None
-        step = _plan(stage, run, flow, engine)
+        step = _plan(stage, run, engine)
         state = "to compute" if step.to_do else step.idle_state
-        states[stage.name] = {"state": state, "to_do": step.to_do, "why": step.why}
+        states[stage.name] |= {"state": state, "to_do": step.to_do, "why": step.why}
         return None if step.to_do else step.output()
 
     def require_known_inputs() -> None:
         if all(flow.outputs.values()):
             require_inputs(flow.so_far(), stages, study.store)
 
-    _take_through(flow, engine, look, require_known_inputs)
+    take_through(flow, engine, look, require_known_inputs)
     run = flow.so_far()
     run.left_out.extend(_remarks(study))
     return RunOutcome(run, states, retention.departed(run))
 
 
 def run_in_scratch(
-    study: Study, stages: Sequence[Stage], choice: Choice, progress: Progress | None = None
+    study: Study, stages: Sequence[Stage], choice: Choice, progress: Progress | None, earlier: str | None
 ) -> tuple[Run, list[InputError]]:
     """Run the stages in a new store that nobody else knows of, and gather what would refuse a real run.
 
-    Such a fault ends only the stages that depend on the one that met it.
+    Such a fault ends only the stages that depend on the one that met it. Subjects' results that the `earlier`
+    store has are read from there.
     """
     flow, faults = Dataflow(study, stages), dict[str, InputError]()
 
@@ -116,7 +118,7 @@ def run_in_scratch(
         if flow.undecided_for(stage):
             return None
         try:
-            step = _plan(stage, run, flow, engine)
+            step = _plan(stage, run, engine, earlier)
             step.carry_out(lambda: None)
             return step.output()
         except InputError as fault:
@@ -125,23 +127,27 @@ def run_in_scratch(
 
     with _storage_failures(study.store), LazyEngine(choice, study.settings.tasks, progress) as engine:
         root.create(study.store)
-        _take_through(flow, engine, attempt, lambda: None)
+        take_through(flow, engine, attempt, lambda: None)
     return flow.so_far(), [faults[name] for name in flow.stages if name in faults]
 
 
-def _take_through(flow: Dataflow, engine: LazyEngine, visit: Visit, when_read: Callable[[], None]) -> None:
+def take_through(flow: Dataflow, engine: LazyEngine, visit: Visit, when_read: Callable[[], None]) -> None:
     """The inputs are read first. That only adds objects, so `when_read` can still refuse at no cost."""
+
+    def with_priority(stage: Stage, run: Run) -> StageOutput | None:
+        PRIORITY.set(flow.chain[stage.name])
+        return visit(stage, run)
+
     take = partial(flow.at_once, turns=engine.turns, stop=engine.stop) if engine.has_workers else flow.in_turn
-    take([each for each in flow.stages.values() if reads_inputs(each)], visit)
+    take([each for each in flow.stages.values() if reads_inputs(each)], with_priority)
     when_read()
-    take([each for each in flow.stages.values() if not reads_inputs(each)], visit)
+    take([each for each in flow.stages.values() if not reads_inputs(each)], with_priority)
 
 
-def _plan(stage: Stage, run: Run, flow: Dataflow, engine: LazyEngine) -> Step:
-    PRIORITY.set(flow.chain[stage.name])
+def _plan(stage: Stage, run: Run, engine: LazyEngine, earlier: str | None = None) -> Step:
     if isinstance(stage, CohortStage):
         return cohort_step.plan(stage, run, engine)
-    return subject_step.plan(stage, run, engine)
+    return subject_step.plan(stage, run, engine, earlier)
 
 
 def _to_the_end(
@@ -153,7 +159,7 @@ def _to_the_end(
 
     def compute(stage: Stage, run: Run) -> StageOutput:
         nonlocal marked_stale
-        started, step = time.monotonic(), _plan(stage, run, flow, engine)
+        started, step = time.monotonic(), _plan(stage, run, engine)
         recorder.stage(stage.name, state="running", to_do=step.to_do, why=step.why)
         check_claim()
         if step.to_do:
@@ -171,7 +177,7 @@ def _to_the_end(
         recorder.write()
 
     try:
-        _take_through(flow, engine, compute, when_read)
+        take_through(flow, engine, compute, when_read)
         # Last, so that a run that stops on a mistyped setting has thrown nothing away.
         check_claim()
         run = flow.so_far()

@@ -16,9 +16,12 @@ from myocohort_services.coordinator.subject_task import store_subject
 from myocohort_services.engine import LazyEngine
 
 
-def plan(stage: SubjectStage, run: Run, engine: LazyEngine) -> Step:
+def plan(stage: SubjectStage, run: Run, engine: LazyEngine, earlier: str | None = None) -> Step:
+    """What the `earlier` store has is not computed again, and stays there."""
     shelf, ledger = Shelf(run.study.store, stage.name), ledger_of(run.study.store, stage.name)
-    stored = shelf.stored()
+    stored = dict.fromkeys(shelf.stored(), shelf)
+    if earlier:
+        stored |= dict.fromkeys((other := Shelf(earlier, stage.name)).stored(), other)
     planned, faults = name_jobs(stage, run, stored, engine)
     missing = {name: job for name, job in planned.items() if not job.is_in(stored)}
     before = (read_json(ledger) or {}) if missing else {}
@@ -47,15 +50,15 @@ def plan(stage: SubjectStage, run: Run, engine: LazyEngine) -> Step:
                 remedy = "The next run tries this subject again."
                 faults[name] = InputError(failures[job.fault_key].reason, remedy, "computation failed")
         check_claim()
-        stored.update(shelf.stored())
+        stored.update(dict.fromkeys(shelf.stored(), shelf))
 
     def output() -> StageOutput:
         done, set_aside = {}, []
         for name in (subject.name for subject in run.study.subjects):
             if name in planned and planned[name].key in stored:
-                done[name] = Result(shelf, planned[name].key)
+                done[name] = Result(stored[planned[name].key], planned[name].key)
             elif name in faults or (name in planned and planned[name].fault_key in stored):
-                fault = faults.get(name) or shelf.get_fault(planned[name].fault_key)
+                fault = faults.get(name) or stored[planned[name].fault_key].get_fault(planned[name].fault_key)
                 set_aside.append(SetAside.of(name, stage.analysis, fault))
             elif name in planned:
                 raise RunError(f"The workers' results did not arrive in {shelf.store}. {SHARED_STORE}")

@@ -166,7 +166,8 @@ class _Faces:
         lists = [each for tag in ("Cells", "Polys", "Strips") for each in piece.iterfind(tag)]
         parts = [(each.tag, *each.attrib.items(), each.text) for whole in lists for each in whole.iter()]
         how = encoding.order, encoding.header, encoding.compressor, *piece.attrib.items()
-        return cls(object() if encoding.appended else (how, *parts), piece, encoding)
+        elsewhere = any(("format", "appended") in each for each in parts)
+        return cls(object() if elsewhere else (how, *parts), piece, encoding)
 
 
 @lru_cache(maxsize=2)

@@ -1,7 +1,7 @@
 """`myocohort check`."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -9,6 +9,7 @@ from myocohort_services.cli.terminal import (
     SUBJECTS_SET_ASIDE,
     WRONG_INPUT,
     JsonOption,
+    QuickBackendOption,
     StudyArgument,
     WorkersOption,
     print_json,
@@ -24,19 +25,16 @@ PANEL = "Studies"
 
 def check(
     study: StudyArgument,
-    backend: Annotated[
-        str, typer.Option(metavar="serial|ray|dask", help="What reads the files. Ray pays for thousands.")
-    ] = "serial",
+    backend: QuickBackendOption = None,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List every problem in a study's inputs. Nothing is written."""
     from myocohort import location
-    from myocohort_services.backends.interface import Choice
     from myocohort_services.checking import check_study
 
     with progress_bars() as progress:
-        findings = check_study(location.absolute(study), Choice(backend, None, workers), progress)
+        findings = check_study(location.absolute(study), backend, workers, progress)
     if as_json:
         print_json(findings)
     else:
