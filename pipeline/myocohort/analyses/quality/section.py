@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from myocohort.analyses.quality.repeats import BETWEEN, WITHIN
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Block, Section, Table, Text, thinning
@@ -60,7 +61,8 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
     if _has_agreement(results["quality"]):
         yield (
             f"Agreement between readings is given as 95 % limits of agreement {cite(BLAND)} and as the "
-            f"intraclass correlation ICC(2,1) {cite(SHROUT)}."
+            f"intraclass correlation ICC(2,1) {cite(SHROUT)}. The coefficient of variation is the "
+            "within-subject SD over the mean, and the smallest detectable change is 2.77 times that SD."
         )
 
 
@@ -138,6 +140,15 @@ def _site_figure(results: Results) -> Figure:
     return Figure("sites-measures", "The main measures by site", caption, charts, 3)
 
 
+def _described(comparison: str) -> str:
+    if comparison.startswith(WITHIN):
+        return f"Within reader {comparison.removeprefix(WITHIN)}: later less first"
+    if comparison.startswith(BETWEEN):
+        return f"Between readers {comparison.removeprefix(BETWEEN)}: the former less the latter"
+    repeat = f"{words.capital(words.spaced(comparison))} less the first reading"
+    return "Ours less the vendor's" if comparison == "vendor" else repeat
+
+
 def _agreement(results: Results) -> list[Block]:
     quality, rows, charts = results["quality"], [], list[Chart]()
     for comparison, route, measure in product(*map(quality.labels, ("comparison", "route", "measure"))):
@@ -145,20 +156,23 @@ def _agreement(results: Results) -> list[Block]:
         if measure not in _MEASURES or not np.isfinite(read("bias")):
             continue
         label, unit, factor, digits = _MEASURES[measure]
-        repeat = f"{words.capital(words.spaced(comparison))} less the first reading"
-        what = "Ours less the vendor's" if comparison == "vendor" else repeat
+        what = _described(comparison)
         label = f"{_ventricle(route)} {label}"
         cells = [
             words.number(factor * read("bias"), max(digits, 1)),
             words.interval(factor * read("lower_limit"), factor * read("upper_limit"), max(digits, 1)),
             f"{words.number(read('icc'), 2)} ({words.interval(read('icc_lower'), read('icc_upper'), 2)})",
+            words.number(100 * read("coefficient_of_variation")),
+            words.number(factor * read("smallest_detectable_change"), max(digits, 1)),
         ]
         rows.append([what, f"{label} ({unit})", f"{read('pairs'):,}", *cells])
         if measure in _DRAWN and len(charts) < _MOST_AGREEMENTS_DRAWN:
             ours = factor * quality("measured", route=route, measure=measure)
             others = factor * read("compared_with")
             paired = np.flatnonzero(np.isfinite(ours + others))
-            charts.append(bland_altman(results, f"{label}: {what.lower()}", ours, others, paired, unit))
+            charts.append(
+                bland_altman(results, f"{label}: {what[0].lower()}{what[1:]}", ours, others, paired, unit)
+            )
     header = [
         "Comparison",
         "Measure",
@@ -166,8 +180,15 @@ def _agreement(results: Results) -> list[Block]:
         "Mean difference",
         "95 % limits of agreement",
         "ICC (95 % interval)",
+        "CV (%)",
+        "Smallest detectable change",
     ]
     title = "Agreement with other readings"
-    table = Table("agreement", title, header, rows, "ICC(2,1): the absolute agreement of single readings.", 2)
+    note = (
+        "ICC(2,1) is the absolute agreement of single readings. The coefficient of variation (CV) is the SD "
+        "within a subject over the mean. In one patient, a change below the smallest detectable one cannot "
+        "be told from a second reading."
+    )
+    table = Table("agreement", title, header, rows, note, 2)
     caption = f"Bland-Altman plots.{thinning(int(quality('pairs').max()))}"
     return [table, Figure("quality-agreement", title, caption, charts, 3)] if charts else [table]
