@@ -79,8 +79,9 @@ def test_frames_from_mid_beat_are_refused_or_in_doubt_but_coarse_cycles_run(real
     assert not any(starts_in_ejection(np.roll(each, start)) for each in volumes for start in range(25))
 
 
-def test_the_left_ventricle_from_mid_ejection_to_mid_filling_is_refused_as_an_array(shared):
-    left = patient(shared)[0]
+def test_arrays_from_mid_beat_are_refused_or_come_with_a_caution(shared):
+    left, _, right = patient(shared)
+    assert "too low" in myocohort.rv_strain(right.points[4:16], right.triangles).rv_ef.caution
     with pytest.raises(InputError, match="do not show end-diastole"):
         myocohort.lv_motion((left.points[4:16], left.triangles))
 

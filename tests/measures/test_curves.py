@@ -33,3 +33,8 @@ def test_each_groups_curve_passes_through_its_mean_volumes_and_strain(small_stud
     for size, long, round_ in zip(volume.series, along.series, around.series, strict=True):
         found = [size.y[0], min(size.y), min(long.y), min(round_.y)]
         assert found == pytest.approx(means.loc[size.label].values, abs=0.2)
+
+
+def test_the_table_of_measures_has_the_users_own_columns(small_study, tables):
+    given = pd.read_csv(small_study / "subjects.csv")
+    assert tables["measures"]["origin"].tolist() == given["origin"].tolist()

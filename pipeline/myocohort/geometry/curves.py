@@ -34,7 +34,7 @@ def smoothed_peak_phases(curves: FloatArray) -> FloatArray:
     """`peak_phases` after a Gaussian blur in time, for comparing the regions of one heart.
 
     A region's curve is flat at its peak, so that noise alone would decide which frame is lowest. The blur
-    draws every peak toward the slower side, which hardly changes the differences between them.
+    draws every peak toward the slower side, and takes up to a fifth off the differences between them.
     """
     harmonics = np.arange(curves.shape[-1] // 2 + 1)
     return peak_phases(

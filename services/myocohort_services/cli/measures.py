@@ -54,3 +54,5 @@ def show_measures(heart: xr.Dataset, locations: Sequence[str] = ()) -> None:
             note = f"{words.interval(min(values), max(values), measure.digits)} over the definitions"
         rows.append((measure.heading, words.number(value, measure.digits_near(value)), note))
     print_table(("Measure", "Value", ""), rows)
+    for caution in heart.filter_by_attrs(caution=bool).values():
+        say(f"Caution: {caution.attrs['caution']}")

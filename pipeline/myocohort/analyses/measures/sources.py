@@ -9,6 +9,7 @@ from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.measures.variables import MEASURED
 from myocohort.analyses.rv.variables import RV
 from myocohort.arrays import FloatArray
+from myocohort.geometry.cycle import LATE_START, starts_in_ejection
 from myocohort.measures.evaluation import Source, evaluate
 from myocohort.measures.intervals import with_intervals
 
@@ -69,4 +70,8 @@ def with_measures(heart: xr.Dataset, group: str, bsa: float | None, **others: xr
         if "by_definition" in table and (values := table["by_definition"].sel(measure=name)).notnull().all():
             about["by_definition"] = values.to_series().to_dict()
         measures[name] = ((), table[name].item(), MEASURED[name].attributes | about)
+    if starts_in_ejection(heart["volume"].values) and (
+        fraction := measures.get("rv_ef" if group == "rv" else "lv_ef")
+    ):
+        fraction[2]["caution"] = LATE_START
     return heart.assign(measures)

@@ -9,7 +9,7 @@ from myocohort.analyses.measures.stored import measures_of
 from myocohort.analyses.measures.variables import MEASURED
 from myocohort.measures.curves import curves_of
 from myocohort.measures.registry import MEASURES
-from myocohort.outputs.export.tables import per_subject
+from myocohort.outputs.export.tables import add_own_columns, per_subject
 from myocohort.outputs.results import Results
 from myocohort.outputs.tidy import Column, Tidy
 
@@ -27,6 +27,7 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
     table.put(
         "flags", _flags(results), Column("The quality checks that raised a flag", source="quality/flag_check")
     )
+    add_own_columns(results, table)
     yield "measures", table
     yield "curves", _curves(results)
 

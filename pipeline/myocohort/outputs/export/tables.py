@@ -1,6 +1,6 @@
 """Which tables a study's export has."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 
 import pandas as pd
@@ -44,13 +44,19 @@ def _subjects(results: Results) -> Tidy:
     measured = Tidy("", table.keys)
     for each in results.shown:
         each.subject_columns(results, measured)
+    add_own_columns(results, table, measured.values)
+    return replace(table, values=table.values | measured.values, columns=table.columns | measured.columns)
+
+
+def add_own_columns(results: Results, table: Tidy, reserved: Collection[str] = ()) -> None:
+    """The user's further columns, for a table with a row for each subject. A name that is taken gives way."""
+    subjects = results["subjects"]
     for dim, variable in (("numeric_column", "number"), ("text_column", "text")):
         for position, name in enumerate(subjects.labels(dim)):
-            while name in table.values or name in measured.values:
+            while name in table.values or name in reserved:
                 name = f"table_{name}"
             entry = Column("As in the subjects table", source=f"subjects/{variable}")
             table.put(name, as_cells(subjects(variable)[:, position]).tolist(), entry)
-    return replace(table, values=table.values | measured.values, columns=table.columns | measured.columns)
 
 
 def per_subject(results: Results, meaning: str, group: Stored, *dims: str, **renamed: str) -> Tidy:
