@@ -118,9 +118,11 @@ def long_axes():
         "ED labels": exam(folder),
         "long axes labelled too": exam(folder, long_axis_labels=True),
         "every frame labelled": exam(folder, "all", long_axis_labels=True),
-        "2ch alone, labelled": exam(folder, long_axes=["2ch"], long_axis_labels=True),
-        "4ch alone, labelled": exam(folder, long_axes=["4ch"], long_axis_labels=True),
+        "2ch and 4ch, labelled": exam(folder, long_axes=["2ch", "4ch"], long_axis_labels=True),
     }
     yield "measure", *hearts
-    for name, unit in (("lv_gls", "%"), ("lv_mapse", "mm"), ("lv_gcs", "%"), ("lv_ef", "%")):
-        yield f"`{name}` ({unit})", *(f"{float(each[name]):.1f}" for each in hearts.values())
+    for name in ("lv_gls_midwall", "lv_gcs_midwall", "lv_gls", "lv_gcs", "lv_mapse", "lv_ef"):
+        yield (
+            f"`{name}` ({hearts['meshes'][name].units})",
+            *(f"{float(each[name]):.1f}" for each in hearts.values()),
+        )
