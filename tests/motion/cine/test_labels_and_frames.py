@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from myocohort import track_cine
+from myocohort.errors import InputError
 from myocohort.inputs.images.exam import ImageInputs
 from myocohort.inputs.subject import CineChoices
 
@@ -107,3 +108,23 @@ def test_our_own_labels_given_back_measure_the_same(shared, subject):
     again = track_cine(cine, nib.Nifti1Image(first["labels"].values.T, first["affine"].values))
     for name, within in (("lv_ef", 0.1), ("lv_gcs", 1), ("lv_grs", 3)):
         assert again[name] == pytest.approx(float(first[name]), abs=within)
+
+
+@pytest.mark.parametrize(("subject", "left_out"), [("patient073", 1), ("patient001", 2), ("patient021", 1)])
+def test_end_systolic_labels_that_stop_short_of_the_base_are_refused(shared, subject, left_out):
+    cine, full, empty, spacing = acdc(shared, subject)
+    shorter = empty.copy()
+    shorter[: np.flatnonzero((empty == 1).any(axis=(1, 2)))[left_out]] = 0
+    with pytest.raises(InputError) as refusal:
+        track_cine(cine, full, es_labels=shorter, spacing=spacing)
+    assert refusal.value.cause == "incomplete ventricle"
+
+
+@pytest.mark.parametrize("subject", ["patient051", "patient077", "patient099"])
+def test_a_slice_that_the_base_has_left_needs_no_label(shared, subject):
+    """Of ACDC's hearts, these look most like ventricle above their last label."""
+    cine, full, empty, spacing = acdc(shared, subject)
+    assert np.sum((empty == 1).any(axis=(1, 2))) < np.sum((full == 1).any(axis=(1, 2)))
+    heart = track_cine(cine, full, es_labels=empty, spacing=spacing)
+    assert heart["lv_ef"] == pytest.approx(100 * (1 - np.sum(empty == 1) / np.sum(full == 1)), abs=0.1)
+    assert "interval" not in heart["lv_ef"].attrs
