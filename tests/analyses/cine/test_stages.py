@@ -100,6 +100,15 @@ def test_the_store_holds_what_was_simulated(cohort):
     assert cine["mismatch_before_curve"].argmax("frame") == scans.ES_FRAME
 
 
+def test_a_tracked_ejection_fraction_has_an_interval_that_holds_the_truth(cohort):
+    found = stored(cohort[0], "measures").sel(measure="lv_ef")
+    tracked, drawn = (found.sel(subject=name) for name in ("plain", "spoilt pair"))
+    true = 100 * truth.volumes(HEART, reference_surface("lv_endo"))["ef"]
+    assert true - 15 < tracked["low"] < true < tracked["high"] < true + 15
+    assert drawn["lv_ef"].notnull()
+    assert drawn["low"].isnull()
+
+
 def test_a_failed_tracking_is_set_aside_with_its_picture(cohort):
     folder, outcome = cohort
     assert {each.subject: each.cause for each in outcome.run.set_aside} == {

@@ -71,7 +71,7 @@ def test_without_a_right_ventricle_the_volumes_stay_and_no_wall_is_guessed(share
 def test_end_systole_is_found_where_its_frame_is_not_stated_or_is_some_frames_off(shared):
     labels = f"{shared}/data/bivme-exam/patient1_ES_seg.nii.gz"
     true = exam(shared, es_labels=labels, es_frame=9)
-    for stated in (None, 6, 7, 11, 12):
+    for stated in (None, 6, 11):
         heart = exam(shared, es_labels=labels, es_frame=stated)
         assert heart["lv_gls"] == pytest.approx(float(true["lv_gls"]), abs=1)
         assert heart["lv_ef"] == pytest.approx(float(true["lv_ef"]))

@@ -36,8 +36,11 @@ def seeing(tracking, scales):
 
 @pytest.mark.parametrize(("scales", "expected"), [((1, 1), 1), ((1, 1.3), 1.15), ((1.1, 1.1), 1)])
 def test_the_cavity_goes_halfway_to_what_the_network_sees_beyond_its_bias(alone, scales, expected):
-    tracking = track(alone.stack, seeing(alone, scales))[0]
-    assert tracking.volumes / alone.volumes == pytest.approx([1, expected], abs=0.02)
+    before, after = alone.poses[1], track(alone.stack, seeing(alone, scales))[0].poses[1]
+    size = alone.deformation.cavity_size
+    assert size(replace(after, valve=before.valve)) / size(before) == pytest.approx(expected, abs=0.02)
+    # The images say that the basal slice has emptied, and this network that it has not.
+    assert before.valve + 2 < after.valve < alone.stack.ventricle.base - 2
 
 
 def test_a_network_that_sees_nothing_moves_nothing_but_raises_the_doubt(alone):
