@@ -20,10 +20,15 @@ ROUTES = {"tracked": "manual ED labels", "automatic": "no labels"}
 
 
 def measured(row, route):
-    """One heart's values, their errors and its doubt. ACDC's pictures have the chest toward their first rows."""
+    """One heart's values, errors and doubt. ACDC's pictures have the chest toward their first rows."""
     cine, labels, manual = (FOLDER / f"{row.subject}_{part}.nii.gz" for part in ("4d", "ED_seg", "ES_seg"))
     heart = track_cine(cine, labels) if route == "tracked" else track_cine(cine)
-    true = {"lv_ef": row.ef_percent, "lv_esv": row.esv_ml, "lv_edv": row.edv_ml, "lv_mass": 1.05 * row.wall_ed_ml}
+    true = {
+        "lv_ef": row.ef_percent,
+        "lv_esv": row.esv_ml,
+        "lv_edv": row.edv_ml,
+        "lv_mass": 1.05 * row.wall_ed_ml,
+    }
     toward_the_chest = heart["axes"].values[1] @ heart["affine"].values[:3, 1] < 0
     return {
         **{name: float(heart[name]) for name in true},
@@ -31,7 +36,11 @@ def measured(row, route):
         "doubt": float(heart["cine_doubt"]),
         "mismatch": float(heart["cine_mismatch_after"]),
         "dice": dice(heart["labels"].values[row.es_frame] == 1, np.asarray(nib.load(manual).dataobj).T == 1),
-        "anterior": "in doubt" if heart["cine_mirrored"].isnull() else "right" if toward_the_chest else "wrong",
+        "anterior": "in doubt"
+        if heart["cine_mirrored"].isnull()
+        else "right"
+        if toward_the_chest
+        else "wrong",
     }
 
 
