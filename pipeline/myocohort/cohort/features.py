@@ -11,6 +11,7 @@ import xarray as xr
 
 from myocohort.cohort.cycle_features import phase_curves
 from myocohort.cohort.question import Kind
+from myocohort.measures.declaration import BY_TRACKING
 from myocohort.measures.registry import MEASURES
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.motion.size import shortening_is_assumed
@@ -97,7 +98,7 @@ def measure_features(measures: xr.Dataset, rv: xr.Dataset | None, motion: xr.Dat
         if rv is not None and MEASURES[name].ventricle == "rv":
             routes = np.where(routes == "meshes", rv["mesh_source"].values.astype(object), routes)
         if motion is not None:
-            routes = np.where(routes == "tracked", motion["stratum"].values.astype(object), routes)
+            routes = np.where(np.isin(routes, BY_TRACKING), motion["stratum"].values.astype(object), routes)
         if under is not None and (np.ptp((own := under.sel(measure=name)).values, axis=1) > 0).any():
             named = zip(own["definition"].values.tolist(), own.values.T, strict=True)
             columns += [(name, definition, values, routes) for definition, values in named]

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from myocohort import location
 from myocohort.analyses.cine.single import tracked_heart
 from myocohort.errors import InputError
-from myocohort.inputs.images.cine import combine
 from myocohort.inputs.images.exam import Direction, ImageInputs
 from myocohort.inputs.images.image import Image, check_grid, frame_duration, require_real
+from myocohort.inputs.images.segmenter import Segmenter, labelled_cine
 from myocohort.inputs.subject import CineChoices
 from myocohort.library.arguments import direction_of, stated_by
 from myocohort.motion.cine.grid import Grid
@@ -25,7 +25,7 @@ Source: TypeAlias = File | SpatialImage | ArrayLike
 
 def track_cine(
     cine: Source,
-    labels: Source,
+    labels: Source | None = None,
     *,
     es_labels: Source | None = None,
     long_axis: File | Sequence[Source] = (),
@@ -42,13 +42,15 @@ def track_cine(
     apex_slice: Literal["first", "last"] | None = None,
     series: str | None = None,
     mirrored: bool | None = None,
+    segmenter: File | None = None,
     accept: bool = False,
     accept_tracking: bool = False,
 ) -> xr.Dataset:
     """The motion, strain, volumes and clinical measures of one left ventricle, from cine MRI.
 
-    For example, with labels at both phases:
+    For example, from a DICOM exam alone, and with labels at both phases:
 
+        heart = myocohort.track_cine("exams/0001")
         heart = myocohort.track_cine("cine.nii.gz", "ed.nii.gz", es_labels="es.nii.gz")
         ejection_fraction, strain = float(heart.lv_ef), float(heart.lv_gcs)
 
@@ -57,7 +59,7 @@ def track_cine(
     cine, labels
         A short-axis cine, and its labels at end-diastole or in any frames. All images are given in one way:
         as files, folders or patterns; as nibabel images; or as arrays (frame, slice, row, column) with
-        `spacing`. Labels of one frame are (slice, row, column).
+        `spacing`. Labels of one frame are (slice, row, column). Without labels, the contours are found.
     es_labels
         The labels at end-systole.
     long_axis, long_axis_labels
@@ -69,7 +71,7 @@ def track_cine(
         arrays along (column, row, slice). With files it may be a right ventricle's mesh.
     frame_ms, ed_frame, es_frame, bsa, accept
         As for `rv_strain`. Frames are found from the labels, and all but arrays give their own `frame_ms`.
-    cavity_label, wall_label, rv_label, apex_slice, series, mirrored, accept_tracking
+    cavity_label, wall_label, rv_label, apex_slice, series, mirrored, segmenter, accept_tracking
         As in the study file's `[cine]`. A tracking that fails its checks raises `InputError`.
 
     Returns
@@ -84,13 +86,14 @@ def track_cine(
         [each] if _is_one(each) else list(cast(Sequence[Source], each))
         for each in (long_axis, long_axis_labels)
     )
-    given = [cine, labels, *views, *drawn, *([] if es_labels is None else [es_labels])]
+    given = [each for each in (cine, labels, es_labels, *views, *drawn) if each is not None]
+    network = Segmenter.find(None if segmenter is None else _place(segmenter))
     if all(map(_is_file, given)):
         toward: Direction | str | None = None
         if septum is not None:
             toward = _place(septum) if _is_file(septum) else direction_of(cast(ArrayLike, septum))
         read = ImageInputs.find(
-            *(_place(cine), _place(labels), choices, stated.ed_frame, toward),
+            *(_place(cine), network if labels is None else _place(labels), choices, stated.ed_frame, toward),
             es_labels=None if es_labels is None else _place(es_labels),
             es_frame=stated.es_frame,
             long_axis=list(map(_place, views)),
@@ -100,8 +103,13 @@ def track_cine(
     elif any(map(_is_file, [*given, septum])):
         raise InputError("Files are given beside images or arrays.", "Give all of them in one way.")
     else:
-        read = combine(
-            *(_image(cine, spacing), _image(labels, spacing), choices, stated.ed_frame),
+        read = labelled_cine(
+            *(
+                _image(cine, spacing),
+                network if labels is None else _image(labels, spacing),
+                choices,
+                stated.ed_frame,
+            ),
             None if septum is None else direction_of(cast(ArrayLike, septum)),
             es_labels=None if es_labels is None else _image(es_labels, spacing),
             es_frame=stated.es_frame,

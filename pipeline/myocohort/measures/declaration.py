@@ -6,9 +6,16 @@ from typing import Literal, TypeAlias
 
 import xarray as xr
 
-Route: TypeAlias = Literal["meshes", "labels", "tracked"]
-ROUTES: dict[Route, str] = {"meshes": "meshes", "labels": "contours", "tracked": "tracking in cine MRI"}
+Route: TypeAlias = Literal["meshes", "labels", "tracked", "automatic"]
+ROUTES: dict[Route, str] = {
+    "meshes": "meshes",
+    "labels": "contours",
+    "tracked": "tracking in cine MRI",
+    "automatic": "automatic contours",
+}
 """Each as it is named in a sentence, after "from"."""
+BY_TRACKING = ("tracked", "automatic")
+"""The routes whose values compare only within a stratum of the group `motion`."""
 
 Formula: TypeAlias = Callable[[xr.Dataset], xr.DataArray]
 """From ventricles, named as in the store's `rv` or `motion` group and with `bsa`, to a value for each."""

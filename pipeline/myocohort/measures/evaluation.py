@@ -15,12 +15,18 @@ _VENTRICLES = {"rv": "right", "lv": "left"}
 
 @dataclass(frozen=True)
 class Source:
-    """What one route gives of one ventricle, `rv` or `lv`, for the subjects that it `has`."""
+    """What one route gives of one ventricle, `rv` or `lv`, for the subjects that it `has`.
+
+    Those who are `automatic` have contours that the segmenter found, and their values take that route's name.
+    Where a reason is `withheld`, the source gives that and no value.
+    """
 
     ventricle: str
     route: Route
     hearts: xr.Dataset
     has: BoolArray
+    automatic: BoolArray | bool = False
+    withheld: str = ""
 
 
 def evaluate(
@@ -49,6 +55,7 @@ def evaluate(
                 found = found.isel(definition=0)
             values[given, column] = found.values[given]
             route[given, column] = "labels" if measure.still and source.route == "tracked" else source.route
+            route[given & source.automatic, column] = "automatic"
     table = xr.Dataset(
         {each.name: ("subject", values[:, column]) for column, each in enumerate(measures)}
         | {"route": (("subject", "measure"), route), "missing": (("subject", "measure"), missing)},
@@ -64,6 +71,8 @@ def _from(source: Source, hearts: xr.Dataset, measure: Measure) -> tuple[xr.Data
     """The values, and for each subject the reason why there is none, or nothing."""
     reasons = np.full(len(source.has), "", object)
     nothing = xr.DataArray(np.full(len(reasons), np.nan), dims="subject")
+    if source.withheld:
+        return nothing, reasons + source.withheld
     if source.route not in measure.routes:
         return nothing, reasons + f"It cannot be had from {ROUTES[source.route]}."
     found = measure.compute(hearts).astype(float).transpose("subject", ...)

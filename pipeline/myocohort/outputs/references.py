@@ -37,3 +37,11 @@ SHROUT = (
     "Shrout PE, Fleiss JL. Intraclass correlations: uses in assessing rater reliability. Psychol "
     "Bull 1979;86:420-8."
 )
+RADAU = (
+    "Radau P, Lu Y, Connelly K, Paul G, Dick AJ, Wright GA. Evaluation framework for algorithms segmenting "
+    "short axis cardiac MRI. The MIDAS Journal, 2009."
+)
+RONNEBERGER = (
+    "Ronneberger O, Fischer P, Brox T. U-Net: convolutional networks for biomedical image segmentation. "
+    "MICCAI 2015;9351:234-241."
+)

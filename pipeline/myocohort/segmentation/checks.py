@@ -66,7 +66,9 @@ def require_a_whole_ventricle(labels: Labels, found: Probabilities, spacing: Flo
     cavity, left = labels == CAVITY, np.isin(labels, (CAVITY, WALL))
     areas = cavity.sum(axis=(1, 2)) * spacing[1:].prod()
     if (slices := np.count_nonzero(areas)) < _FEWEST_SLICES:
-        raise no_heart(f"only {slices} slices in a row look like one")
+        if slices > 1 and areas[[0, -1]].any():
+            raise _incomplete(f"the stack ends after {slices} slices of it")
+        raise no_heart(f"fewer than {_FEWEST_SLICES} slices in a row look like one")
     if (sureness := float((found[:, CAVITY] + found[:, WALL])[left].mean())) < _LEAST_SURENESS:
         raise no_heart(f"the network is only {100 * sureness:.0f} % sure of what looks most like one")
     if left[:, [0, -1]].any() or left[:, :, [0, -1]].any():

@@ -54,7 +54,8 @@ def _ventricle(found: Probabilities, before: BoolArray, pixel_mm: FloatArray) ->
     """A slice's cavity, and that with its wall, in line with the cavity `before` it. Either may be empty."""
     nothing = np.zeros_like(before)
     # Near the apex of a large right ventricle, one slice alone may not tell the cavities apart.
-    blood = found[CAVITY] + found[RIGHT] * before * (found[CAVITY] > _POSSIBLE)
+    either = np.minimum(found[CAVITY], found[RIGHT]) > _POSSIBLE
+    blood = np.where(either, (found[CAVITY] + found[RIGHT]) * before, found[CAVITY])
     left = blood + found[WALL]
     # In doubt whether a slice is ventricle at all, the network lowers all of it. It is taken whole or not.
     sure = left[before].max()
@@ -66,8 +67,13 @@ def _ventricle(found: Probabilities, before: BoolArray, pixel_mm: FloatArray) ->
         # Muscle beyond the cavity is the apex, which is solid. An arc of it is a sliver of the base.
         solid = whole.any() and whole[*np.rint(ndimage.center_of_mass(whole)).astype(int)]
         return nothing, whole & solid & _in_line(whole, before)
+    # Another pool that is taken for ventricle, such as an atrium, keeps the wall that is nearer to it.
+    if (other := whole & (blood > np.maximum(found[WALL], 0.5)) & ~cavity).any():
+        own, others = (ndimage.distance_transform_edt(~each, pixel_mm) for each in (cavity, other))
+        whole &= own < others
     rim = ndimage.binary_dilation(cavity) & ~cavity
-    if not _in_line(cavity, before) or whole[rim].mean() < _RINGED or left[cavity].mean() < 0.5:
+    ringed = (found[WALL][rim] > _POSSIBLE).mean()
+    if not _in_line(cavity, before) or ringed < _RINGED or left[cavity].mean() < 0.5:
         return nothing, nothing
     return cavity, whole | rim
 

@@ -24,7 +24,7 @@ _AS_STORED = (
 )
 _OF_CINE = (
     *("cavity_label", "wall_label", "rv_label", "labelled_frames", "long_axes", "long_axes_used"),
-    *("orientation_lost", "mirrored", "failed_checks"),
+    *("orientation_lost", "mirrored", "segmenter", "failed_checks"),
 )
 _QUALITY = (
     "mismatch_before",
@@ -79,7 +79,10 @@ def show_motion(heart: xr.Dataset) -> None:
 def _show_tracking(heart: xr.Dataset) -> None:
     found = {name: heart[f"cine_{name}"].item() for name in (*_OF_CINE, *_QUALITY)}
     roles = (f"{role} {found[f'{role}_label'] or 'none'}" for role in ("cavity", "wall", "rv"))
-    say(f"Labels: {', '.join(roles)}.")
+    if found["segmenter"]:
+        say(f"The contours are automatic, from the network {found['segmenter']}. Look at them.")
+    else:
+        say(f"Labels: {', '.join(roles)}.")
     if found["long_axes"]:
         say(f"Long axes: {found['long_axes_used']} of {found['long_axes']} fit the stack.")
     say(

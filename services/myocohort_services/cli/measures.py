@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import xarray as xr
 
 from myocohort.arrays import Json
+from myocohort.measures.declaration import BY_TRACKING
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort_services.cli.terminal import print_table, say
@@ -48,7 +49,7 @@ def show_measures(heart: xr.Dataset, locations: Sequence[str] = ()) -> None:
     rows = []
     for measure in (each for each in MEASURES.values() if each.name in heart):
         value, details = float(heart[measure.name]), heart[measure.name].attrs
-        note = details.get("missing", "From the tracking." if details.get("route") == "tracked" else "")
+        note = details.get("missing", "From the tracking." if details.get("route") in BY_TRACKING else "")
         note = details.get("error", note)
         if values := details.get("by_definition", {}).values():
             note = f"{words.interval(min(values), max(values), measure.digits)} over the definitions"

@@ -31,7 +31,6 @@ ROWS = {
     "with an echo": PLAIN | {"rv": "echo"},
     "spoilt": SPOILT,
     "spoilt pair": SPOILT | {"es_labels": "es.nii"},
-    "unlabelled": {"cine": "plain/cine.nii"},
     "damaged": {"cine": "damaged", "labels": "plain/labels.nii"},
 }
 
@@ -114,7 +113,6 @@ def test_a_failed_tracking_is_set_aside_with_its_picture(cohort):
     assert {each.subject: each.cause for each in outcome.run.set_aside} == {
         "spoilt": "failed tracking",
         "spoilt pair": "failed tracking",
-        "unlabelled": "cine without labels",
         "damaged": "missing slice",
     }
     assert stored(folder, "motion")["polyaffine"].sel(subject="spoilt").isnull().all()

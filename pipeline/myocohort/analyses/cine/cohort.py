@@ -83,7 +83,12 @@ def _row(tracked: Result, limits: Limits, es_frame: int | None, kept: bool, reje
 
 
 def _only_the_tracking_failed(tracked: Arrays, limits: Limits, es_frame: int | None) -> bool:
-    """Then the labels' volumes still hold. Those of the wrong phase, or of a part of a cycle, do not."""
+    """Then the labels' volumes still hold. Those of the wrong phase, or of a part of a cycle, do not.
+
+    Nor do automatic contours, which nothing but their tracking bears out.
+    """
+    if tracked["segmenter"] != "":
+        return False
     if np.isfinite(labelled := tracked["lv_labelled_volume"]).all():
         try:
             require_end_systole_shown(labelled, Stated(es_frame=es_frame))

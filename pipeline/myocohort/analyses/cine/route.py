@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from myocohort.inputs.images.cine import Cine
 
 _PARALLEL = np.cos(np.radians(15))
-_PASSED_ON = ("ed_frame", "septum_source", "mirrored", "cavity_label", "wall_label", "rv_label")
+_PASSED_ON = ("ed_frame", "septum_source", "mirrored", "cavity_label", "wall_label", "rv_label", "segmenter")
 
 
 class FailedTrackingError(InputError):
@@ -59,6 +59,7 @@ class CineRoute:
         prepared: Values = {
             **replace(cine.stack, frame_ms=cine.frame_ms).arrays(),
             **cine.surroundings.arrays(),
+            "segmenter": cine.segmenter,
             "septum": cine.septum,
             "septum_source": cine.septum_source,
             "mirrored": np.nan if cine.mirrored is None else float(cine.mirrored),
@@ -91,7 +92,8 @@ class CineRoute:
                 "matrices": matrices,
                 "tracked_volume": tracking.volumes,
                 "lv_labelled_volume": left,
-                "rv_labelled_volume": right,
+                # The network's right ventricle shows the septum, but is too inexact to measure.
+                "rv_labelled_volume": right * np.nan if self._is_automatic else right,
                 "lv_wall_volume": stack.wall_volume(),
                 "labelled_frames": max(len(stack.contours), 1),
                 "orientation_lost": not stack.grid.is_oblique,
@@ -133,7 +135,12 @@ class CineRoute:
         """Each of these moves radial strain by several points, and differently in each disease."""
         later = [each for each in self.stack.contours if each.frame != self.stack.ed_frame]
         labels = "ES wall" if any(each.wall.any() for each in later) else "ES cavity" if later else "ED only"
+        labels = "automatic" if self._is_automatic else labels
         return f"cine, {labels}{('', ', 1 long axis', ', 2 long axes', ', long axes')[min(self._views, 3)]}"
+
+    @property
+    def _is_automatic(self) -> bool:
+        return bool(self.prepared["segmenter"] != "")
 
     @property
     def _views(self) -> int:

@@ -12,7 +12,9 @@ from myocohort.outputs import words
 from myocohort.outputs.blocks import Block, Section, Table, Text
 from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.figures.parts import Picture
+from myocohort.outputs.references import RADAU, RONNEBERGER
 from myocohort.outputs.results import Results
+from myocohort.segmentation.network import BUILT_IN
 
 _MOST_PICTURES = 4
 _CHECKS = {
@@ -37,6 +39,11 @@ def findings(results: Results) -> Iterator[Text]:
             f" {overruled:,} that failed {'was' if overruled == 1 else 'were'} kept at the user's request."
         )
     yield Text(finding, "caution" if failed.any() else "paragraph")
+    if automatic := int((cine("segmenter")[rows] != "").sum()):
+        yield Text(
+            f"The contours of {words.counted(automatic, 'scan')} are automatic: a network found them, and no "
+            "reader drew them. Look at them on the review page before you publish."
+        )
     yield from _reviewed(results)
     if tracked := int((kept & np.isnan(cine("lv_end_systolic_volume")[rows])).sum()):
         yield Text(f"End-systole has no contours in {words.counted(tracked, 'scan')}. {TRACKED_EF}")
@@ -74,6 +81,16 @@ def _reviewed(results: Results) -> Iterator[Text]:
 
 def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
     cine = results["cine"]
+    for network in sorted(set(cine("segmenter")[cine("kept")]) - {""}):
+        whose, _, digest = network.rpartition(" ")
+        scans = words.counted(int((cine("kept") & (cine("segmenter") == network)).sum()), "scan")
+        by = f"a network of the study's own (digest {digest})"
+        if whose == BUILT_IN:
+            by = (
+                f"a two-dimensional U-Net {cite(RONNEBERGER)} (digest {digest}), trained on the Sunnybrook "
+                f"Cardiac Data {cite(RADAU)} and on generated images"
+            )
+        yield f"In {scans}, the end-diastolic contours were automatic: they were found by {by}."
     yield (
         "In cine MRI, the endocardium and epicardium were tracked from their end-diastolic contours as "
         "smooth surfaces, guided by the contours of any other frames, and the polyaffine model was fitted to "

@@ -38,6 +38,11 @@ class CineSettings(SettingsTable):
         "lost its orientation; then the right ventricle tells.",
     )
     accept_tracking: bool = Field(False, description="Keep subjects whose tracking fails the checks below.")
+    segmenter: TypedPath | None = Field(
+        None,
+        description="An ONNX network of your own for the cines without labels, relative to the study file. "
+        "Default: the one that comes with myocohort.",
+    )
     decisions: TypedPath = Field(
         "review_decisions*.csv",
         description="The files that readers saved from the review page, relative to the study file.",

@@ -3,7 +3,9 @@
 A tracking is kept whatever its quality. Only one that can be trusted is passed on to the group `motion`.
 """
 
+from collections.abc import Callable
 from dataclasses import asdict, fields, replace
+from functools import cache
 from typing import TYPE_CHECKING, Annotated
 
 from myocohort.analyses.cine.decisions import ACCEPT, REJECT, REJECTED, Decisions, Verdict
@@ -11,6 +13,8 @@ from myocohort.analyses.cine.settings import CineSettings
 from myocohort.arrays import Values
 from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
+from myocohort.inputs.settings.section import located
+from myocohort.inputs.study import Study
 from myocohort.inputs.subject import CineChoices, Subject
 from myocohort.motion.cine.checks import Limits, failed_checks
 from myocohort.stages.arguments import Derived
@@ -19,6 +23,7 @@ from myocohort.store.objects import Result
 
 if TYPE_CHECKING:
     from myocohort.inputs.images.exam import ImageInputs
+    from myocohort.inputs.images.segmenter import Segmenter
 
 _USUAL_FRAME_MS = (15, 100)
 
@@ -29,14 +34,28 @@ def _choices_of(subject: Subject, settings: CineSettings) -> CineChoices:
     return CineChoices(**{each.name: getattr(settings, each.name) for each in fields(CineChoices)} | stated)
 
 
-def _images(subject: Subject, settings: CineSettings) -> "ImageInputs | None":
+def _segmenter(study: Study, settings: CineSettings) -> Callable[[], "Segmenter"]:
+    """Its file is digested once in a run, and only for a cine without labels."""
+
+    @cache
+    def found() -> "Segmenter":
+        from myocohort.inputs.images.segmenter import Segmenter
+
+        return Segmenter.find(settings.segmenter and located(study.folder, settings.segmenter))
+
+    return found
+
+
+def _images(
+    subject: Subject,
+    settings: CineSettings,
+    segmenter: Annotated[Callable[[], "Segmenter"], Derived(_segmenter)],
+) -> "ImageInputs | None":
     if subject.lv_endo or not (subject.cine or subject.labels):
         return None
-    if not (subject.cine and subject.labels):
+    if not subject.cine:
         raise InputError(
-            f"{'labels' if subject.cine else 'cine'} is empty.",
-            "Tracking from images needs both a cine and its labels at end-diastole.",
-            "cine without labels" if subject.cine else "labels without a cine",
+            "cine is empty.", "Give the cine on which the labels were drawn.", "labels without a cine"
         )
     # A study without cines needs none of the libraries that decode images.
     from myocohort.inputs.images.exam import ImageInputs
@@ -44,7 +63,7 @@ def _images(subject: Subject, settings: CineSettings) -> "ImageInputs | None":
     # The `rv` column is never a septum: it may be another scan, in other coordinates.
     return ImageInputs.find(
         subject.cine,
-        subject.labels,
+        subject.labels or segmenter(),
         replace(_choices_of(subject, settings), accept_tracking=None),
         subject.lv_timing.ed_frame,
         subject.septum,
@@ -69,7 +88,7 @@ def _reading_memory(images: "ImageInputs") -> int:
     return 2**29 + min(16 * sum(file.size for file in images.files), 2**31)
 
 
-@subject_stage(analysis="motion", version=7, label="Reading cines", memory=_reading_memory, screening=True)
+@subject_stage(analysis="motion", version=8, label="Reading cines", memory=_reading_memory, screening=True)
 def cine_prepare(
     files: Annotated["ImageInputs", Derived(_images)], timing: Annotated[Stated, Derived(_odd_timing)]
 ) -> Values:

@@ -92,6 +92,13 @@ PER_SUBJECT = (
         exported="whole",
     ),
     Variable("rv_label", _EACH, "1", "The label taken as the right ventricle; 0 for none", exported="whole"),
+    Variable(
+        "segmenter",
+        _EACH,
+        "1",
+        "The network that found the contours, with its digest; empty with labels",
+        "text",
+    ),
     Variable("septum_source", _EACH, "1", "What gave the septum's direction", "text"),
     Variable("orientation_lost", _EACH, "1", "The header has no true orientation", "bool"),
     Variable(

@@ -37,7 +37,7 @@ _CONVENTIONS = {
 _VOLUMES = {
     "meshes": "Volumes of meshes were those inside the endocardium, closed at the valves.",
     "labels": "Volumes in contoured frames were those of the given contours, summed over the slices.",
-    "automatic": "Where no contours were given, volumes were those of the contours that were found.",
+    "automatic": "Where no contours were given, volumes came from automatic contours and their tracking.",
     "tracked": "Volumes in frames without contours came from the tracking, and not from a reader.",
 }
 

@@ -11,7 +11,7 @@ from myocohort.analyses.inference.answers import effects_of, measure_findings
 from myocohort.analyses.lv.strata import by_stratum
 from myocohort.analyses.measures.stored import measures_of
 from myocohort.arrays import BoolArray, FloatArray
-from myocohort.measures.declaration import ROUTES, Measure
+from myocohort.measures.declaration import BY_TRACKING, ROUTES, Measure
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Section, Table, Text, thinning
@@ -46,7 +46,7 @@ def by_route(results: Results, counted: BoolArray) -> Iterator[MeasureByRoute]:
     for name, routes in zip(table["measure"].values, table["route"].values.T, strict=True):
         met = [route for route in ROUTES if (routes[counted] == route).any()]
         for route in met:
-            own, tracked = routes == route, route == "tracked"
+            own, tracked = routes == route, route in BY_TRACKING
             label = MEASURES[name].label + (f", from {ROUTES[route]}" if met[1:] or tracked else "")
             for kind, rows in (by_stratum(results["motion"], own, counted) if tracked else {"": own}).items():
                 yield MeasureByRoute(MEASURES[name], label + kind, np.where(rows, table[name].values, np.nan))

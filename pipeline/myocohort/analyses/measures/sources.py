@@ -14,24 +14,31 @@ from myocohort.measures.evaluation import Source, evaluate
 from myocohort.measures.intervals import with_intervals
 
 _LABELLED = ("end_diastolic_volume", "end_systolic_volume", "wall_volume")
+_NO_AUTOMATIC_RV = "Automatic contours of the right ventricle are too inexact to measure. Give labels."
 
 
 def sources(groups: Mapping[str, xr.Dataset]) -> Iterator[Source]:
     """For each ventricle, the user's own surfaces or contours come before any tracking."""
     if (rv := groups.get("rv")) is not None:
         yield Source("rv", "meshes", rv, rv["frames"].notnull().values)
+    cine = groups.get("cine", xr.Dataset())
+    automatic = (cine["segmenter"].values != "") if "segmenter" in cine else False
+    if np.any(automatic):
+        unmeshed = True if rv is None else rv["frames"].isnull().values
+        yield Source(
+            "rv", "automatic", xr.Dataset(), np.asarray(automatic & unmeshed), withheld=_NO_AUTOMATIC_RV
+        )
     for side in ("rv", "lv"):
-        cine = groups.get("cine", xr.Dataset())
         if stored := {name: cine[f"{side}_{name}"] for name in _LABELLED if f"{side}_{name}" in cine}:
             has = stored["end_diastolic_volume"].notnull().values
             if side == "rv" and rv is not None:
                 # One ventricle's measures are not pieced together from two scans.
                 has &= rv["frames"].isnull().values
-            yield Source(side, "labels", xr.Dataset(stored), has)
+            yield Source(side, "labels", xr.Dataset(stored), has, automatic)
     if (motion := groups.get("motion")) is not None:
         routes = motion["route"].values
         yield Source("lv", "meshes", motion, (routes != "") & (routes != "cine"))
-        yield Source("lv", "tracked", motion, routes == "cine")
+        yield Source("lv", "tracked", motion, routes == "cine", automatic)
 
 
 def doubts(groups: Mapping[str, xr.Dataset]) -> FloatArray:

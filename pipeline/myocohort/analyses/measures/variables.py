@@ -15,7 +15,9 @@ MEASURED = Group(
             for name, each in MEASURES.items()
         ),
         Variable("measure", ("measure",), "1", "The name of a measure", "text"),
-        Variable("route", _EACH, "1", "What gave the value: `meshes`, `labels` or `tracked`", "text"),
+        Variable(
+            "route", _EACH, "1", "What gave the value: `meshes`, `labels`, `tracked` or `automatic`", "text"
+        ),
         Variable("missing", _EACH, "1", "Why there is no value", "text"),
         *(
             Variable(

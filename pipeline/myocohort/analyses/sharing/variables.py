@@ -18,7 +18,7 @@ _DIMENSIONS = {"definition", "measure", "region", "frame", "phase", "affine", "t
 _MAPS = ("strain_es", "point_area")
 _WORDS = (
     *("file_units", "mesh_name", "mesh_source", "mapping_fault"),
-    *("route", "stratum", "septum_source", "failed_checks"),
+    *("route", "stratum", "septum_source", "failed_checks", "segmenter"),
 )
 _OF_THE_COHORT = ("in_mean", "polyaffine")
 _TYPES: dict[str, Literal["<f4", "<f8", "?"]] = {"float32": "<f4", "float64": "<f8", "bool": "?"}

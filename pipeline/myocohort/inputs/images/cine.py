@@ -43,7 +43,8 @@ class Cine:
     """`stack` is the part `box` of the `labels` at end-diastole, which are whole and turned as it is.
 
     `stored` is the cine's grid, with its axes as in the labels' file. `septum` is a direction in RAS.
-    `mirrored` is whether the header mirrors the heart, and None where that is in doubt.
+    `mirrored` is whether the header mirrors the heart, and None where that is in doubt. `segmenter` names
+    the network that found the labels, unless they are the user's.
     """
 
     stack: Stack
@@ -56,6 +57,7 @@ class Cine:
     frame_ms: float | None
     mirrored: bool | None
     surroundings: Surroundings
+    segmenter: str = ""
 
 
 def combine(

@@ -70,10 +70,14 @@ def label_numbers(values: NDArray[Any]) -> NDArray[Any]:
     return numbers
 
 
+def thick_axis(spacing: FloatArray) -> int | None:
+    return int(spacing.argmax()) if spacing.max() > _THICK * np.median(spacing) else None
+
+
 def slice_axis(labels: IntArray, spacing: FloatArray) -> int:
     """The axis with the thick voxels; in a resampled image, the one across which a label is roundest."""
-    if spacing.max() > _THICK * np.median(spacing):
-        return int(spacing.argmax())
+    if (thick := thick_axis(spacing)) is not None:
+        return thick
     labels = _tidy(labels, spacing)
     masks = [labels == number for number in _large(labels, np.unique(labels[labels > 0]).tolist())]
     return max(

@@ -33,7 +33,10 @@ def motion(
     cine: Annotated[
         str | None, _images("A short-axis cine: a 4D image, or a folder of DICOM.", "FILE")
     ] = None,
-    labels: Annotated[str | None, _images("Its labels, at end-diastole or in any frames.", "FILE")] = None,
+    labels: Annotated[
+        str | None, _images("Its labels, at end-diastole or in any frames. Default: found.", "FILE")
+    ] = None,
+    segmenter: Annotated[str | None, _images("An ONNX network of your own that finds them.", "FILE")] = None,
     es_labels: Annotated[str | None, _images("Its labels at end-systole.", "FILE")] = None,
     long_axis: Annotated[
         list[str] | None, _images("Long-axis cines. In a DICOM exam they are found.", "FILE...")
@@ -101,7 +104,7 @@ def motion(
         raise InputError("--septum is not a direction.", "Give three numbers that are not all zero.")
     if (
         endo
-        and not (cine or labels or es_labels or long_axis or long_axis_labels)
+        and not (cine or labels or segmenter or es_labels or long_axis or long_axis_labels)
         and choices == CineChoices()
     ):
         from myocohort.analyses.lv.prepare import MeshInputs
@@ -111,7 +114,7 @@ def motion(
         inner, outer, right = (frames_from_paths(paths) if paths else () for paths in (endo, epi, rv))
         inputs = MeshInputs(inner, outer, right, septum, units, Stated(ed_frame, es_frame, frame_ms, accept))
         heart, ends, written = fit_one(inputs, bsa, out)
-    elif cine and labels and not (endo or epi or units):
+    elif cine and not (endo or epi or units):
         from myocohort import track_cine
         from myocohort_services.cli.tracked_cine import track_one
 
@@ -129,6 +132,7 @@ def motion(
             ed_frame=ed_frame,
             es_frame=es_frame,
             bsa=bsa,
+            segmenter=segmenter,
             accept=accept,
             **asdict(choices),
         )
@@ -136,7 +140,7 @@ def motion(
     else:
         raise InputError(
             "The ventricle must be given in one way.",
-            "Give --endo with the options for meshes, or --cine and --labels with those for cine MRI.",
+            "Give --endo with the options for meshes, or --cine with those for cine MRI.",
         )
     if as_json:
         print_json({**motion_json(heart), **ends, "written": written})
