@@ -2,8 +2,11 @@
 
 The tracker's constants were chosen on every other subject of each data set, starting with the first.
 One rule and one constant were revised after the other half had been scored, so it is no clean test.
+The network's part was built without the second, fifth and eighth of every ten hearts of ACDC.
 """
 
+import nibabel as nib
+import numpy as np
 import pandas as pd
 import SimpleITK as sitk
 
@@ -70,7 +73,7 @@ def by_diagnosis(table):
     yield "hearts", "n", "set aside", "Dice", "EF error", "demons: Dice", "demons: EF error"
     parts = [
         table,
-        table.query("part == 'the other half'").assign(group="the other half"),
+        table.query("held_out").assign(group="held out from the network's part"),
         table.assign(group="all"),
     ]
     for group, rows in pd.concat(parts).groupby("group", sort=False):
@@ -82,10 +85,10 @@ def _agreement(rows):
     return f"{rows['dice'].mean():.2f}", f"{rows['ef_error'].mean():+.1f} ± {rows['ef_error'].std():.1f}"
 
 
-def _data_set(folder):
+def _data_set(folder, held_out=()):
     return by_diagnosis(
         pd.DataFrame(
-            figures | {"part": "the other half" if row.Index % 2 else "tuned on"}
+            figures | {"held_out": row.Index in held_out}
             for row in pd.read_csv(folder / "subjects.csv").itertuples()
             for figures in against_contours(folder, row, ("ED alone", "dense demons"))
         )
@@ -93,7 +96,7 @@ def _data_set(folder):
 
 
 def acdc():
-    return _data_set(DATA / "acdc-ed-es")
+    return _data_set(DATA / "acdc-ed-es", [row for row in range(50) if row % 10 in (1, 4, 7)])
 
 
 def sunnybrook():
@@ -126,3 +129,26 @@ def long_axes():
             f"`{name}` ({hearts['meshes'][name].units})",
             *(f"{float(each[name]):.1f}" for each in hearts.values()),
         )
+
+
+def _refused(folder, row, left_out):
+    cine, labels, manual = (
+        nib.load(folder / f"{row.subject}_{n}.nii.gz") for n in ("4d", "ED_seg", "ES_seg")
+    )
+    values = np.asarray(manual.dataobj).copy()
+    values[:, :, : np.flatnonzero((values == 1).any(axis=(0, 1)))[left_out]] = 0
+    try:
+        track_cine(cine, labels, es_labels=nib.Nifti1Image(values, manual.affine), accept_tracking=True)
+    except InputError:
+        return True
+    return False
+
+
+def basal_slices():
+    """How many hearts are refused when their labels of end-systole lose slices at the base."""
+    folder = DATA / "acdc-ed-es"
+    table = pd.read_csv(folder / "subjects.csv")
+    refused = pd.DataFrame([_refused(folder, row, n) for n in range(3)] for row in table.itertuples())
+    yield "hearts", "as drawn", "one slice left out", "two"
+    yield from refused.groupby(table["group"], sort=False).sum().itertuples()
+    yield "all 50", *refused.sum()

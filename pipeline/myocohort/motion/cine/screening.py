@@ -1,5 +1,7 @@
 """Refusing labels that are not of this cine or stop short of its base, and slices that are out of order."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from myocohort.errors import InputError
@@ -8,11 +10,13 @@ from myocohort.motion.cine.deformation import Deformation
 from myocohort.motion.cine.second_opinion import Opinion, Segmenter
 from myocohort.motion.cine.short_axis import ShortAxis
 from myocohort.motion.cine.stack import Stack
+from myocohort.motion.cine.tracker import track
 
 # Twice what real hearts show.
 _MOST_BLOOD_IN_WALL, _DEEPEST_WAIST = 0.11, 0.18
 # Above the valve, real slices reach 0.87.
 _PLAINLY_CLOSED = 0.95
+_MISSING = 0.01
 
 
 def require_one_ventricle(stack: Stack) -> None:
@@ -47,7 +51,11 @@ def require_labelled_base(stack: Stack, segmenter: Segmenter) -> None:
         ventricle.centres[row],
         ventricle.outer[row],
     )
-    if seen.closed[0] > _PLAINLY_CLOSED:
+    if seen.closed[0] <= _PLAINLY_CLOSED:
+        return
+    # A thick slice still shows a ring just above the valve. Labels that hold all the blood need not reach it.
+    tracked = track(replace(stack, contours=()), segmenter)[0].volumes
+    if tracked[emptiest.frame] - stack.millilitres(emptiest.cavity) > _MISSING * tracked[stack.ed_frame]:
         raise InputError(
             f"in frame {emptiest.frame}, the slice above the last labelled one still shows the cavity in a "
             "whole ring of muscle. Without it, the ejection fraction would be too high.",
