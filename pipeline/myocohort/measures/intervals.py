@@ -1,7 +1,7 @@
 """A 95 % interval for each volume, mass and ejection fraction that no reader drew.
 
-It is the range in which a reader's contours would put the value. Its half width, the margin, grows in a
-straight line with the tracking's `doubt`. `benchmarks/validation/cine_intervals.py` fits the lines to the
+It is the range in which a reader's contours would put the value. Its half width, the margin, grows with
+the tracking's `doubt`. `benchmarks/validation/cine_intervals.py` fits the constants to the
 manual contours of ACDC (Bernard et al., IEEE TMI 2018), on which the network was not trained.
 """
 
@@ -11,8 +11,8 @@ import xarray as xr
 from myocohort.arrays import FloatArray
 
 MARGINS = {
-    "tracked": {"lv_ef": 40.0, "lv_esv": 0.40},
-    "automatic": {"lv_ef": 50.0, "lv_esv": 0.5, "lv_edv": 0.7, "lv_mass": 1.0},
+    "tracked": {"lv_ef": 50.0, "lv_esv": 0.5},
+    "automatic": {"lv_ef": 55.0, "lv_esv": 0.6, "lv_edv": 0.5, "lv_mass": 1.3},
 }
 """For each unit of `difficulty`: in points of EF, or as a share of what `SCALES` names."""
 SCALES = {"lv_esv": "lv_edv", "lv_edv": "lv_edv", "lv_mass": "lv_mass"}
