@@ -90,7 +90,9 @@ def test_four_subjects_with_three_times_the_sd_raise_no_more_alarms_than_they_sh
 
 def test_the_test_between_sites_is_welchs_analysis_of_variance():
     sites = [np.random.default_rng(n).normal(n / 10, n / 4, n) for n in (5, 9, 14)]
-    numbers = np.array([(each.mean(), stats.sem(each), len(each) - 1) for each in sites] + [[np.nan] * 3])
+    numbers = np.array(
+        [(each.mean(), stats.sem(each), 2 * (len(each) - 1)) for each in sites] + [[np.nan] * 3]
+    )
     assert heterogeneity_p(*numbers.T) == pytest.approx(anova_oneway(sites, use_var="unequal").pvalue)
     assert heterogeneity_p(np.array([0, 5.0]), np.array([3, 4.0]), np.full(2, np.inf)) == pytest.approx(
         0.3173, abs=1e-4

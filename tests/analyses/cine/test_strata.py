@@ -9,8 +9,10 @@ from statsmodels.formula.api import ols
 from typer.testing import CliRunner
 
 import myocohort
+from myocohort.analyses.inference.answers import answers
+from myocohort.outputs.report.summary import front_page
 from myocohort_services.cli.app import build
-from tests.findings import results_of, shown
+from tests.findings import effects, results_of, shown
 
 GROUPS = {"normal": range(61, 81, 2), "dilated": range(1, 17, 2)}
 
@@ -93,3 +95,18 @@ def test_a_kind_of_tracking_that_only_one_group_has_is_not_shaded_as_differing(s
 def test_the_first_answer_has_the_primary_finding_and_then_the_primary_measure_without_one(study):
     answer = next(each["text"] for each in study[2]["headlines"] if each["text"].startswith("- "))
     assert 0 < answer.index("circumferential strain") < answer.index("RV end-diastolic volume")
+
+
+def test_the_shortening_that_is_assumed_without_long_axes_is_never_tested(study):
+    rows = effects(study[2]["store"], "verdict == 'tested'")
+    assert rows.feature.str.contains("circumferential").any()
+    assert not rows.feature.str.contains("longitudinal|gls|mapse").any()
+
+
+def test_the_first_sentences_lead_with_the_better_measure_and_name_circumferential_segments(study):
+    answer = answers(results_of(study[2]["store"]), "groups")[0]
+    # The study names the endocardial strain as primary, so that one does not yield.
+    assert set(answer.measures.query("yields").feature) == {"lv_wall_thickness"}
+    assert "lv_wall_thickness" not in set(answer.named.feature)
+    front = [each.text.text for each in front_page(answer.results).answers]
+    assert any("myocardial circumferential strain" in each and "segment" in each for each in front)
