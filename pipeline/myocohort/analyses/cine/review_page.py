@@ -18,6 +18,7 @@ from myocohort.outputs import words
 from myocohort.outputs.results import Progress, Results
 
 _ASSETS = Path(__file__).parent / "assets"
+_ENDS = ("low", "high")
 _SHOWN = ("lv_edv", "lv_esv", "lv_ef", "lv_mass", "lv_gcs_midwall", "lv_gls")
 # The label, the setting with the limit, the factor, the decimals, and what the check means.
 _CHECKS = {
@@ -122,10 +123,11 @@ def _cautions(results: Results, row: int) -> Iterator[str]:
 
 
 def _measures(results: Results, row: int) -> Iterator[tuple[str, str]]:
-    for name in _SHOWN if (measures := results.get("measures")) else ():
-        if measures and np.isfinite(value := measures(name)[row]):
-            each = MEASURES[name]
-            yield (
-                words.capital(each.label.removeprefix("LV ")),
-                f"{words.number(value, each.digits)} {each.unit}",
-            )
+    """With the 95 % interval of those that have one, and then the doubt by which the list is ordered."""
+    for name in _SHOWN:
+        if (measures := results.get("measures")) and np.isfinite(value := measures(name)[row]):
+            each, (low, high) = MEASURES[name], (measures(end, subject=row, measure=name) for end in _ENDS)
+            within = f" ({words.interval(low, high, 0)})" if np.isfinite(low) else ""
+            label = words.capital(each.label.removeprefix("LV "))
+            yield label, f"{words.number(value, each.digits)} {each.unit}{within}"
+    yield "Expected Dice at end-systole", words.number(1 - results["cine"]("doubt")[row], 2)
