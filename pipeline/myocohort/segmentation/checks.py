@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from myocohort.arrays import FloatArray
+from myocohort.arrays import FloatArray, IntArray
 from myocohort.errors import InputError
 from myocohort.segmentation.network import CAVITY, RIGHT, WALL, Probabilities
 from myocohort.segmentation.slices import Labels
@@ -15,7 +15,8 @@ _LEAST_SURENESS = 0.8
 _LEAST_BEAT, _STEADY_BLOOD, _STEADY_SIZE = 0.03, 0.5, 0.3
 _LEFT_OUT, _END = 0.1, np.linspace(0.005, 0.15, 30)
 # As shares of the widest section. The last 15 % of half an ellipsoid has 0.42 of it, on average.
-_UNTAPERED, _BLUNT, _WIDENING_PER_MM = 0.7, 0.55, 0.008
+_UNTAPERED, _BLUNT, _WIDENING = 0.7, 0.55, 0.15
+_TOP_MM = 20
 # Length over width, which is about 1.7 in health, and 1 in the roundest failing hearts.
 _SHORT, _TOO_SHORT = 1.2, 0.8
 _GIVE_LABELS = "If it is a whole short-axis cine all the same, give its labels."
@@ -76,19 +77,28 @@ def require_a_whole_ventricle(labels: Labels, found: Probabilities, spacing: Flo
     beyond = found * (areas == 0)[:, None, None, None] * cavity.any(axis=0)
     if (beyond[:, CAVITY] > 0.9).sum() > _LEFT_OUT * cavity.sum():
         raise _incomplete("it goes on beyond a slice that does not show it, or is out of line")
-    _require_both_ends(areas, spacing[0])
+    _require_both_ends(areas, (labels == RIGHT).sum(axis=(1, 2)) * spacing[1:].prod(), spacing[0])
     return sureness
 
 
-def _require_both_ends(areas: FloatArray, step_mm: float) -> None:
-    """Many whole stacks end at the ventricle's last slice, so a lost base shows only in the shape."""
-    shares = np.cumsum(areas) / areas.sum()
-    # An end is a share of the volume, so that a sliver of the base does not pass for an apex.
-    first, last = (areas[np.searchsorted(shares, end)].mean() / areas.max() for end in (_END, 1 - _END))
-    from_apex = (areas if first < last else areas[::-1]) / areas.max()
-    if min(first, last) > _UNTAPERED or from_apex[0] > _BLUNT:
+def _require_both_ends(left: FloatArray, right: FloatArray, step_mm: float) -> None:
+    """From the area of each cavity in each slice.
+
+    Many whole stacks end at the ventricle's last slice, so a lost base shows only in the shape.
+    """
+    length, width = np.count_nonzero(left) * step_mm, 2 * np.sqrt(left.max() / np.pi)
+    left, right = left / left.max(), right / max(right.max(), 1)
+    # The right ventricle narrows toward the apex even where the left has an aneurysm.
+    if np.subtract(*(left + right)[_ends(left)].mean(axis=1)) > 0:
+        left, right = left[::-1], right[::-1]
+    apex = _ends(left)[0]
+    if left[0] > _BLUNT or (left[apex].mean() > _UNTAPERED and right[apex].mean() > _UNTAPERED / 2):
         raise _incomplete("the cavity does not narrow to an apex")
-    length, width = np.count_nonzero(areas) * step_mm, 2 * np.sqrt(areas.max() / np.pi)
-    widening = from_apex[-1] - from_apex[-2] > _WIDENING_PER_MM * step_mm
-    if length < (_SHORT if widening else _TOO_SHORT) * width:
+    below = np.interp(len(left) - 1 - _TOP_MM / step_mm, np.arange(len(left)), left)
+    if length < (_SHORT if left[-1] - below > _WIDENING else _TOO_SHORT) * width:
         raise _incomplete(f"the cavity is {width:.0f} mm wide, but ends after {length:.0f} mm")
+
+
+def _ends(areas: FloatArray) -> IntArray:
+    """The slices (2, n) of each end, as a share of the volume, so that a sliver counts for little."""
+    return np.searchsorted(np.cumsum(areas) / areas.sum(), [_END, 1 - _END])

@@ -1,0 +1,89 @@
+"""Real hearts without labels against their manual contours, by diagnosis, beside tracking from manual ones.
+
+The network has seen no ACDC picture. Its generator and the rules around it were developed on every other
+heart, starting with the first.
+"""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.validation.cine import dice
+from benchmarks.validation.public_data import DATA
+from myocohort import track_cine
+from myocohort.errors import InputError
+from myocohort.inputs.images.files import find_image
+from myocohort.inputs.images.formats import read_volume
+from myocohort.segmentation.network import RIGHT, Network
+from myocohort.segmentation.slices import one_heart
+
+_GRAMS_PER_ML = 1.05
+
+
+def against_contours(folder, row):
+    """One heart's Dice at end-diastole and its errors, or the cause for which it is set aside."""
+    cine, labels = (f"{folder}/{row.subject}_{part}.nii.gz" for part in ("4d", "ED_seg"))
+    figures = {"subject": row.subject, "group": row.group, "lost": None}
+    figures["manual_ef"] = float(track_cine(cine, labels, accept_tracking=True)["lv_ef"]) - row.ef_percent
+    try:
+        heart = track_cine(cine)
+    except InputError as fault:
+        return figures | {"lost": str(fault)}
+    found, drawn = heart["labels"].values[row.ed_frame], read_volume(find_image(labels)).values[0]
+    return figures | {
+        "cavity": dice(found == 1, drawn == 1),
+        "wall": dice(found == 2, drawn == 2),
+        "ef": float(heart["lv_ef"]) - row.ef_percent,
+        "edv": float(heart["lv_edv"]) - row.edv_ml,
+        "mass": float(heart["lv_mass"]) - _GRAMS_PER_ML * row.wall_ed_ml,
+        "rv_ef": _right_ejection_fraction(cine, found, row.es_frame) - row.rv_ef_percent,
+    }
+
+
+def _right_ejection_fraction(cine, at_ed, es_frame):
+    """What the product would report if it measured the right ventricle from the network's contours."""
+    image = read_volume(find_image(cine))
+    pixel = image.grid.spacing[1:]
+    at_es = one_heart(Network().probabilities(image.values[es_frame], pixel, mirrors=True), pixel)
+    return 100 * (1 - np.sum(at_es == RIGHT) / np.sum(at_ed == RIGHT))
+
+
+@cache
+def hearts(name):
+    table = pd.read_csv(DATA / "acdc-ed-es" / "subjects.csv")
+    return pd.DataFrame(
+        against_contours(DATA / name, row) | {"developed_on": row.Index % 2 == 0}
+        for row in table.itertuples()
+        if (DATA / name / f"{row.subject}_4d.nii.gz").exists()
+    )
+
+
+def rows(parts):
+    yield (
+        *("hearts", "n", "set aside", "Dice: cavity", "wall", "EDV error (ml)", "mass error (g)"),
+        *("EF error", "EF error, manual ED labels", "RV EF error"),
+    )
+    for name, part in parts:
+        overlaps = (f"{part[each].mean():.3f}" for each in ("cavity", "wall"))
+        errors = (
+            f"{part[each].mean():+.1f} ± {part[each].std():.1f}"
+            for each in ("edv", "mass", "ef", "manual_ef", "rv_ef")
+        )
+        yield name, len(part), part["lost"].count(), *overlaps, *errors
+
+
+def cropped():
+    table = hearts("acdc-ed-es")
+    return rows(
+        [
+            *table.groupby("group", sort=False),
+            ("the other half", table.query("~developed_on")),
+            ("all", table),
+        ]
+    )
+
+
+def uncropped():
+    table = hearts("acdc-uncropped")
+    return rows([*table.groupby("group", sort=False), ("all", table)])
