@@ -110,12 +110,7 @@ class Fitting:
         revised = replace(self._deformation.nudged(pose, self._slices.toward(scene, radii)), valve=valve)
 
         held = ventricle.heights < max(revised.valve, ventricle.heights[1])
-        disputed = (
-            abs(together - alone) * np.pi * np.mean(own[-1] ** 2) / self._deformation.cavity_size(revised)
-        )
-        radius = float(np.sqrt(np.mean(radii[held] ** 2)))
-        comparison = Comparison(at_ed, overlap(empty.radii[held], own[held]), disputed, radius)
-        return revised, comparison
+        return revised, Comparison(at_ed, overlap(empty.radii[held], own[held]), empty.hesitation)
 
     def mismatches(self, frame: int, pose: Pose) -> list[float]:
         """Without the motion, and with it."""

@@ -23,15 +23,20 @@ Class 1 is the cavity and class 2 its wall."""
 _SHARES = (np.arange(48) + 0.5) / 48
 _BEYOND_MM = 4.0
 _OPEN, _WHOLE = 0.6, 0.9
-_DOUBT = np.array([0.4, 0.5, 0.15, 0.3])
+_DOUBT = np.array([0.2, 0.3, 0.45])
+"""Fitted to the manual contours of ACDC (Bernard et al., IEEE TMI 2018), and rounded."""
 
 
 @dataclass(frozen=True)
 class Opinion:
-    """`radii` (slice, ray) enclose the cavity. `closed` (slice) is the share of rays that meet a wall."""
+    """`radii` (slice, ray) enclose the cavity. `closed` (slice) is the share of rays that meet a wall.
+
+    `hesitation` is 1 less the expected Dice of two cavities that are drawn from its probabilities.
+    """
 
     radii: FloatArray
     closed: FloatArray
+    hesitation: float
 
     @classmethod
     def of(
@@ -50,7 +55,9 @@ class Opinion:
             look_up(each, np.arange(len(slices)), centres / pixel, RAYS / pixel, ends[..., None] * _SHARES)
             for each in (classes[:, 1].copy(), classes[:, 2].copy())
         )
-        return cls(ends * np.sqrt(cavity @ _SHARES / _SHARES.sum()), wall.max(axis=-1).mean(axis=-1))
+        radii = ends * np.sqrt(cavity @ _SHARES / _SHARES.sum())
+        hesitation = 1 - np.sum(classes[:, 1] ** 2) / max(classes[:, 1].sum(), 1e-9)
+        return cls(radii, wall.max(axis=-1).mean(axis=-1), float(hesitation))
 
     @property
     def whole(self) -> FloatArray:
@@ -60,20 +67,16 @@ class Opinion:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The network's overlap with the labels `at_ed` and with the tracker `at_es`, and the share of the cavity
-    that the two `disputed` at the base. A cavity of small RMS `radius`, in mm, leaves less room for error."""
+    """The network's overlap with the labels `at_ed` and the tracker `at_es`, and its `hesitation` then."""
 
     at_ed: float
     at_es: float
-    disputed: float
-    radius: float
+    hesitation: float
 
     @property
     def doubt(self) -> float:
         """By how much the tracked cavity's Dice with a reader's is expected to fall short of 1."""
-        return min(
-            float(_DOUBT @ [1 - self.at_ed, 1 - self.at_es, self.disputed, 1 / max(self.radius, 1)]), 1.0
-        )
+        return float(_DOUBT @ [1 - self.at_ed, 1 - self.at_es, self.hesitation])
 
 
 def overlap(first: FloatArray, second: FloatArray) -> float:
