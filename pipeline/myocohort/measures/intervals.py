@@ -12,7 +12,7 @@ from myocohort.arrays import FloatArray
 
 MARGINS = {
     "tracked": {"lv_ef": 50.0, "lv_esv": 0.5},
-    "automatic": {"lv_ef": 55.0, "lv_esv": 0.6, "lv_edv": 0.5, "lv_mass": 1.3},
+    "automatic": {"lv_ef": 52.0, "lv_esv": 0.6, "lv_edv": 0.4, "lv_mass": 1.2},
 }
 """For each unit of `difficulty`: in points of EF, or as a share of what `SCALES` names."""
 SCALES = {"lv_esv": "lv_edv", "lv_edv": "lv_edv", "lv_mass": "lv_mass"}

@@ -91,10 +91,8 @@ class Fitting:
         """
         stack, ventricle = self._stack, self._stack.ventricle
         scene = self._slices.scene(self._images[frame], pose)
-        own, centres = (
-            np.maximum(scene.inner.radii, 0),
-            scene.inner.centres + ventricle.centres - ventricle.axis,
-        )
+        own = np.maximum(scene.inner.radii, 0)
+        centres = scene.inner.centres + ventricle.centres - ventricle.axis
         full = Opinion.of(
             segmenter, stack, stack.ed_frame, ventricle.slices, ventricle.centres, ventricle.outer
         )
