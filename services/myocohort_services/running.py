@@ -23,8 +23,8 @@ from myocohort.outputs.results import Results
 from myocohort.scratch import scratch_folder
 from myocohort.stages.batches import for_each
 from myocohort.stages.stage import LeftOut, Run, Stage
-from myocohort.store.layout import await_writes
 from myocohort.store.runs import Omissions, RunRecord, StageState
+from myocohort.store.zarr_stores import await_writes
 from myocohort_services.backends.attempt import peak_bytes
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.changes import Changes, finding_names, record_changes

@@ -206,6 +206,23 @@ def test_an_export_replaces_nothing_and_leaves_nothing_half_done(tiny, tmp_path)
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("results.xlsx", "mine")]
 
 
+def test_an_unedited_export_is_replaced_and_an_edited_one_is_not(tiny, tmp_path):
+    def again():
+        export(load_study(str(tiny)), ANALYSES, str(tmp_path), only=["tables"])
+        return (tmp_path / "tables").stat().st_ino
+
+    (tmp_path / "notes.txt").write_text("mine")
+    assert again() != again()
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+    for file in (tmp_path / "tables/mine.csv", tmp_path / "tables/subjects.csv"):
+        with file.open("a") as edited:
+            edited.write("my row")
+        with pytest.raises(InputError, match="tables exists already"):
+            again()
+        assert file.read_text().endswith("my row")
+        (tmp_path / "tables/mine.csv").unlink(missing_ok=True)
+
+
 def test_each_figure_is_written_as_svg_and_png(tiny, tmp_path):
     export(load_study(str(tiny)), ANALYSES, str(tmp_path), only=["figures"])
     pictures = sorted((tmp_path / "figures").glob("*.png"))

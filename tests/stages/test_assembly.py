@@ -41,7 +41,7 @@ def test_every_subject_is_in_its_row_and_a_small_variable_is_one_file(
         names, sizes = [each.name for each in GROUP.variables], {"frame": 3, "point": 200}
         assembly.assemble(engine, GroupWriter.begin(store, GROUP), row, rows, names, sizes)
 
-    found, number = open_unchecked(store, "test"), np.arange(subjects)[:, None]
+    found, number = open_unchecked(store, "test", chunks={}), np.arange(subjects)[:, None]
     expected = np.where((number % 4 != 2) & (np.arange(3) <= number % 3), number, np.nan)
     np.testing.assert_array_equal(found["curve"], expected)
     np.testing.assert_array_equal(found["field"], expected[:, None].repeat(200, axis=1))

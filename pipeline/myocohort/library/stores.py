@@ -41,7 +41,7 @@ def open_results(store: str | os.PathLike[str]) -> xr.DataTree:
     """
     with _reading(store) as results:
         names = [group.name for group in declared_groups() if results.has(group.name)]
-        nodes = {name: open_group(results.store, name) for name in names}
+        nodes = {name: open_group(results.store, name, chunks={}) for name in names}
         table = nodes["subjects"].compute()
         table = table.map(lambda each: each.copy(data=as_cells(each.values)), keep_attrs=True)
         nodes["subjects"] = table.assign(counted=("subject", results.counted))

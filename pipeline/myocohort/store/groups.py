@@ -32,7 +32,7 @@ class GroupRecord(TypedDict, total=False):
 
 
 def open_group(store: str, name: str, **options: Any) -> xr.Dataset:
-    """A finished group, lazily: on Dask, or with `chunks=None` without it."""
+    """A finished group, lazily. With `chunks={}` its variables are Dask's arrays."""
     if not is_complete(store, name):
         raise InputError(
             f"{store} holds no finished `{name}` results.",
@@ -46,7 +46,6 @@ def open_group(store: str, name: str, **options: Any) -> xr.Dataset:
 def open_unchecked(store: str, name: str, **options: Any) -> xr.Dataset:
     """For a caller that is writing the group, or has itself found it current. `options` are xarray's."""
     recorded = attributes(store, name)
-    options.setdefault("chunks", {})
     listing = _listing if recorded.get("complete") else _listing.__wrapped__
     with location.reaching(store):
         arrays = listing(store, name, fingerprint(recorded))

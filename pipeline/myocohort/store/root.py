@@ -3,8 +3,6 @@
 import warnings
 from pathlib import Path
 
-import zarr
-
 from myocohort import location
 from myocohort.errors import InputError
 from myocohort.store.layout import BOOKKEEPING, FILES, FORMAT_VERSION, read_json, write_json, zarr_store
@@ -45,6 +43,8 @@ def format_of(store: str) -> int:
 
 def create(store: str) -> None:
     """Make an empty store, unless one is there."""
+    import zarr
+
     if not exists(store):
         drop_index(store)
     if read_json(f"{store}/{FILES}/zarr.json") is None:
@@ -70,6 +70,8 @@ def drop_index(store: str) -> None:
 
 def write_index(store: str) -> None:
     """Consolidate the metadata, unless that is done, so that xarray opens the store in one request."""
+    import zarr
+
     if read_json(f"{store}/zarr.json").get("consolidated_metadata"):
         return
     with warnings.catch_warnings(), location.reaching(store):

@@ -1,5 +1,7 @@
 """The `myocohort` command."""
 
+import atexit
+import gc
 import pkgutil
 import signal
 import sys
@@ -54,4 +56,9 @@ def main() -> None:
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _hang_up)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # A command's start is mostly imports. Looking for cycles among their objects, then and at the end, would
+    # be a large part of it, and so would Dask's arrays, which xarray imports and only `open_results` uses.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    sys.modules["dask.array"] = None  # type: ignore[assignment]
     build()(prog_name="myocohort")

@@ -16,10 +16,10 @@ from myocohort.stages.stage import CohortStage, LeftOut, Run, Stage
 from myocohort.stages.step import StageOutput, Step
 from myocohort.store import root
 from myocohort.store.claim import claim
-from myocohort.store.layout import await_writes
 from myocohort.store.migration import old_results
 from myocohort.store.ownership import require_own_store
 from myocohort.store.runs import RunRecord, StageState, latest_record
+from myocohort.store.zarr_stores import await_writes
 from myocohort_services.backends.interface import Choice, Usage
 from myocohort_services.coordinator import retention, subject_step
 from myocohort_services.coordinator.lost_inputs import InputsLost, require_inputs

@@ -1,21 +1,27 @@
-"""An export as a whole. It appears complete or not at all, and replaces nothing."""
+"""An export as a whole. It appears complete or not at all, and replaces only an unedited export."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
-from typing import TypedDict
+from typing import TypeAlias, TypedDict
 
 import numpy as np
 
 from myocohort.arrays import IntArray
 from myocohort.errors import InputError
 from myocohort.inputs.study import Study
+from myocohort.outputs.export.replacing import move_into, require_replaceable
 from myocohort.outputs.export.spreadsheets import write_csv, write_workbook
 from myocohort.outputs.export.tables import all_tables
-from myocohort.outputs.new_files import local_folder, require_new
+from myocohort.outputs.figures.figure import Figure
+from myocohort.outputs.new_files import local_folder
 from myocohort.outputs.report.contents import all_figures
 from myocohort.outputs.results import Presentation, Progress, Results, reading, spread_over
 from myocohort.scratch import scratch_folder
+
+_Job: TypeAlias = Callable[[], object]
+_Opener: TypeAlias = Callable[[], Results]
 
 _ENTRIES = {"tables": ("tables", "results.xlsx"), "figures": ("figures",), "paraview": ("paraview",)}
 _DEFAULT_SUBJECTS = 10
@@ -38,10 +44,11 @@ def export(
     subjects: Sequence[str] = (),
     all_subjects: bool = False,
     progress: Progress = lambda *_: None,
+    on_workers: Callable[[str, Sequence[_Job]], object] | None = None,
 ) -> Exported:
     """Write the parts `only`, or the usual ones. ParaView's has the cohort's mean and some of the subjects.
 
-    The analyses' own parts are of the named `subjects`, or of all.
+    The analyses' own parts are of the named `subjects`, or of all. `on_workers` does jobs side by side.
     """
     own = {name: part for each in analyses for name, part in each.parts.items()}
     known = _ENTRIES | {name: (name,) for name in own}
@@ -52,7 +59,7 @@ def export(
     if target.resolve().is_relative_to(Path(study.store).resolve()):
         raise InputError(f"{folder} is inside the store, where a run may remove it.", "Name another folder.")
     entries = [entry for part in parts for entry in known[part]]
-    require_new(target / entry for entry in entries)
+    require_replaceable(target, entries)
     with ExitStack() as tidying:
         with reading(study.store, analyses, study) as results:
             rows = _chosen(results, subjects if "paraview" in parts else (), all_subjects)
@@ -60,19 +67,20 @@ def export(
             tidying.callback(_remove_empty, [each for each in (target, *target.parents) if not each.exists()])
             target.mkdir(parents=True, exist_ok=True)
             draft = tidying.enter_context(scratch_folder(target))
+            # A job opens the results where it runs.
+            opener, jobs = partial(Results, results.store, results.record, analyses), list[_Job]()
             if "tables" in parts:
-                _tables(results, draft, progress)
-            if "figures" in parts:
-                _figures(results, Path(draft, "figures"), progress)
+                jobs.append(partial(_tables, opener, draft))
             if "paraview" in parts:
-                _series(results, rows, Path(draft, "paraview"), progress)
+                jobs += [partial(_series, opener, row, draft / "paraview") for row in (None, *rows.tolist())]
+            if "figures" in parts:
+                jobs += _figures(results, draft / "figures")
+            (on_workers or partial(_in_turn, progress))("Writing the export", jobs)
             for name, part in (item for each in results.shown for item in each.parts.items()):
                 if name in parts:
                     part.write(results, Path(draft, name), named, progress)
         written = [entry for entry in entries if Path(draft, entry).exists()]
-        require_new(target / entry for entry in written)
-        for entry in written:
-            Path(draft, entry).rename(target / entry)
+        move_into(target, draft, entries)
     return {"folder": str(target), "written": [str(target / entry) for entry in written], "subjects": names}
 
 
@@ -109,39 +117,44 @@ def _chosen(results: Results, names: Sequence[str], everyone: bool) -> IntArray:
     return np.unique([known[name] for name in names]) if names else spread_over(rows, _DEFAULT_SUBJECTS)
 
 
-def _tables(results: Results, folder: Path, progress: Progress) -> None:
-    tables = all_tables(results)
+def _in_turn(progress: Progress, label: str, jobs: Sequence[_Job]) -> None:
+    for done, job in enumerate(jobs):
+        progress(label, done, len(jobs))
+        job()
+        progress(label, done + 1, len(jobs))
+
+
+def _tables(opener: _Opener, folder: Path) -> None:
+    tables = all_tables(opener())
     (folder / "tables").mkdir()
-    for done, (name, table) in enumerate(tables.items(), 1):
+    for name, table in tables.items():
         write_csv(table, folder / "tables" / f"{name}.csv")
-        progress("Tables", done, len(tables) + 1)
     write_workbook(tables, folder / "results.xlsx")
-    progress("Tables", len(tables) + 1, len(tables) + 1)
 
 
-def _figures(results: Results, folder: Path, progress: Progress) -> None:
-    from myocohort.outputs.figures.drawing import encode
-
-    figures = all_figures(results)
-    if not figures:
+def _figures(results: Results, folder: Path) -> Iterator[_Job]:
+    if not (figures := all_figures(results)):
         return
     folder.mkdir()
-    for done, (name, figure) in enumerate(figures.items(), 1):
-        drawn = figure.draw()
-        for kind in ("png", "svg"):
-            (folder / f"{name}.{kind}").write_bytes(encode(drawn, kind))
-            # Laying the panels out takes longer than drawing them, and once is enough.
-            drawn.set_layout_engine("none")
-        progress("Figures", done, len(figures))
     captions = [f"{name}\n{figure.title}. {figure.caption}\n" for name, figure in figures.items()]
     (folder / "captions.txt").write_text("\n".join(captions), "utf-8")
     for each in results.shown:
         each.pictures(results, folder)
+    for figure in sorted(figures.values(), key=lambda each: -len(each.panels)):
+        yield partial(_draw, figure, folder)
 
 
-def _series(results: Results, rows: IntArray, folder: Path, progress: Progress) -> None:
-    progress("ParaView series", 0, len(rows) + 1)
-    for done, row in enumerate([None, *rows.tolist()], 1):
-        for each in results.shown:
-            each.series(results, row, folder / ("mean" if row is None else results.file_name(row)))
-        progress("ParaView series", done, len(rows) + 1)
+def _draw(figure: Figure, folder: Path) -> None:
+    from myocohort.outputs.figures.drawing import encode
+
+    drawn = figure.draw()
+    for kind in ("png", "svg"):
+        (folder / f"{figure.name}.{kind}").write_bytes(encode(drawn, kind))
+        # Laying the panels out takes longer than drawing them, and once is enough.
+        drawn.set_layout_engine("none")
+
+
+def _series(opener: _Opener, row: int | None, folder: Path) -> None:
+    results = opener()
+    for each in results.shown:
+        each.series(results, row, folder / ("mean" if row is None else results.file_name(row)))

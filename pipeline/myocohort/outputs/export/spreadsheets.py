@@ -7,18 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
+from xlsxwriter import Workbook
 
 MOST_ROWS = 1_048_576
 """Of one sheet of a workbook, its header included."""
 
 _ROWS_AT_ONCE = 5000
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
-# What XML cannot hold is written _xHHHH_, and so is the first letter of text that looks like that.
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -38,27 +33,22 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path, most_rows: int = MOST_ROWS) -> None:
     """A sheet to a table. One that is too long goes on in the sheets `name_2`, `name_3`, .."""
-    book = Workbook(write_only=True)
-    for name, table in tables.items():
-        for part, start in enumerate(range(0, len(table), most_rows - 1), 1):
-            sheet = book.create_sheet(name if part == 1 else f"{name}_{part}")
-            sheet.freeze_panes = "B2"
-            for number, column in enumerate(table.columns, 1):
-                longest = max(len(str(cell)) for cell in (column, *table[column].iloc[:50]))
-                sheet.column_dimensions[get_column_letter(number)].width = min(longest + 3, 70)
-            header = [_text_cell(sheet, column) for column in table.columns]
-            for cell in header:
-                cell.font = Font(bold=True)
-            sheet.append(header)
-            for row in _rows(table.iloc[start : start + most_rows - 1]):
-                sheet.append([_text_cell(sheet, cell) if isinstance(cell, str) else cell for cell in row])
-    book.save(path)
-
-
-def _text_cell(sheet: Any, text: str) -> Any:
-    cell = WriteOnlyCell(sheet, _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
-    cell.data_type = "s"
-    return cell
+    with Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}) as book:
+        bold = book.add_format({"bold": True})
+        for name, table in tables.items():
+            for part, start in enumerate(range(0, len(table), most_rows - 1), 1):
+                sheet = book.add_worksheet(name if part == 1 else f"{name}_{part}")
+                sheet.freeze_panes(1, 1)
+                for number, column in enumerate(table.columns):
+                    longest = max(len(str(cell)) for cell in (column, *table[column].iloc[:50]))
+                    sheet.set_column(number, number, min(longest + 3, 70))
+                    sheet.write_string(0, number, column, bold)
+                # The library's own `write` would take some text for a formula or a link.
+                writers = {str: sheet.write_string, bool: sheet.write_boolean}
+                for line, row in enumerate(_rows(table.iloc[start : start + most_rows - 1]), 1):
+                    for number, cell in enumerate(row):
+                        if cell is not None:
+                            writers.get(type(cell), sheet.write_number)(line, number, cell)
 
 
 def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:

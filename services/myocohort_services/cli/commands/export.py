@@ -4,14 +4,21 @@ from typing import Annotated
 
 import typer
 
-from myocohort_services.cli.terminal import JsonOption, StudyArgument, print_json, progress_bars, say
+from myocohort_services.cli.terminal import (
+    JsonOption,
+    StudyArgument,
+    WorkersOption,
+    print_json,
+    progress_bars,
+    say,
+)
 
 PANEL = "Results"
 
 
 def export(
     study: StudyArgument,
-    folder: Annotated[str, typer.Argument(metavar="DIR", help="New or existing. Nothing in it is replaced.")],
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="New, or with an unedited export.")],
     only: Annotated[
         list[str] | None,
         typer.Option(
@@ -28,6 +35,7 @@ def export(
     all_subjects: Annotated[
         bool, typer.Option("--all-subjects", help="Write everyone's heart for ParaView: some 7 MB each.")
     ] = False,
+    workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write tables, figures, ParaView series, the review page or labels to edit. It only reads the store."""
@@ -35,9 +43,13 @@ def export(
     from myocohort.analyses.catalogue import ANALYSES
     from myocohort.analyses.study_file import open_study
     from myocohort.outputs.export.folder import export
+    from myocohort.stages.engine import Task
+    from myocohort_services.backends.interface import Choice
+    from myocohort_services.engine import LazyEngine
 
     loaded = open_study(location.absolute(study))
-    with progress_bars() as progress:
+    choice = Choice("processes", None, workers)
+    with progress_bars() as progress, LazyEngine(choice, loaded.settings.tasks, progress) as engine:
         summary = export(
             loaded,
             ANALYSES,
@@ -46,6 +58,7 @@ def export(
             subjects=subject or (),
             all_subjects=all_subjects,
             progress=progress,
+            on_workers=lambda label, jobs: engine.run(label, [Task(job) for job in jobs]),
         )
     if as_json:
         print_json(summary)
