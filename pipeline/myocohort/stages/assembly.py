@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from myocohort.arrays import Arrays, Values
 from myocohort.fingerprint import fingerprint
@@ -71,7 +72,9 @@ def assemble(
     return chunk
 
 
-def _missing(writer: GroupWriter, subjects: int, shapes: Mapping[str, tuple[int, ...]]) -> Arrays:
+def _missing(
+    writer: GroupWriter, subjects: int, shapes: Mapping[str, tuple[int, ...]]
+) -> dict[str, NDArray[Any]]:
     group = writer.group
     return {
         name: np.full((subjects, *shape), missing_value(group[name]), numpy_dtype(group[name]))

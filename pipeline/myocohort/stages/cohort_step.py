@@ -19,8 +19,8 @@ def plan(stage: CohortStage, run: Run, engine: Engine) -> Step:
     except CannotCompute as reason:
         work = LeftOut(stage.analysis, str(reason))
     if not isinstance(work, Work):
-        why, output = (work.reason, StageOutput(left_out=[work])) if work else ("", StageOutput())
-        return Step(False, 0, why, lambda _: groups.remove(store, stage.name), lambda: output)
+        why, reasons = (work.reason, StageOutput(left_out=[work])) if work else ("", StageOutput())
+        return Step(False, 0, why, lambda _: groups.remove(store, stage.name), lambda: reasons)
 
     parts, before = digests(work.inputs), groups.attributes(store, stage.name)
     unchanged = before.get("inputs") == parts

@@ -1,5 +1,7 @@
 """Plain processes of this machine. They start in a second, where Ray and Dask take several."""
 
+import gc
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
@@ -26,7 +28,9 @@ class ProcessPool(Cluster):
         self._pool = self._new_pool()
 
     def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self._machine.cpus, timeout=_IDLE_SECONDS, env=ONE_THREAD)
+        return ProcessPoolExecutor(
+            self._machine.cpus, timeout=_IDLE_SECONDS, initializer=_deaf, env=ONE_THREAD
+        )
 
     def machines(self) -> list[Machine]:
         return [self._machine]
@@ -55,6 +59,14 @@ class ProcessPool(Cluster):
 
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)
+        # The pool's semaphores are freed with it, and would otherwise be reported as leaked.
+        del self._pool
+        gc.collect()
+
+
+def _deaf() -> None:
+    """Ctrl-C is for the coordinator alone, which would otherwise take the workers' end for a crash."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @contextmanager

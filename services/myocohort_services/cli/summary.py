@@ -41,7 +41,7 @@ def show_stages(stages: dict[str, "StageState"]) -> None:
             if state in ("done", "up to date") and any(facts["state"] in _UNKNOWN for facts in own):
                 state = "waiting"
             why = re.sub(r"\w+(?=,|;|$)", lambda word: titles.get(word[0], word[0]), first.get("why", ""))
-            rows.append((title[0].upper() + title[1:], state, why))
+            rows.append((title[0].upper() + title[1:], state, why.replace("not computed yet", "new")))
     print_table(("Analysis", "State", "Why"), rows)
     if any(facts["state"] in _UNKNOWN for facts in stages.values()):
         say("What follows from these is decided once they are done.")

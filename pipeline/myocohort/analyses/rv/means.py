@@ -1,6 +1,9 @@
 """What changes in the group `rv` with every subject who joins: the aligned surfaces, and the means."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from myocohort.analyses.rv.route import aligned_ends
 from myocohort.analyses.rv.variables import SUMMARISED
@@ -23,7 +26,7 @@ def write_means(
     tasks = [Task(_align_and_sum, (writer, rows, in_mean[rows], mean_shape)) for rows in parts]
     sums = engine.run("Averaging right ventricles", tasks)
     for name in SUMMARISED:
-        count, total, squares = sum(each[name] for each in sums)
+        count, total, squares = np.sum([each[name] for each in sums], axis=0)
         mean = total / np.where(count > 0, count, np.nan)
         variance = np.clip(squares - total * mean, 0, None) / np.where(count > 1, count - 1, np.nan)
         writer.write({f"mean_{name}": mean, f"sd_{name}": np.sqrt(variance)})
@@ -43,7 +46,7 @@ def _align_and_sum(writer: GroupWriter, rows: slice, in_mean: BoolArray, mean_sh
     }
 
 
-def _sums(values: FloatArray) -> FloatArray:
+def _sums(values: NDArray[Any]) -> FloatArray:
     """(power, ...): of the powers 0, 1 and 2 of the values that are known, over the first axis."""
     known = ~np.isnan(values)
     values = np.where(known, values, 0).astype(np.float64)
