@@ -182,7 +182,8 @@ function drawTile(pen, { panel, side, x, y }) {
     Object.assign(pen, { strokeStyle: COLOURS[kind], lineWidth: kind === "labels" ? 1 : 1.6 });
     pen.stroke(path);
   }
-  Object.assign(pen, { shadowColor: "#000", shadowBlur: 3 });
+  Object.assign(pen, { strokeStyle: "#000", lineWidth: 3 });
+  pen.strokeText(panel.title, x + 6, y + 16);
   pen.fillText(panel.title, x + 6, y + 16);
   pen.restore();
 }
