@@ -14,6 +14,7 @@ from myocohort_services.backends import ray as embedded_ray
 from myocohort_services.backends.attempt import attempt, pack, unpack
 from myocohort_services.backends.interface import Choice, Lost
 from tests.cluster import tasks
+from tests.cluster.processes import wait_for
 from tests.cluster.servers import DASK_SCHEDULER, RAY_HEAD
 
 ENGINES = [
@@ -132,6 +133,16 @@ class TestEngines(Contract):
         assert 1 <= len((tmp_path / "hang").read_text()) <= 4
         assert 1 <= len((tmp_path / "always").read_text()) <= 4
         assert capfd.readouterr().out == ""
+
+
+@pytest.mark.cluster
+def test_a_dask_scheduler_holds_the_whole_backlog(dask_cluster):
+    with Choice("dask", DASK_SCHEDULER).start(TasksSettings()) as backend:
+        outcomes = backend.run([Task(tasks.nap, (0.3,))] * 300, 60)
+        next(outcomes)
+        client = backend.cluster._client
+        wait_for(lambda: client.sync(client.scheduler.adaptive_target, target_duration="1s") > 50, seconds=30)
+        outcomes.close()
 
 
 def test_a_task_that_always_runs_out_of_memory_is_lost(tmp_path, monkeypatch):

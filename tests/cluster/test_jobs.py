@@ -8,6 +8,7 @@ from itertools import count
 import obstore
 import psutil
 import pytest
+from ray.autoscaler.v2.sdk import get_cluster_status
 from ray.job_submission import JobSubmissionClient
 
 from myocohort import location
@@ -142,6 +143,19 @@ def test_an_address_where_nothing_listens_is_an_error():
             Choice(backend, "127.0.0.1:1").start(TasksSettings()),
         ):
             pass
+
+
+def test_the_autoscaler_is_asked_for_the_whole_backlog(ray_cluster):
+    def asked():
+        demands = get_cluster_status(RAY_HEAD).resource_demands.cluster_constraint_demand
+        return sum(each.count for demand in demands for each in demand.bundles_by_count)
+
+    with Choice("ray", RAY_HEAD).start(TasksSettings()) as backend:
+        outcomes = backend.run([Task(tasks.nap, (0.5,))] * 500, 60)
+        next(outcomes)
+        wait_for(lambda: asked() > 450, seconds=30, pause=0.2)
+        outcomes.close()
+        wait_for(lambda: not asked(), seconds=30, pause=0.2)
 
 
 def test_a_whole_node_is_killed(ray_cluster, study, undisturbed):

@@ -1,6 +1,5 @@
 """Plain processes of this machine. They start in a second, where Ray and Dask take several."""
 
-import gc
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
@@ -24,7 +23,7 @@ _IDLE_SECONDS = 10
 
 class ProcessPool(Cluster):
     def __init__(self, machine: Machine) -> None:
-        self._machine = machine
+        self._machine, self._unfinished = machine, set[Future[bytes]]()
         self._pool = self._new_pool()
 
     def _new_pool(self) -> ProcessPoolExecutor:
@@ -48,6 +47,8 @@ class ProcessPool(Cluster):
         except BrokenExecutor:
             self._pool = self._new_pool()
             future = self._pool.submit(attempt, *arguments)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
         future.add_done_callback(lambda _: ended())
         return future
 
@@ -58,10 +59,8 @@ class ProcessPool(Cluster):
         return Died(by_itself=False)
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
-        # The pool's semaphores are freed with it, and would otherwise be reported as leaked.
-        del self._pool
-        gc.collect()
+        # An idle worker is let go, so that it frees its libraries' semaphores.
+        self._pool.shutdown(kill_workers=bool(self._unfinished))
 
 
 def _deaf() -> None:
