@@ -3,10 +3,11 @@
 import pytest
 
 import myocohort_services
-from myocohort import location
+from myocohort import location, open_results
 from myocohort.errors import InputError
 from tests.cluster.processes import myocohort
-from tests.cluster.studies import put_malformed_key, study_in
+from tests.cluster.studies import put_malformed_key, study_in, upload
+from tests.store.test_kept import unpack
 
 pytestmark = [pytest.mark.cluster, pytest.mark.usefixtures("s3")]
 
@@ -28,3 +29,15 @@ def test_the_report_is_beside_the_study_and_replaces_no_file_of_the_users(table_
     assert myocohort_services.run(study, backend="serial")["report"] == f"{folder}/report-study.html"
     myocohort("share", study, f"{folder}/site.share")
     assert location.is_file(f"{folder}/site.share")
+
+
+def test_a_store_of_format_1_is_read_and_migrated(tmp_path, folder):
+    upload(unpack("0.3.0", tmp_path), folder)
+    store = f"{folder}/results.zarr"
+    before = location.sizes_below(store)
+    unmigrated = open_results(store)["measures"]["lv_ef"].values
+    assert location.sizes_below(store) == before
+    myocohort("migrate", f"{folder}/study.toml")
+    results = open_results(store)
+    assert results["measures"]["lv_ef"].values.tolist() == unmigrated.tolist()
+    assert results["format_1/measures"]["lv_ef"].values.tolist() == unmigrated.tolist()

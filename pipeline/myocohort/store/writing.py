@@ -162,6 +162,11 @@ def missing_value(variable: Variable) -> float | int | bool | str:
     return {"text": "", "bool": False, "int64": -1, "int8": -1}.get(variable.dtype, np.nan)  # type: ignore[return-value]
 
 
+def all_missing(variable: Variable, sizes: Mapping[Any, int]) -> NDArray[Any]:
+    """An array for the variable, given the length of each dimension."""
+    return np.full([sizes[dim] for dim in variable.dims], missing_value(variable), numpy_dtype(variable))
+
+
 def numpy_dtype(variable: Variable) -> np.dtype[Any]:
     return np.dtypes.StringDType() if variable.dtype == "text" else np.dtype(variable.dtype)
 

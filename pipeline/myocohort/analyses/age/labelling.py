@@ -1,10 +1,11 @@
 """All groups' arrays together. Where groups differ in subjects, sites or size, values are missing."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from myocohort.analyses.age.design import AgeDesign
 from myocohort.analyses.age.inclusion import Included
@@ -14,7 +15,17 @@ from myocohort.motion.size import STANDARD_VOLUME
 from myocohort.regression.recipe import Recipe
 from myocohort.regression.variants import TERMS
 from myocohort.statistics.discrimination import roc
-from myocohort.store.filling import Filling
+from myocohort.store.writing import all_missing
+
+
+class _Filling(dict[str, NDArray[Any]]):
+    """A variable comes into being when it is first asked for, with all its values missing."""
+
+    def __init__(self, sizes: Mapping[str, int]) -> None:
+        self._sizes = sizes
+
+    def __missing__(self, name: str) -> NDArray[Any]:
+        return self.setdefault(name, all_missing(AGE[name], self._sizes))
 
 
 def labelled(
@@ -42,7 +53,8 @@ def labelled(
         "pair": list(pairs),
     }
 
-    filling = Filling(AGE, labels | {dim: range(size) for dim, size in unlabelled.items()})
+    sizes = {dim: len(each) for dim, each in labels.items()} | unlabelled
+    filling = _Filling(sizes)
     filling["site_subjects"][:], filling["peak_phase"][...] = 0, motion["mean_peak_phase"].values
     filling["standard_volume"][...] = STANDARD_VOLUME
     filling["site_name"][:], filling["site_route"][:] = zip(*sites, strict=True)
@@ -63,10 +75,11 @@ def labelled(
                 filling["predicted_value"][at] = design.yes[response]
     for index, values in enumerate(pairs.values()):
         _fill(filling, values, pair=[index])
-    return {name: values for name, values in filling.with_labels().items() if name not in unlabelled}
+    used = {dim for name in filling for dim in AGE[name].dims}
+    return {**{dim: each for dim, each in labels.items() if dim in used}, **filling}
 
 
-def _fill(filling: Filling, values: Values, **places: ArrayLike) -> None:
+def _fill(filling: _Filling, values: Values, **places: ArrayLike) -> None:
     """Along the dimensions in `places` the values go there; along the others, from the start."""
     for name, given in values.items():
         value = np.array(given, ndmin=len(AGE[name].dims))

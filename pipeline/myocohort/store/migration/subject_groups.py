@@ -13,7 +13,7 @@ from myocohort.store.migration.old_results import copy_folder, old_store
 from myocohort.store.migration.values import Upgrade, upgrade
 from myocohort.store.objects import Result, Shelf
 from myocohort.store.runs import RunRecord
-from myocohort.store.writing import GroupWriter, missing_value, numpy_dtype
+from myocohort.store.writing import GroupWriter, all_missing
 
 CARRIED = ("rv", "motion", "cine", "rv_template", "lv_handedness", "pool")
 """These cannot be computed again without the inputs."""
@@ -81,10 +81,7 @@ def _unmeasured(group: Group, old: xr.Dataset) -> xr.Dataset:
     """Each subject's variables that format 1 lacks, as missing."""
     return xr.Dataset(
         {
-            each.name: (
-                each.dims,
-                np.full([old.sizes[dim] for dim in each.dims], missing_value(each), numpy_dtype(each)),
-            )
+            each.name: (each.dims, all_missing(each, old.sizes))
             for each in group.variables
             if each.name not in old.variables
             and "subject" in each.dims
