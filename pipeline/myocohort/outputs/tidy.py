@@ -22,7 +22,11 @@ class Column:
 
 def as_cells(values: NDArray[Any]) -> NDArray[Any]:
     """A column of the subjects table, with its empty texts missing to pandas."""
-    return values if values.dtype.kind not in "OTU" else np.where(values == "", None, values.astype(object))
+    return (
+        values
+        if values.dtype.kind not in "OTU"
+        else np.where(values == "", np.array(None), values.astype(object))
+    )
 
 
 @dataclass

@@ -46,7 +46,7 @@ def _pooling(part: Part) -> SubjectStage:
 
 def unpack(part: Part, result: SharedResult, earlier: SharedParts | None) -> Values:
     """Curves lose the padding that they had for the site's longest sequence."""
-    values = result.read()
+    values = dict(result.read())
     if any((np.abs(values[name]) > _LARGEST).any() for name in result.layout if part != "quality"):
         raise _impossible(part, "a value is infinite or huge")
     if part == "quality":

@@ -10,7 +10,7 @@ OF_THE_PERSON = ("site", "group", "sex")
 
 def held_for_each_visit(cells: Sequence[Cell], participants: Sequence[Cell]) -> list[Cell]:
     """A value that stands in only some of a person's rows, as REDCap exports it, fills their empty cells."""
-    stated = defaultdict(set)
+    stated: dict[Cell, set[Cell]] = defaultdict(set)
     for cell, person in zip(cells, participants, strict=True):
         if cell and person:
             stated[person].add(cell)

@@ -63,7 +63,9 @@ def stored_settings(record: RunRecord, model: type[Settings]) -> tuple[Settings,
     measuring = {key: each for key, each in leaves(record["settings"]).items() if key[0] in _OF_THE_MEASURING}
     typed = {("subjects",): None} | measuring | (stated := leaves(record["origin"]["stated"]))
     # A sweep of the penalties would fit the subjects again.
-    dropped = [key for key in (("sweep", "alpha"), ("sweep", "beta")) if typed.get(key)]
+    dropped: list[tuple[str, ...]] = [
+        key for key in (("sweep", "alpha"), ("sweep", "beta")) if typed.get(key)
+    ]
     while True:
         try:
             settings = model.model_validate(nested({key: typed[key] for key in typed if key not in dropped}))

@@ -32,7 +32,7 @@ def upgrade(groups: Mapping[str, xr.Dataset]) -> Upgrade:
             changed[name].update(_without_last_frame(groups[name], closed))
     applies = np.stack([each.of(old) for each in CORRECTIONS], axis=1)
     motion, withheld = groups.get("motion", xr.Dataset()), xr.Dataset()
-    for name in motion.data_vars:
+    for name in map(str, motion.data_vars):
         of_it = [bool(matching([name], each.variables)) for each in CORRECTIONS]
         if (wrong := xr.Variable("subject", applies[:, of_it].any(axis=1))).any():
             withheld[name] = motion[name].variable.where(wrong)
