@@ -16,6 +16,7 @@ from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
 from myocohort.inputs.pool import without_codes
 from myocohort.inputs.study import Settings, Study
+from myocohort.inputs.table.columns import column_name
 from myocohort.outputs import words
 from myocohort.outputs.results import finished_record, require_same_run
 from myocohort.scratch import scratch_folder
@@ -135,6 +136,9 @@ def _stored_study(store: str, record: RunRecord, model: type[Settings]) -> tuple
         for column, found in codes.items()
     ]
     said += [f"The setting `{key}` was not followed. Run the study again for that." for key in dropped]
+    visits = {each.covariates.get("visit") for each in study.subjects if not each.participant} - {None}
+    if len(visits) > 1 and not {"visit", "participant"} & set(map(column_name, settings.own_columns)):
+        said.append("Rows with a `visit` but no `participant` count as different people. Add that column.")
     return with_later_visits_marked(study), [LeftOut("migration", text) for text in said]
 
 
@@ -186,4 +190,7 @@ def _cohort_results(
         return step.output()
 
     flow.in_turn(flow.stages.values(), visit)
+    for each in ANALYSES:
+        for stage in each.stages:
+            states[stage.name]["analysis"] = each.title
     return flow.so_far(), states
