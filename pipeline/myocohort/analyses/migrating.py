@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 from myocohort import __version__, location
-from myocohort.analyses.catalogue import ANALYSES, all_stages, declared_groups
+from myocohort.analyses.catalogue import ANALYSES, all_stages, declared_groups, stage_titles
 from myocohort.analyses.missing_codes import suspected_codes
 from myocohort.analyses.superseded import SUPERSEDED, superseded_of
 from myocohort.cohort.schedule import with_later_visits_marked
@@ -190,7 +190,6 @@ def _cohort_results(
         return step.output()
 
     flow.in_turn(flow.stages.values(), visit)
-    for each in ANALYSES:
-        for stage in each.stages:
-            states[stage.name]["analysis"] = each.title
+    for name, title in stage_titles().items():
+        states[name]["analysis"] = title
     return flow.so_far(), states

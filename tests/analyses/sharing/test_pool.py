@@ -186,7 +186,7 @@ def test_a_pool_does_not_take_the_store_of_a_table_beside_it(sites, first_site):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda manifest, _: manifest.update(version=2, more=1), "share of another version"),
+        (lambda manifest, _: manifest.update(version=3, more=1), "share of another version"),
         (lambda manifest, _: manifest.update(release="9.0.0"), "share of another version"),
         (lambda manifest, _: manifest["settings"]["motion"].update(beta=1), "settings differ"),
         (lambda manifest, _: manifest["template"].update(apex=10**5), "unusable share"),
