@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from myocohort.analyses.catalogue import leading_to
-from myocohort.analyses.norms.adjustment import Terms, people_of
-from myocohort.analyses.norms.quantities import open_sources, quantities
+from myocohort.analyses.norms.adjustment import Person, Terms, people_of
+from myocohort.analyses.norms.quantities import ScoredQuantity, open_sources, quantities
 from myocohort.analyses.norms.reference import Reference, norms_of
 from myocohort.analyses.norms.scores import limit_for, scores
 from myocohort.analyses.study_file import load_study
@@ -63,13 +63,15 @@ def held_out(study):
         people_of(study.subjects, sources),
         np.array([each.group == "patient" for each in study.subjects]),
     )
-    first_sites = np.array([each.site != "site-3" for each in study.subjects])
+    site = np.array([each.site for each in study.subjects])
     yield "reference", "draws", "measures outside", "controls with a region", "patients with an RV zone"
     for label, size, pool, judged, trials in (
         ("20 controls", 20, ~ill, True, 12),
         ("50 controls", 50, ~ill, True, 5),
         ("200 controls", 200, ~ill, True, 5),
-        ("200, for a new site and vendor", 200, ~ill & first_sites, ~first_sites, 2),
+        ("200, for the first site", 200, ~ill & (site != "site-1"), site == "site-1", 2),
+        ("200, for the middle site", 200, ~ill & (site != "site-2"), site == "site-2", 2),
+        ("200, for a new site and vendor", 200, ~ill & (site != "site-3"), site == "site-3", 2),
     ):
         found = []
         for _ in range(trials):
@@ -78,3 +80,21 @@ def held_out(study):
         outside, alarms, detected = 100 * np.array(found).T
         worst = (outside, outside.max()), (alarms, alarms.max()), (detected, detected.min())
         yield label, trials, *(f"{shares.mean():.1f} ({extreme:.1f})" for shares, extreme in worst)
+
+
+def new_sites(references=1000, subjects=60, patients=50):
+    """Normal values, to which each site adds a bias of its own. Each patient is from another new site."""
+    random, spreads = np.random.default_rng(0), (0, 0.25, 0.5, 1)
+    yield "sites in the reference", *(f"SD of the bias {spread}" for spread in spreads)
+    for sites in (1, 2, 3, 5, 10):
+        site = np.r_[np.arange(subjects) % sites, [sites] * patients]
+        people = [Person((random.uniform(20, 80), np.nan), "", str(each), "") for each in site]
+        terms, members = Terms.of(people[:subjects]), site < sites
+        matrix, route, covered = terms.matrix(people), np.full(len(site), "meshes", object), []
+        for spread in np.repeat(spreads, references):
+            bias = np.r_[random.normal(size=sites)[site[members]], random.normal(size=patients)]
+            quantity = ScoredQuantity("lv_ef", random.normal(size=len(site)) + spread * bias, route)
+            reference = Reference.of(terms, [norms_of([quantity], matrix, members)])
+            low, high = reference.expect(quantity, matrix, members).prediction.range()
+            covered.append(((low < quantity.features) & (quantity.features < high))[~members].mean())
+        yield sites, *(f"{100 * each:.1f}" for each in np.reshape(covered, (len(spreads), -1)).mean(axis=1))

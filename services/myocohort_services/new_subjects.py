@@ -93,4 +93,7 @@ def _pages(results: Results, patients: Sequence[Patient]) -> dict[str, str]:
         if results.simulated
         else ""
     )
-    return {each.subject.name: patient_page(each, heart, simulated) for each in patients}
+    return {
+        each.subject.name: patient_page(each, heart, simulated, results.record["started"][:10])
+        for each in patients
+    }

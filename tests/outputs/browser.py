@@ -51,3 +51,13 @@ def unfold(page, name):
         page.locator(f"#{name} > summary").click()
     settle(page)
     return page.locator(f"#{name}")
+
+
+def in_sight(page, selector):
+    """Whether there are such elements, and all lie within the window's width."""
+    edges = page.locator(selector).evaluate_all(
+        "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    )
+    return bool(edges) and all(
+        0 <= each["left"] < each["right"] <= page.viewport_size["width"] for each in edges
+    )

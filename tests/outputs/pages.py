@@ -14,6 +14,10 @@ def value(cell):
     return float(re.search(r"-?[\d.]+", cell.replace("\N{MINUS SIGN}", "-"))[0])
 
 
+def numbers(text):
+    return [float(each) for each in re.findall(r"-?\d[\d.]*", text.replace("\N{MINUS SIGN}", "-"))]
+
+
 class Page:
     def __init__(self, file):
         self.html = file.read_text("utf-8")

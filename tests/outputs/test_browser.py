@@ -11,9 +11,9 @@ import xarray as xr
 
 from myocohort.analyses.rv.heart import SHOWN_MEASURES
 from tests.outputs import studies
-from tests.outputs.browser import SETTLED, chromium, open_report, settle, unfold
+from tests.outputs.browser import SETTLED, chromium, in_sight, open_report, settle, unfold
 from tests.outputs.firefox import firefox
-from tests.outputs.pages import value
+from tests.outputs.pages import numbers, value
 
 pytestmark = pytest.mark.system
 
@@ -86,7 +86,7 @@ def test_the_page_opens_on_the_answers(visit):
     page = visit()
     assert len(page.inner_text("body").split()) <= 2000
     findings = page.locator(".finding:visible")
-    for said in (r"weaker RV .* in the \w+ wall", "depends on how it is defined.* in the"):
+    for said in ("weaker RV", "definitions .* disagree most in the outflow tract"):
         assert findings.filter(has_text=re.compile(said)).first.locator("figure").is_visible()
     assert page.locator("#table-one h3").inner_text().startswith("Table 1")
     assert page.locator("#main-measures").is_visible()
@@ -161,7 +161,7 @@ def test_the_uncertainty_of_one_group_comes_with_the_direct_sd_and_its_limit(bro
     viewer.locator("[name=subject]").select_option(index=1)
     viewer.locator("[name=choice]").select_option(index=len(SHOWN_MEASURES) + at)
     patients = (stored(awkward, "subjects")["group"] == studies.LINK) & stored(awkward, "rv")["in_mean"]
-    for panel, title, name in ((0, "Uncertainty", "uncertainty"), (2, "Direct SD", "direct_sd")):
+    for panel, title, name in ((2, "Uncertainty", "uncertainty"), (0, "Direct SD", "direct_sd")):
         assert viewer.locator("h4").nth(panel).inner_text().startswith(title)
         values = viewer.evaluate(f"figure => [...figure.scene.surfaces[{panel}].values]")
         assert values == pytest.approx(100 * maps[name].values[patients.values].mean(axis=0), abs=0.01)
@@ -281,21 +281,88 @@ def test_a_subject_is_found_and_shown_against_the_reference(page, demo):
     own = measures.sel(subject="sim-0018")
     assert table.locator(".card tbody tr").count() == int((own["route"] != "").sum())
     row = table.locator(".card tr", has_text="Ejection fraction").first.locator("td").all_inner_texts()
-    norms = stored(demo, "norms")
-    expected = [
-        own["lv_ef"],
-        measures["lv_ef"][norms["in_reference"]].mean(),
-        norms["z"].loc["sim-0018", "lv_ef"],
-    ]
-    assert list(map(value, row[:3])) == pytest.approx(list(map(float, expected)), abs=0.056)
+    norms = stored(demo, "norms").sel(subject="sim-0018", measure="lv_ef")
+    expected = [own["lv_ef"], *(norms[name] for name in ("expected", "range_low", "range_high", "z"))]
+    assert numbers(" ".join(row)) == pytest.approx(list(map(float, expected)), abs=0.056)
+    eye = table.locator(".card .panel", has_text="Circumferential").locator(".value").all_text_contents()
+    strain = stored(demo, "motion")["circumferential_engineering_strain_es"].sel(subject="sim-0018")
+    assert list(map(value, eye)) == pytest.approx(100 * strain.values, abs=0.51)
     ring = page.locator("#measures-by-subject .chart").first.evaluate("chart => chart.data.at(-1)")
     assert (ring["name"], ring["x"]) == ("chosen", pytest.approx([float(own["lv_edv"])], rel=1e-5))
     assert page.locator("#rv-viewer [name=subject] :checked").inner_text() == "sim-0018 (patient)"
     page.click("#chosen")
+    table.get_by_label("Find a subject").clear()
     assert not table.locator(".card").is_visible()
     assert page.evaluate(
         "[...document.querySelectorAll('.chart')].every(c => c.data.at(-1).name !== 'chosen')"
     )
+
+
+def test_every_z_score_points_away_from_the_value_expected_beside_it(page):
+    rows = page.evaluate(
+        """() => {
+            const figure = document.getElementById("subjects-viewer"), data = itemOf(figure);
+            const cards = data.columns[0].values.flatMap((_, row) => {
+                showSubject(figure, data, row);
+                return [...figure.querySelectorAll(".sides tbody tr")]
+                    .map(line => [...line.cells].slice(1).map(cell => cell.textContent).join(" "));
+            });
+            showSubject(figure, data, -1);
+            return cards;
+        }"""
+    )
+    own, expected, low, high, z = np.transpose([each for each in map(numbers, rows) if len(each) == 5])
+    assert len(z) > 600
+    assert ((own - expected) * z >= 0).all()
+    assert ((low <= own) & (own <= high))[np.abs(z) < 1.9].all()
+    assert ((own <= low) | (high <= own))[np.abs(z) > 2].all()
+
+
+def test_a_later_visit_shows_its_own_heart(page, demo):
+    subjects = stored(demo, "subjects")
+    name = subjects["subject"].values[subjects["later_visit"].values][-1]
+    page.get_by_label("Find a subject").press_sequentially(f"{name}\n")
+    fraction = 100 * float(stored(demo, "rv")["ejection_fraction"].sel(subject=name))
+    assert readout(page.locator("#rv-viewer"))[2] == pytest.approx(fraction, abs=0.051)
+    page.get_by_label("Find a subject").clear()
+    page.click("#chosen")
+
+
+def test_nothing_of_another_subject_stands_under_a_name(browser, awkward):
+    page, troubles = open_report(browser, awkward / "report.html")
+    viewer, search = unfold(page, "rv").locator("#rv-viewer"), unfold(page, "lookup").get_by_role("searchbox")
+    search.press_sequentially("set aside\n")
+    assert page.locator(".card h3").inner_text() == "sim-0025"
+    assert not viewer.locator("canvas").first.is_visible()
+    assert "no right ventricle of sim-0025" in viewer.inner_text()
+
+    search.press("Control+a")
+    search.press_sequentially("flag")
+    flagged = set(stored(awkward, "quality")["flag_subject"].values.tolist())
+    assert set(page.locator(".roster tbody th").all_inner_texts()) == flagged
+    assert not page.locator(".card").is_visible()
+    page.locator(".roster tbody th", has_text="sim-0012").click()
+    assert "Quality flag" in page.locator(".card").inner_text()
+    assert viewer.locator("canvas").first.is_visible()
+    assert troubles == []
+
+
+def test_on_a_phone_nothing_that_matters_is_out_of_sight(browser, awkward):
+    page, _ = open_report(browser, awkward / "report.html", width=390)
+    for name in ("groups", "rv", "lookup"):
+        unfold(page, name)
+    page.get_by_label("Find a subject").press_sequentially("alert\n")
+    for selector in ("#chosen", ".gauge", "#groups [data-heading='Corrected p']"):
+        assert in_sight(page, selector)
+    spare = page.locator("#rv-viewer [name=choice]").evaluate(
+        """menu => {
+            const pen = document.createElement("canvas").getContext("2d");
+            pen.font = getComputedStyle(menu).font;
+            const widths = [...menu.options].map(each => pen.measureText(each.text).width);
+            return menu.clientWidth - 24 - Math.max(...widths);
+        }"""
+    )
+    assert spare >= 0
 
 
 def test_back_finds_the_subject_with_its_own_numbers_and_hearts_follow_the_window(visit, demo):

@@ -122,5 +122,5 @@ def test_a_report_that_cannot_be_written_does_not_undo_the_run(tiny):
     # The longest name that a file can have leaves no room for the report's.
     summary = run(shutil.copy(tiny, tiny.with_name("s" * 250 + ".toml")), backend="serial")
     assert summary["report"] is None
-    assert [each["analysis"] for each in summary["left_out"]] == ["uncertainty", "report"]
+    assert sorted(each["analysis"] for each in summary["left_out"]) == ["norms", "report", "uncertainty"]
     assert "--out FILE" in summary["left_out"][-1]["reason"]

@@ -65,7 +65,7 @@ def test_many_findings_share_the_front_page_and_none_is_lost(awkward):
         front = front_page(results)
     shown, folded = ([each.text for each in part] for part in (front.answers, front.more_answers))
     assert {many[0], Text("Age."), results.findings["uncertainty"][0]} <= set(shown)
-    assert sum(bool(each.picture) for each in shown) <= 7
+    assert sum(bool(each.picture) and each not in front.unpictured for each in shown) == 7
     assert [each for each in shown + folded if each in many] == many
 
 
@@ -200,7 +200,7 @@ def test_the_uncertainty_is_shown_only_above_its_floor_and_beside_the_direct_sd(
     viewer = next(item for item in page.data["items"] if "choices" in item)
     for choice, share in zip(viewer["choices"][-5:], shares, strict=True):
         titles = [each["title"] for each in choice["maps"][0]]
-        assert titles == (["Direct SD"] if share > 0.5 else ["Uncertainty", "Direct SD"])
+        assert titles == (["Direct SD"] if share > 0.5 else ["Direct SD", "Uncertainty"])
         assert choice["caution"] == ("" if share > 0.5 else LIMIT)
     assert "identical maps would show" in page.text("uncertainty")
 

@@ -61,14 +61,20 @@ def predict(
     values: FloatArray,
     inside: BoolArray,
     moderate: bool = False,
+    sites: BoolArray | None = None,
 ) -> Prediction:
     """For subjects with `terms` (subject, term), of which each is adjusted for those that are `used`.
 
     A subject that is `inside` the sums, with its `values` (subject, feature), is predicted from the others.
     With `moderate`, the features' variances borrow strength from each other.
+
+    `sites` (term,) marks the indicators of two or more sites, if the subjects are from none of them. They are
+    then expected at the mean of those sites, and their own site may be as far from it as those are.
     """
-    expected, residual = np.empty((2, *values.shape))
-    inflation, degrees = np.empty((2, len(values), 1))
+    expected, residual, between = np.zeros((3, *values.shape))
+    inflation, degrees, by_chance = np.zeros((3, len(values), 1))
+    if sites is not None:
+        terms, used = np.where(sites, 1 / sites.sum(), terms), used | sites
     patterns, pattern_of = np.unique(used, axis=0, return_inverse=True)
     for number, pattern in enumerate(patterns):
         rows = pattern_of == number
@@ -79,6 +85,12 @@ def predict(
             1 + np.sum(whitened**2, axis=1, keepdims=True),
             sums.subjects - len(root),
         )
+        if sites is not None:
+            of_sites = root[:, sites[pattern]].T
+            between[rows], by_chance[rows] = (
+                (of_sites @ fitted).var(axis=0, ddof=1),
+                of_sites.var(axis=0, ddof=1).sum(),
+            )
 
     free = 2 - inflation[inside]
     inflation[inside] = 1 / np.where(free > _ROUNDING, free, np.nan)
@@ -91,7 +103,27 @@ def predict(
     variance = np.where(residual <= _ROUNDING**1.5 * sums.squares, 0, residual) / degrees
     if moderate:
         variance, degrees = _moderated(variance, degrees)
+    if sites is not None:
+        return _widened(expected, variance * inflation, degrees, between, variance * by_chance, sites.sum())
     return Prediction(expected, np.sqrt(variance * inflation), degrees)
+
+
+def _widened(
+    expected: FloatArray,
+    within: FloatArray,
+    degrees: FloatArray,
+    between: FloatArray,
+    by_chance: FloatArray,
+    sites: int,
+) -> Prediction:
+    """Adds tau^2 (1 + 1 / sites), where tau^2 is the variance `between` the sites' means beyond chance.
+
+    Few sites tell it poorly. Satterthwaite's degrees of freedom allow for that.
+    """
+    added = np.maximum(between - by_chance, 0) * (1 + 1 / sites)
+    total = within + added
+    share = np.mean(added / np.where(total > 0, total, 1), axis=1, keepdims=True)
+    return Prediction(expected, np.sqrt(total), 1 / ((1 - share) ** 2 / degrees + share**2 / (sites - 1)))
 
 
 def z_score(t: FloatArray, degrees: FloatArray) -> FloatArray:

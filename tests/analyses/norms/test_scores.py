@@ -7,18 +7,26 @@ import pytest
 import xarray as xr
 
 from myocohort.analyses.norms.adjustment import Person, Terms
+from myocohort.analyses.norms.cohort import reference_design
 from myocohort.analyses.norms.quantities import LV_STRAINS, ScoredQuantity
 from myocohort.analyses.norms.reference import Reference, norms_of
 from myocohort.analyses.norms.scores import limit_for, scores
+from myocohort.analyses.norms.wording import verdicts
+from myocohort.inputs.subject import Subject
+from myocohort.stages.stage import CannotCompute
 
 SUBJECTS, REFERENCE = 420, 20
 SOURCES = {
     "rv": xr.Dataset({"point_zone": ("point", np.arange(40) // 20), "zone": ["a", "b"]}),
     "motion": None,
+    "measures": xr.Dataset(
+        dict.fromkeys(("low", "high"), (("subject", "measure"), np.full((SUBJECTS, 1), np.nan))),
+        {"measure": ["rv_ef"]},
+    ),
 }
 
 
-def scored(change=lambda quantities: None, site=""):
+def scored(change=lambda quantities: None, site="", sources=SOURCES):
     """Independent normal values, the same under each definition, for which Bonferroni's bound is tight."""
     random, route = np.random.default_rng(0), np.full(SUBJECTS, "meshes", object)
 
@@ -46,7 +54,7 @@ def scored(change=lambda quantities: None, site=""):
     matrix = terms.matrix(people)
     reference = Reference.of(terms, [norms_of(quantities.values(), matrix, members)])
     return scores(
-        {name: reference.expect(each, matrix, members) for name, each in quantities.items()}, SOURCES
+        {name: reference.expect(each, matrix, members) for name, each in quantities.items()}, sources
     )
 
 
@@ -93,6 +101,52 @@ def test_a_new_site_with_a_bias_of_its_own_raises_few_false_alarms():
         )
 
     assert alarms(scored(biased, "new")) < 0.07 < alarms(scored(biased))
+
+
+def test_a_value_is_outside_its_range_only_if_its_whole_interval_is():
+    def plant(quantities):
+        quantities["rv_ef"].values[-3:] = -20
+
+    measures = SOURCES["measures"].copy(deep=True)
+    measures["low"][-2:], measures["high"][-2:, 0] = -40, [-10, 0]
+    found = scored(plant, sources=SOURCES | {"measures": measures})
+    assert found["outside"][-3:, 0].tolist() == [True, True, False]
+    own = {name: found[name][-1] for name in ("z", "outside")} | {"measure": np.array(["rv_ef"])}
+    abnormal, (doubt,) = verdicts(own, {"rv_ef": 35.0})
+    assert (abnormal, "error of measurement: low" in doubt) == ([], True)
+
+
+@pytest.mark.parametrize(("sites", "spread"), [(2, 0), (2, 0.5), (3, 0.7), (6, 1)])
+def test_the_range_of_a_patient_from_a_new_site_covers_95_per_cent(sites, spread):
+    random, covered = np.random.default_rng(0), []
+    site = np.r_[np.arange(60) % sites, [sites] * 100]
+    people, members = [Person((50.0, np.nan), "", str(each), "") for each in site], site < sites
+    terms = Terms.of(people[:60])
+    matrix, route = terms.matrix(people), np.full(len(site), "meshes", object)
+    for _ in range(200):
+        bias = spread * np.r_[random.normal(size=sites)[site[:60]], random.normal(size=100)]
+        quantity = ScoredQuantity("lv_ef", random.normal(size=len(site)) + bias, route)
+        reference = Reference.of(terms, [norms_of([quantity], matrix, members)])
+        low, high = reference.expect(quantity, matrix, members).prediction.range()
+        covered.append(((low < quantity.features) & (quantity.features < high))[~members])
+    assert 0.93 <= np.mean(covered) <= 0.97
+
+
+@pytest.mark.parametrize(
+    ("size", "lacking", "members", "adjusted"),
+    [(20, 0, 20, True), (20, 4, 16, True), (20, 5, 20, False), (10, 1, 10, False)],
+)
+def test_one_without_an_age_is_left_out_unless_too_many_are(size, lacking, members, adjusted):
+    subjects = [Subject(str(at), group="well", age=None if at < lacking else 20 + at) for at in range(size)]
+    design = reference_design(subjects, "well")
+    assert (design.members.sum(), design.subjects[-1].age is not None) == (members, adjusted)
+    assert len(design.notes) == (lacking > 0)
+
+
+def test_a_reference_of_nine_says_why_there_are_no_z_scores():
+    subjects = [Subject(str(at), group="well", exclude=not at) for at in range(10)]
+    with pytest.raises(CannotCompute, match=r"z-score.* well, has 9"):
+        reference_design(subjects, "well")
 
 
 def test_a_large_reference_with_long_tails_lowers_the_limit():

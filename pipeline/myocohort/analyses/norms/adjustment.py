@@ -12,7 +12,8 @@ from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.columns import spelling_key
 
 NUMBERS = ("age", "bsa")
-_FEWEST_WITH_A_NUMBER, _FEWEST_AT_A_LEVEL = 8, 2
+COVARIATES = (*NUMBERS, "sex")
+_FEWEST_AT_A_LEVEL = 2
 _MOST_LEVELS = 100
 
 
@@ -98,13 +99,15 @@ class Terms:
         `counts` are the sums of the terms over the reference, which holds the subjects that are `inside`.
         """
         labels, others = np.array(self.labels), matrix * (counts - inside[:, None])
-        found = {
-            name: others[:, self.labels.index(f"{name} known")] >= _FEWEST_WITH_A_NUMBER for name in NUMBERS
-        }
+        found = {name: others[:, self.labels.index(f"{name} known")] > 0 for name in NUMBERS}
         for name in ("sex", f"{ventricle}_site"):
             levels = np.char.startswith(labels, f"{name}=") & (labels != "sex=")
             found[name] = others[:, levels].sum(axis=1) >= _FEWEST_AT_A_LEVEL
         return found
+
+    def sites(self, counts: FloatArray, ventricle: str) -> BoolArray:
+        """(term,): the indicators of the sites that have subjects in the reference."""
+        return np.asarray(np.char.startswith(self.labels, f"{ventricle}_site=") & (counts > 0))
 
     def used(self, usable: Mapping[str, BoolArray]) -> BoolArray:
         """(subject, term)."""

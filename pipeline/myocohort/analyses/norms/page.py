@@ -3,27 +3,42 @@
 import base64
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 import jinja2
 import numpy as np
 
 from myocohort import __version__
+from myocohort.analyses.cine.pictures import png_bytes
+from myocohort.analyses.cine.review import COLOURS
+from myocohort.analyses.norms import wording
 from myocohort.analyses.norms.patients import Patient
+from myocohort.analyses.norms.quantities import LV_STRAINS, THICKENING
 from myocohort.analyses.rv.heart import RightHeart
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.figures.colours import GREY, Scale, series_colour
 from myocohort.outputs.figures.drawing import encode
 from myocohort.outputs.figures.figure import Figure
-from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Series, SurfaceView
+from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Picture, Series, SurfaceView
 from myocohort.strain.regions import PHASES
 
-_TITLES = {"lv": "Left ventricle", "rv": "Right ventricle"}
-_Z_END = 4
 _PAGE_INCHES = 10.5
 # A panel's width, that of the colour bar, and the height.
-_INCHES = {Chart: (2.1, 0, 1.95), SurfaceView: (1.5, 0.75, 1.95), BullsEye: (2.25, 0.75, 2.4)}
+_INCHES = {Chart: (2.1, 0, 1.6), SurfaceView: (1.5, 0.75, 1.7), BullsEye: (2.25, 0.75, 2.4)}
+# More stand in two columns, in smaller type and with shorter names.
+_MOST_IN_ONE_COLUMN = 26
+_ABBREVIATIONS = {
+    "global ": "",
+    "endocardial": "endo.",
+    "longitudinal": "long.",
+    "circumferential": "circ.",
+    "end-diastolic volume": "EDV",
+    "end-systolic volume": "ESV",
+    "diastolic strain rate": "diast. SR",
+    "systolic strain rate": "syst. SR",
+}
 
 
 @dataclass(frozen=True)
@@ -32,15 +47,15 @@ class _Row:
 
     label: str
     value: str
-    usual: str
+    expected: str
     z: str
-    centile: str
     place: float | None
     outside: bool
 
 
-def patient_page(patient: Patient, heart: RightHeart | None, simulated: str) -> str:
-    """`heart` is the study's right ventricle, and `simulated` what is to be said if its data are."""
+def patient_page(patient: Patient, heart: RightHeart | None, simulated: str, run_on: str) -> str:
+    """`heart` is the study's right ventricle, `simulated` what is to be said if its data are, and `run_on`
+    the day of its run."""
     subject = patient.subject
     about = [
         subject.age is not None and f"age {subject.age:g}",
@@ -49,37 +64,60 @@ def patient_page(patient: Patient, heart: RightHeart | None, simulated: str) -> 
         subject.site and f"site {subject.site}",
     ]
     tables: dict[str, list[_Row]] = {}
+    crowded = len(patient.measures) > _MOST_IN_ONE_COLUMN
     for name in patient.measures:
-        tables.setdefault(_TITLES[MEASURES[name].ventricle], []).append(_row(patient, name))
-    figures = [list(each) for each in (_curves(patient), _right(patient, heart), _left(patient))]
+        title = words.capital(wording.VENTRICLES[MEASURES[name].ventricle])
+        tables.setdefault(title, []).append(_row(patient, name, crowded))
+    rows = [row for each in (_left(patient), _right(patient, heart), _curves(patient)) if (row := list(each))]
+    contours = [] if patient.cine is None else Picture("", png_bytes(patient.cine["picture"].values)).strips()
+    abnormal, others = patient.in_words
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8")).render(
         patient=patient,
         about=words.capital(", ".join(str(each) for each in about if each)),
-        verdicts=patient.verdicts(),
+        abnormal=abnormal,
+        others=others,
         tables=tables,
-        figures=[[_picture(each) for each in row] for row in figures if row],
-        other_route=any(
-            np.isfinite(each.expected).all() and not each.same_route for each in patient.measures.values()
-        ),
+        note=_note(patient, [row for own in tables.values() for row in own]),
+        figures=[[_picture(each) for each in row] for row in rows],
+        contours=contours,
+        colours=COLOURS,
+        crowded=crowded,
         simulated=simulated,
+        today=date.today().isoformat(),
+        run_on=run_on,
         version=__version__,
     )
 
 
-def _row(patient: Patient, name: str) -> _Row:
-    measure, (value, usual, z_text) = MEASURES[name], patient.cells(name)
-    z, centile = (patient.score(kind, name) for kind in ("z", "centile"))
+def _row(patient: Patient, name: str, crowded: bool) -> _Row:
+    measure, (value, usual, z_text), z = MEASURES[name], patient.cells(name), patient.score("z", name)
     known = bool(np.isfinite(z))
+    label = wording.short_label(name)
+    for word, short in _ABBREVIATIONS.items() if crowded else ():
+        label = label.replace(word, short)
     return _Row(
-        words.capital(measure.heading.removeprefix(f"{measure.ventricle.upper()} ").removeprefix("global ")),
+        f"{words.capital(label)} ({measure.unit})",
         value,
-        usual,
-        z_text + ("\N{DAGGER}" if known and not patient.measures[name].same_route else ""),
-        "< 1" if centile < 1 else "> 99" if centile > 99 else words.number(centile, 0),
-        50 + 45 * float(np.clip(z / _Z_END, -1, 1)) if known else None,
+        f"{words.number(patient.score('expected', name), measure.digits)} ({usual})"
+        if known
+        else words.MISSING,
+        z_text + ("\N{DAGGER}" if known and not patient.score("same_route", name) else ""),
+        50 + 45 * float(np.clip(z / wording.Z_SCALE.high, -1, 1)) if known else None,
         name in patient.unusual,
     )
+
+
+def _note(patient: Patient, rows: Sequence[_Row]) -> str:
+    said = [
+        patient.adjusted_for and f"What is expected allows for {words.listed(patient.adjusted_for)}.",
+        patient.intervals and "After a value stands its own 95 % interval.",
+        any(sum(MEASURES[name].plausible) < 0 for name in patient.measures)
+        and "Shortening is negative strain, so its z is positive where it is weak.",
+        any("\N{DAGGER}" in row.z for row in rows)
+        and "\N{DAGGER} The reference was measured by another route.",
+    ]
+    return " ".join(str(each) for each in said if each)
 
 
 def _picture(figure: Figure) -> tuple[Figure, float, str]:
@@ -107,12 +145,6 @@ def _curves(patient: Patient) -> Iterator[Figure]:
         yield Figure("curves", "Curves", caption, charts, len(charts))
 
 
-def _z_scale(values: Sequence[np.ndarray]) -> Scale:
-    return replace(
-        Scale.centred("z-score", [_Z_END]), clipped=any((np.abs(each) > _Z_END).any() for each in values)
-    )
-
-
 def _right(patient: Patient, heart: RightHeart | None) -> Iterator[Figure]:
     if heart is None or patient.direct_sd is None or patient.scores["point_z"].isnull().all():
         return
@@ -122,28 +154,33 @@ def _right(patient: Patient, heart: RightHeart | None) -> Iterator[Figure]:
         for strain, values in zip(maps["map_strain"].values, maps.values, strict=True)
         for side in heart.views
     ]
-    caption = "RV strain, by the least extreme of its definitions. Red shortens less than expected."
-    yield Figure("rv-z", "Right ventricle", caption, panels, len(panels), _z_scale(list(maps.values)))
+    caption = "RV strain against that expected, by the least extreme definition."
+    yield Figure("rv-z", "Right ventricle", caption, panels, len(panels), wording.Z_SCALE)
     panels = [heart.seen(f"Direct SD, {side}", side, patient.direct_sd) for side in heart.views]
-    scale = Scale.from_zero("SD of strain (%)", patient.direct_sd, 95).favouring_small()
-    caption = "How far the definitions of longitudinal strain disagree."
+    scale = Scale.from_zero("SD of strain (%)", patient.direct_sd, 95)
+    caption = "How far the definitions disagree."
     yield Figure("rv-direct-sd", "Direct SD", caption, panels, 2, scale)
 
 
 def _left(patient: Patient) -> Iterator[Figure]:
-    if "segment_z" not in patient.scores:
+    if patient.segments is None or not np.isfinite(patient.segments).any():
         return
-    z, abnormal = patient.scores["segment_z"], patient.scores["segment_abnormal"].values
-    sizes = np.nan_to_num(np.abs(z.values))
+    z = patient.scores["segment_z"].values
+    starred = wording.starred(z, patient.scores["segment_abnormal"].values)
+    scale, caption = wording.Z_SCALE, wording.SEGMENTS + (wording.ASTERISK if starred.any() else "")
+    if not np.isfinite(z).any():
+        z, scale, caption = (
+            patient.segments,
+            Scale.of_strain("Strain (%)", patient.segments[:2]),
+            "LV strain at end-systole.",
+        )
     panels = [
-        BullsEye(f"{str(strain).capitalize()} strain", values, 0, abnormal & (size == sizes.max(axis=0)))
-        for strain, values, size in zip(z["lv_strain"].values, z.values, sizes, strict=True)
-        if size.any()
+        BullsEye(f"{name.capitalize()} (%)", z[at], 0, starred[at], name == THICKENING, patient.segments[at])
+        for at, name in enumerate(LV_STRAINS)
+        if np.isfinite(patient.segments[at]).any()
     ]
-    if panels:
-        caption = "LV z-scores. Red is weaker, but for radial strain blue is. An asterisk means abnormal."
-        yield Figure("lv-z", "Left ventricle", caption, panels, len(panels), _z_scale(list(z.values)))
-    if patient.for_age and np.isfinite(inward := patient.for_age.inward).all():
+    yield Figure("lv-z", "Left ventricle", caption, panels, len(panels), scale)
+    if patient.for_age and np.isfinite(inward := patient.for_age.inward).any():
         scale = Scale.centred("% of the radius", [*inward, 20])
-        caption = "Less inward motion than expected at this age is red."
-        yield Figure("lv-age", "Motion for age", caption, [BullsEye("Shortfall for age", -inward)], 1, scale)
+        eye = BullsEye("Inward motion", inward, thickens=True)
+        yield Figure("lv-age", "Motion for age", "Against that expected at this age.", [eye], 1, scale)

@@ -1,18 +1,20 @@
 """New subjects against the reference group that a store holds. Nothing is fitted to the cohort again."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
+from myocohort.analyses.norms import wording
 from myocohort.analyses.norms.adjustment import NUMBERS, Person, people_of
 from myocohort.analyses.norms.motion_for_age import MotionForAge, motion_for_age
-from myocohort.analyses.norms.quantities import CURVES, open_sources, quantities
+from myocohort.analyses.norms.quantities import CURVES, open_sources, quantities, segment_strain
 from myocohort.analyses.norms.reference import FEWEST_SUBJECTS, Expectation, Reference
 from myocohort.analyses.norms.scores import labels_of, scores
-from myocohort.analyses.norms.section import reference_in_words, region_names, unscored
+from myocohort.analyses.norms.section import adjusted_for, reference_in_words, unscored
 from myocohort.analyses.norms.variables import NORMS
+from myocohort.analyses.norms.wording import region_names
 from myocohort.arrays import FloatArray, Json
 from myocohort.errors import InputError
 from myocohort.inputs.subject import Subject
@@ -20,50 +22,54 @@ from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.results import Results
 from myocohort.stages.stage import Run
-from myocohort.statistics.prediction import Prediction
-from myocohort.store.groups import open_group
+from myocohort.store.groups import is_complete, open_group
 
 _SMALL_REFERENCE = 40
-_MOST_NAMED = 8
-_VENTRICLES = {"rv": "right", "lv": "left"}
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A subject's values beside the reference's 95 % range, all (feature,). NaN without a reference."""
+class Curve:
+    """A subject's values beside the reference's 95 % range, all (phase,). NaN without a reference."""
 
     value: FloatArray
     expected: FloatArray
     low: FloatArray
     high: FloatArray
-    same_route: bool
 
 
 @dataclass(frozen=True)
 class Patient:
-    """`scores` is one subject of the group `norms`. `direct_sd` (point,) is of longitudinal strain, in %.
+    """`scores` is one subject of the group `norms`, and some `measures` have 95 % `intervals`.
 
-    `cautions` limit the comparison, and `flags` are those of quality control.
+    `segments` (strain, segment) and `direct_sd` (point,), of longitudinal strain, are in %. `cine` is the
+    subject's part of that group. `cautions` limit the comparison, and `flags` are those of quality control.
     """
 
     subject: Subject
     reference: str
-    measures: dict[str, Reading]
-    curves: dict[str, Reading]
+    adjusted_for: list[str]
+    measures: dict[str, float]
+    intervals: dict[str, tuple[float, float]]
+    curves: dict[str, Curve]
     scores: xr.Dataset
+    segments: FloatArray | None
     direct_sd: FloatArray | None
+    cine: xr.Dataset | None
     for_age: MotionForAge | None
     cautions: list[str]
     flags: list[str]
 
     def score(self, kind: str, measure: str) -> float:
-        """Its `z` or its `centile`."""
+        """Such as its `z` or its `centile`."""
         return float(self.scores[kind].sel(measure=measure))
+
+    def range(self, measure: str) -> tuple[float, float]:
+        return self.score("range_low", measure), self.score("range_high", measure)
 
     @property
     def unusual(self) -> list[str]:
         """The measures outside the range of 95 % of the reference, the farthest first."""
-        outside = [each for each in self.measures if abs(self.score("centile", each) - 50) > 47.5]
+        outside = [each for each in self.measures if self.score("outside", each)]
         return sorted(outside, key=lambda each: -abs(self.score("z", each)))
 
     @property
@@ -76,37 +82,38 @@ class Patient:
         return region_names(found.get("zone", []), found.get("segment", []))
 
     def cells(self, name: str) -> tuple[str, str, str]:
-        """A measure's value, its 95 % range and its z, as text."""
-        reading, digits = self.measures[name], MEASURES[name].digits
-        usual = words.interval(reading.low.item(), reading.high.item(), digits)
-        return words.number(reading.value.item(), digits), usual, words.number(self.score("z", name))
+        """A measure's value with its interval, its 95 % range and its z, as text."""
+        digits = MEASURES[name].digits
+        value = words.number(self.measures[name], digits)
+        value += f" ({words.interval(*self.intervals[name], 0)})" if name in self.intervals else ""
+        return value, words.interval(*self.range(name), digits), words.number(self.score("z", name))
 
-    def verdicts(self) -> list[str]:
-        """What was found, in a sentence or three."""
-        scored = sum(np.isfinite(self.score("z", each)) for each in self.measures)
-        said = [f"Outside the 95 % range: {len(self.unusual)} of {scored} measures."] if scored else []
-        judged = [
-            f"{name} ventricle"
-            for name, region in (("right", "zone"), ("left", "segment"))
-            if f"{region}_p_value" in self.scores and self.scores[f"{region}_p_value"].notnull().any()
-        ]
-        if self.abnormal:
-            said.append(f"Abnormal strain: {words.some_of(self.abnormal, _MOST_NAMED)}.")
-        elif judged:
-            said.append(f"No region of the {' or the '.join(judged)} is abnormal.")
+    @property
+    def in_words(self) -> tuple[list[str], list[str]]:
+        """What is abnormal, and what else there is to say."""
+        own = {str(name): each.values for name, each in self.scores.variables.items()}
+        abnormal, others = wording.verdicts(own, self.measures)
         if (age := self.for_age) and not age.doubt:
-            said.append(
+            others.append(
                 f"The LV moves like one of age {age.predicted_age:.0f} (typical error {age.error:.0f} years)."
             )
-        return said
+        if self.cine is not None:
+            others.append(wording.tracking({name: self.cine[name].item() for name in wording.OF_TRACKING}))
+        return abnormal, others
+
+    def verdicts(self) -> list[str]:
+        return [text for part in self.in_words for text in part]
 
     def facts(self) -> dict[str, Json]:
         """What `compare --json` prints."""
         return {
             "subject": self.subject.name,
             **{kind: {each: self.score(kind, each) for each in self.measures} for kind in ("z", "centile")},
-            "measures": {name: each.value.item() for name, each in self.measures.items()},
-            "range": {name: [each.low.item(), each.high.item()] for name, each in self.measures.items()},
+            "measures": self.measures,
+            "intervals": self.intervals,
+            "expected": {name: self.score("expected", name) for name in self.measures},
+            "range": {name: self.range(name) for name in self.measures},
+            "outside": self.unusual,
             "abnormal_regions": self.abnormal,
             "predicted_age": self.for_age.predicted_age if self.for_age else None,
             "inward_motion_for_age": self.for_age.inward.tolist() if self.for_age else None,
@@ -117,11 +124,10 @@ class Patient:
 
 def stored_reference(results: Results) -> Reference:
     norms = results.get(NORMS.name)
-    if norms is None or "term" not in norms:
+    if norms is None:
         raise InputError(
             f"{results.store} holds no reference ranges.",
-            f"They take {FEWEST_SUBJECTS} or more measured subjects in the reference group. If the study has "
-            "them, it was run by an earlier version: run it again.",
+            f"They take {FEWEST_SUBJECTS} or more measured subjects in the reference group.",
             "no reference",
         )
     return Reference.stored(norms.dataset)
@@ -144,13 +150,17 @@ def compare_patients(results: Results, reference: Reference, run: Run) -> list[P
     for_age = motion_for_age(results.store, norms.attrs["reference"], run)
     quality = open_group(run.study.store, "quality", chunks=None)
     members, whom = set(norms("subject")[norms("in_reference")].tolist()), reference_in_words(norms)
+    covariates = adjusted_for(norms)
+    measured, store = sources["measures"].load(), run.study.store
+    segments = segment_strain(sources["motion"], measured) if "motion" in sources else None
+    cines = open_group(store, "cine", chunks=None) if is_complete(store, "cine") else None
 
     patients = []
     for row, subject in enumerate(subjects):
         own = {name: each for name, each in expected.items() if each.quantity.routes[row]}
         if not own:
             continue
-        cautions = [*_cautions(own, row, people[row], reference)]
+        cautions = [*_cautions(own, row, people[row], reference, covariates)]
         if (age := for_age.get(subject.name)) and age.doubt:
             cautions.append(
                 f"The predicted age, {words.number(age.predicted_age)}, says little: {age.doubt}."
@@ -159,39 +169,63 @@ def compare_patients(results: Results, reference: Reference, run: Run) -> list[P
             cautions.append(
                 "A subject of this name is in the reference. If it is the same, it looks too normal."
             )
-        measures = {name: _reading(own[name], row) for name in MEASURES if name in own}
-        curves = {label: _reading(own[key], row) for key, label in CURVES.items() if key in own}
-        direct_sd = own["rv_map"].quantity.values[row, 0].std(axis=0, ddof=1) if "rv_map" in own else None
-        flags = quality["flag_reason"].values[quality["flag_subject"].values == subject.name].tolist()
+        values = {name: float(measured[name][row]) for name in MEASURES if name in own}
         patients.append(
             Patient(
-                subject, whom, measures, curves, scored.isel(subject=row), direct_sd, age, cautions, flags
+                subject,
+                whom,
+                [each for each in covariates if each not in _lacking(own.values(), row)],
+                values,
+                _intervals(measured.isel(subject=row)),
+                {label: _curve(own[key], row) for key, label in CURVES.items() if key in own},
+                scored.isel(subject=row),
+                None if segments is None else segments[row],
+                own["rv_map"].quantity.values[row, 0].std(axis=0, ddof=1) if "rv_map" in own else None,
+                cines.isel(subject=row).load()
+                if cines is not None and cines["frames"][row].notnull()
+                else None,
+                age,
+                cautions,
+                quality["flag_reason"].values[quality["flag_subject"].values == subject.name].tolist(),
             )
         )
     return patients
 
 
-def _reading(expectation: Expectation, row: int) -> Reading:
-    whole = expectation.prediction
-    own = Prediction(whole.expected[row], whole.scale[row], whole.degrees[row])
-    (low, high), name = own.range(), expectation.quantity.name
-    if name in MEASURES and MEASURES[name].plausible[0] >= 0:
-        low = np.maximum(low, 0)
-    return Reading(
-        expectation.quantity.features[row], own.expected, low, high, bool(expectation.same_route[row])
+def _intervals(measures: xr.Dataset) -> dict[str, tuple[float, float]]:
+    ends = zip(*(measures[name].values.tolist() for name in ("measure", "low", "high")), strict=True)
+    return {name: (low, high) for name, low, high in ends if np.isfinite(low)}
+
+
+def _curve(expectation: Expectation, row: int) -> Curve:
+    low, high = expectation.prediction.range()
+    return Curve(
+        expectation.quantity.features[row], expectation.prediction.expected[row], low[row], high[row]
     )
 
 
+def _lacking(compared: Iterable[Expectation], row: int) -> set[str]:
+    """What some of a subject's values are not adjusted for, in words."""
+    names = {
+        name
+        for each in compared
+        if each.others[row]
+        for name, whose in each.adjusted.items()
+        if not whose[row]
+    }
+    return {words.response(name) for name in names} | {"site" for name in names if name.endswith("_site")}
+
+
 def _cautions(
-    own: Mapping[str, Expectation], row: int, person: Person, reference: Reference
+    own: Mapping[str, Expectation], row: int, person: Person, reference: Reference, covariates: Sequence[str]
 ) -> Iterator[str]:
     compared = [each for each in own.values() if each.others[row]]
-    for side, name in _VENTRICLES.items():
+    for side, name in wording.VENTRICLES.items():
         measured, judged = (
             [each for each in among if each.quantity.ventricle == side] for among in (own.values(), compared)
         )
         if measured and not judged:
-            yield f"The reference has too few {name} ventricles to compare with."
+            yield f"The reference has too few {name}s to compare with."
         elif lacking := [each.quantity.name for each in measured if not each.others[row]]:
             yield from unscored([each for each in lacking if each in MEASURES])
     if not all(each.same_route[row] for each in compared):
@@ -206,26 +240,27 @@ def _cautions(
         return
     if (size := int(np.median([each.others[row] for each in compared]))) < _SMALL_REFERENCE:
         yield f"With {size} subjects in the reference, ranges are wide and mild disease can be missed."
-    yield from _unadjusted(compared, row, person, reference)
+    yield from _unadjusted(compared, row, person, reference, covariates)
 
 
 def _unadjusted(
-    compared: Sequence[Expectation], row: int, person: Person, reference: Reference
+    compared: Sequence[Expectation], row: int, person: Person, reference: Reference, covariates: Sequence[str]
 ) -> Iterator[str]:
-    lacking = {name for each in compared for name, whose in each.adjusted.items() if not whose[row]}
-    if unknown := [words.response(name) for name in (*NUMBERS, "sex") if name in lacking]:
-        yield f"Not adjusted for {words.listed(unknown)}: this subject or the reference lacks it."
+    lacking = _lacking(compared, row)
+    known = {*covariates, *(["sex"] if "sex=" not in reference.terms.levels else [])} - {"site"}
+    if unknown := sorted(known & lacking):
+        yield f"Not adjusted for {words.listed(unknown)}: this subject lacks it, or too few others are alike."
     for name, value, (low, high) in zip(NUMBERS, person.numbers, reference.terms.ranges, strict=True):
         if value < low or value > high:
             yield (
                 f"The {words.response(name)}, {value:.3g}, is outside the reference's {low:.3g} to "
                 f"{high:.3g}, so the expected values are extrapolated."
             )
-    if new_mesh := "rv_site" in lacking and person.mesh not in {"", *reference.terms.meshes}:
+    if new_mesh := "rv site" in lacking and person.mesh not in {"", *reference.terms.meshes}:
         yield "The reference has no right ventricle on this mesh. Other software can shift local strain."
-    if "lv_site" in lacking or ("rv_site" in lacking and not new_mesh):
+    if "lv site" in lacking or ("rv site" in lacking and not new_mesh):
         where = "The reference has too few subjects of this site" if person.site else "No site is given"
-        yield (
-            f"{where}, so a difference between scanners is in the z-scores, and a region has to stand out "
-            "more to be called abnormal."
-        )
+        if "site" in covariates:
+            yield f"{where}, so the ranges are widened by the spread between the study's sites."
+        else:
+            yield f"{where}. It has one site, so a difference between scanners is in the z-scores."

@@ -1,12 +1,13 @@
 """What is compared with the reference: the measures, regional strain, strain maps and curves."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 
-from myocohort.arrays import BoolArray, FloatArray
+from myocohort.arrays import FloatArray
+from myocohort.measures.declaration import BY_TRACKING
 from myocohort.measures.registry import MEASURES
 from myocohort.motion.segments import REGIONS
 from myocohort.store.groups import is_complete, open_group
@@ -15,7 +16,8 @@ from myocohort.strain.regions import PHASES, WHOLES, by_phase
 SOURCES = ("measures", "rv", "motion")
 RV_STRAINS = ("longitudinal", "circumferential", "area")
 MAP_STRAINS = RV_STRAINS[:2]
-LV_STRAINS = ("longitudinal", "circumferential", "radial")
+THICKENING = "radial"
+LV_STRAINS = ("longitudinal", "circumferential", THICKENING)
 CURVES = {
     "rv_longitudinal/curve": "RV longitudinal strain (%)",
     "rv_volume/curve": "RV volume (ml)",
@@ -54,9 +56,11 @@ class ScoredQuantity:
         return np.where(np.isfinite(self.features).all(axis=1), self.route, "")
 
 
-def open_sources(store: str, rows: slice = slice(None)) -> dict[str, xr.Dataset]:
+def open_sources(
+    store: str, rows: slice = slice(None), groups: Sequence[str] = SOURCES
+) -> dict[str, xr.Dataset]:
     """Those rows of the groups that are compared, lazily."""
-    names = [name for name in SOURCES if is_complete(store, name)]
+    names = [name for name in groups if is_complete(store, name)]
     return {name: open_group(store, name, chunks=None).isel(subject=rows) for name in names}
 
 
@@ -65,11 +69,13 @@ def quantities(sources: Mapping[str, xr.Dataset]) -> dict[str, ScoredQuantity]:
     measures = sources["measures"]
     by_measure = measures["route"].values.astype(object).T
     if "motion" in sources:
-        by_measure = np.where(by_measure == "tracked", sources["motion"]["stratum"].values, by_measure)
+        by_measure = np.where(
+            np.isin(by_measure, BY_TRACKING), sources["motion"]["stratum"].values, by_measure
+        )
     routes = dict(zip(measures["measure"].values, by_measure, strict=True))
     found = [ScoredQuantity(name, measures[name].values, routes[name]) for name in MEASURES if name in routes]
     found += _right(sources["rv"]) if "rv" in sources else []
-    found += _left(sources["motion"], measures["lv_gls"].notnull().values) if "motion" in sources else []
+    found += _left(sources["motion"], measures) if "motion" in sources else []
     return {each.name: each for each in found}
 
 
@@ -86,12 +92,19 @@ def _right(rv: xr.Dataset) -> Iterator[ScoredQuantity]:
     yield ScoredQuantity("rv_volume/curve", rv["volume_by_phase"].values, route)
 
 
-def _left(motion: xr.Dataset, has_length: BoolArray) -> Iterator[ScoredQuantity]:
-    """Not all data determine longitudinal strain, although the fitted model always has one."""
+def segment_strain(motion: xr.Dataset, measures: xr.Dataset) -> FloatArray:
+    """(subject, strain, segment) at end-systole, in per cent.
+
+    Not all data determine longitudinal strain, although the fitted model always has one.
+    """
+    values = 100 * np.stack([motion[f"{name}_engineering_strain_es"].values for name in LV_STRAINS], axis=1)
+    values[measures["lv_gls"].isnull().values, LV_STRAINS.index("longitudinal")] = np.nan
+    return values
+
+
+def _left(motion: xr.Dataset, measures: xr.Dataset) -> Iterator[ScoredQuantity]:
     route = motion["stratum"].values.astype(object)
-    for strain in LV_STRAINS:
-        values = 100 * motion[f"{strain}_engineering_strain_es"].values
-        values[~has_length & (strain == "longitudinal")] = np.nan
+    for strain, values in zip(LV_STRAINS, segment_strain(motion, measures).swapaxes(0, 1), strict=True):
         yield from (ScoredQuantity(f"lv_{strain}/{at}", values[:, at], route) for at in range(REGIONS))
 
     frames, diastole, systole = (motion[name].values for name in ("frames", "ed_frame", "es_frame"))

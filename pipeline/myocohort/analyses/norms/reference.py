@@ -12,6 +12,7 @@ from myocohort.arrays import BoolArray, FloatArray, Values
 from myocohort.statistics.prediction import Prediction, Sums, predict
 
 FEWEST_SUBJECTS = 10
+_FEWEST_FOR_EACH_SITE = 3
 
 Norms = dict[tuple[str, str], Sums]
 """By the name of a quantity and a route. Routes are never pooled."""
@@ -72,8 +73,14 @@ class Reference:
             sums = known.get(route) or max(known.values(), key=lambda each: each.subjects)
             inside = members[rows] & (route in known)
             usable = self.terms.usable(terms[rows], sums.gram[0], inside, quantity.ventricle)
-            part = predict(sums, terms[rows], self.terms.used(usable), values[rows], inside, moderate)
-            expected[rows], scale[rows], degrees[rows] = part.expected, part.scale, part.degrees
+            used, sites = self.terms.used(usable), self.terms.sites(sums.gram[0], quantity.ventricle)
+            # A model without sites has their spread in its residual, which serves if each has few subjects.
+            apart = 1 < sites.sum() <= sums.subjects / _FEWEST_FOR_EACH_SITE
+            new = ~usable[f"{quantity.ventricle}_site"] & ~inside & apart
+            for own, among in ((~new, None), (new, sites)):
+                if len(at := np.flatnonzero(rows)[own]):
+                    part = predict(sums, terms[at], used[own], values[at], inside[own], moderate, among)
+                    expected[at], scale[at], degrees[at] = part.expected, part.scale, part.degrees
             same[rows], others[rows] = route in known, sums.subjects - inside
             for name, whose in usable.items():
                 adjusted.setdefault(name, np.zeros(len(values), bool))[rows] = whose

@@ -1,6 +1,6 @@
 """From what the reference expects to z-scores, and to the regions that are called abnormal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,11 +15,13 @@ from myocohort.motion.segments import REGIONS
 from myocohort.statistics.prediction import z_score
 
 ALPHA = 0.05
+UNUSUAL_Z = float(special.ndtri(1 - ALPHA / 2))
 # How the three searches share the false alarms.
 _SHARES = np.array([0.1, 0.6, 0.3])
 # Under ALPHA, because a share of a few hundred subjects is itself uncertain.
 _SHARE_OF_THE_REFERENCE = 0.04
-# One subject cannot show a new site's bias. It is taken to double the variance before a region is judged.
+# Another scanner or mesh can err in one place, as the study's own sites do not. That is taken to double the
+# variance before a region is judged.
 _AT_A_NEW_SITE = np.sqrt(2)
 
 
@@ -42,6 +44,7 @@ def scores(expected: Mapping[str, Expectation], sources: Mapping[str, xr.Dataset
         "z": z,
         "centile": 100 * special.ndtr(z),
         "same_route": np.column_stack([each.same_route for each in measures]),
+        **_ranges(measures, sources["measures"]),
     }
 
     # Each search gives a p-value for each region, corrected for that search: zones, points and segments.
@@ -75,6 +78,23 @@ def scores(expected: Mapping[str, Expectation], sources: Mapping[str, xr.Dataset
     if "segment_z" in found:
         found["segment_p_value"] = by_segment
     return found
+
+
+def _ranges(expected: Sequence[Expectation], measures: xr.Dataset) -> Arrays:
+    """A value that has an interval, as a tracked one does, is `outside` its range only if all of that is."""
+    names = [each.quantity.name for each in expected]
+    values = np.hstack([each.quantity.features for each in expected])
+    low, high = np.concatenate([each.prediction.range() for each in expected], axis=-1)
+    positive = np.array([MEASURES[name].plausible[0] >= 0 for name in names]) & (values >= 0)
+    low = np.where(positive, np.maximum(low, 0), low)
+    least, most = (measures[end].sel(measure=names).values for end in ("low", "high"))
+    varies = np.hstack([each.prediction.scale > 0 for each in expected])
+    return {
+        "expected": np.hstack([each.prediction.expected for each in expected]),
+        "range_low": low,
+        "range_high": high,
+        "outside": varies & ((np.fmax(most, values) < low) | (np.fmin(least, values) > high)),
+    }
 
 
 def limit_for(least: FloatArray) -> float:

@@ -11,8 +11,6 @@ _AGAINST = "against the reference group, which for its own members is taken with
 
 def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
     norms = results["norms"]
-    if "z" not in norms:
-        return
     table = per_subject(results, f"Each measure {_AGAINST}", norms, "measure")
     table.add_all(norms)
     yield "z_scores", table.measured("z")
@@ -23,4 +21,7 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
             for name, strain in names.items():
                 table.add(norms, f"{region}_z", name, **{f"{side}_strain": strain})
             table.add_each(norms, region + "_{}", "p_value", "abnormal")
+            table.values["abnormal"] = (
+                table.values["abnormal"].astype("boolean").where(table.values["p_value"].notna())
+            )
             yield f"{side}_{region}_z_scores", table.measured(*names)

@@ -9,6 +9,18 @@ SCORES = (
     Variable("z", _MEASURED, "1", "The normal deviate with the same centile in the reference group"),
     Variable("centile", _MEASURED, "1", "How many in 100 of the reference would have a lower value"),
     Variable(
+        "expected", _MEASURED, "as the measure", "The value that the reference predicts for this subject"
+    ),
+    Variable("range_low", _MEASURED, "as the measure", "The lower end of the range of 95 % of such subjects"),
+    Variable("range_high", _MEASURED, "as the measure", "Its upper end"),
+    Variable(
+        "outside",
+        _MEASURED,
+        "1",
+        "Whether the value, and its own interval if it has one, is outside that range. Void without a `z`",
+        "bool",
+    ),
+    Variable(
         "same_route", _MEASURED, "1", "Whether the reference was measured by the subject's route", "bool"
     ),
     Variable(
@@ -56,7 +68,7 @@ NORMS = Group(
                 f"{region}_abnormal",
                 ("subject", region),
                 "1",
-                f"Whether `{region}_p_value` is under `limit`",
+                f"Whether `{region}_p_value` is under `limit`. Without a p-value it was not judged",
                 "bool",
             )
             for region in ("zone", "segment")

@@ -22,9 +22,9 @@ from myocohort.strain.regions import END_SYSTOLIC_PHASE, PHASES, by_phase
 from myocohort.uncertainty.floor import above_floor
 
 _FEWEST_POINTS, _MOST_POINTS = 600, 2000
-_MOST_SUBJECTS = 100
+_MOST_SUBJECTS = 125
 # Each takes 2.7 bytes of the page.
-_MOST_NUMBERS = 4_000_000
+_MOST_NUMBERS = 5_000_000
 _TIMES = PHASES[:-1:2]
 _SYSTOLE = int(np.abs(_TIMES - END_SYSTOLIC_PHASE).argmin())
 # The shapes of a beat are sums of so many displacements, which takes half the room of the shapes themselves.
@@ -74,7 +74,8 @@ def viewer(results: Results) -> Viewer:
     if len(rows) < everyone.sum():
         caption += (
             f" The page holds {len(rows)} of the {everyone.sum():,} hearts, taken at even steps through each "
-            "group, and the means here are of those. Any other can be exported for ParaView."
+            "group without later visits or repeat readings, and the means here are of those. Any other can "
+            "be exported for ParaView."
         )
     if results.pooled.any():
         caption += " Pooled subjects have no surfaces, so they are not here, nor in these means."
@@ -114,7 +115,7 @@ def _disagreements(results: Results) -> list[tuple[str, str]]:
     return [
         (comparison, name)
         for comparison in group.labels("comparison")
-        for name in ("uncertainty", "direct_sd")
+        for name in ("direct_sd", "uncertainty")
         if name == "direct_sd" or comparison in shown
     ]
 
@@ -221,10 +222,9 @@ def _choices(results: Results, beats: Sequence[_Beat]) -> Iterator[dict[str, obj
             if own == comparison:
                 title = "Direct SD" if name == "direct_sd" else "Uncertainty"
                 scale = Scale.from_zero(f"{title} (%)", at_systole([at]), 90)
-                scale = scale.favouring_small() if name == "direct_sd" else scale
                 pair.append({"title": title, "at": at, "scale": scale, "digits": 2})
-        what, caution = ("Uncertainty and direct SD", LIMIT) if len(pair) > 1 else ("Direct SD", "")
-        yield {"label": f"{what}: {words.comparison(comparison)}", "maps": [pair], "caution": caution}
+        caution = LIMIT if len(pair) > 1 else ""
+        yield {"label": f"SD: {words.comparison(comparison)}", "maps": [pair], "caution": caution}
 
 
 def _data(results: Results, heart: RightHeart, rows: IntArray) -> dict[str, object]:

@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
+import pandas as pd
 
+from myocohort.analyses.inference.answers import answers
+from myocohort.analyses.inference.wording import label
 from myocohort.analyses.rv.heart import RightHeart
 from myocohort.analyses.uncertainty.variables import READINGS, UNCERTAINTY
 from myocohort.arrays import BoolArray, FloatArray, IntArray
+from myocohort.cohort.question import Kind, Topic
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Table, Text
 from myocohort.outputs.figures.colours import Scale
@@ -26,6 +31,8 @@ from myocohort.uncertainty.disagreement import (
 from myocohort.uncertainty.floor import above_floor
 
 UNIT = "SD of strain (%)"
+
+_KINDS: tuple[Kind, ...] = ("measure", "zone")
 
 
 @dataclass(frozen=True)
@@ -151,9 +158,53 @@ def disagreements(results: Results) -> Iterator[Disagreement]:
             yield Disagreement(results, group, name, name, "longitudinal", EXCESS_OF_READINGS)
 
 
+def _by_definition(results: Results) -> pd.DataFrame:
+    """The findings under any definition of strain, in measures and zones, with the `title` of each one's
+    question, and how many definitions it is `holding` under."""
+    rows = [
+        answer.of(kind).assign(title=answer.title)
+        for topic in get_args(Topic)
+        for answer in answers(results, topic)
+        for kind in _KINDS
+    ]
+    return pd.concat(rows).query("definitions > 1 and holding > 0") if rows else pd.DataFrame()
+
+
+def _holding(results: Results) -> str:
+    if not len(rows := _by_definition(results)) or not len(found := rows[rows["found"]]):
+        return ""
+    count, holding = len(found), int(found["under_all_definitions"].sum())
+    if count == 1:
+        return (
+            f"The one finding on RV strain {'holds' if holding else 'does not hold'} under every definition."
+        )
+    some = "all" if holding == count else holding
+    return f"Of {count} findings on RV strain, {some} hold under every definition."
+
+
+def fragile_findings(results: Results) -> Table:
+    rows = [
+        [
+            words.capital(row.title),
+            label(results, row.feature),
+            words.spaced(row.place) or "whole ventricle",
+            "yes" if row.found else "no",
+            f"{row.holding} of {row.definitions}",
+        ]
+        for row in _by_definition(results).itertuples()
+        if not row.under_all_definitions
+    ]
+    header = ["Question", "Of", "Where", "Reported", "Holds under"]
+    note = (
+        "What is reported is the result under the first definition. All other findings hold under every one."
+    )
+    return Table.listing("fragile-findings", "Findings that depend on the definition", header, rows, note, 4)
+
+
 def findings(results: Results) -> Iterator[Text]:
     for each in disagreements(results):
-        brief = f"{each.where()} {each.which()}".strip()
+        holding = _holding(results) if each.group.name == UNCERTAINTY.name else ""
+        brief = " ".join(filter(None, (each.where(), each.which(), holding)))
         yield Text(
             brief if each.hearts else f"{brief} No heart stands out.", picture=each.picture, brief=brief
         )

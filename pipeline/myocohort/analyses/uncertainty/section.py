@@ -8,6 +8,7 @@ from myocohort.analyses.rv.viewer import drawable
 from myocohort.analyses.uncertainty.findings import (
     UNIT,
     disagreements,
+    fragile_findings,
     is_of_definitions,
     main_comparison,
     maps_of,
@@ -60,6 +61,7 @@ def section(results: Results) -> Section:
     ]
     for each in disagreements(results):
         blocks += [each.picture(), each.table()]
+    blocks.append(fragile_findings(results))
     return Section(
         "uncertainty", "Uncertainty", blocks + (_blocks(results) if results.get("uncertainty") else [])
     )

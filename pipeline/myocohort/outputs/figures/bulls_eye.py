@@ -39,7 +39,8 @@ def tiles(panel: BullsEye, scale: Scale) -> Iterator[Tile]:
             outline,
             centre,
             as_text(colour),
-            words.number(panel.values[segment], panel.digits) + star,
+            words.number((panel.values if panel.printed is None else panel.printed)[segment], panel.digits)
+            + star,
             INK if colour @ (0.3, 0.59, 0.11) > 0.45 else "#ffffff",
         )
 

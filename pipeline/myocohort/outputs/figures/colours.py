@@ -4,7 +4,7 @@ On every bull's-eye and map, red is weaker contraction and blue is stronger. Not
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -73,11 +73,6 @@ class Scale:
         """For an amount, such as an SD: the darker the purple, the more."""
         end, clipped = _end(values, percentile)
         return cls(label, 0, end, _AMOUNT, clipped)
-
-    def favouring_small(self) -> "Scale":
-        """With colours that change fastest near zero, so that a map of small values still has a pattern."""
-        values = self.high * np.linspace(0, 1, 41) ** 0.5
-        return replace(self, stops=tuple(map(as_text, self.colours(values))))
 
     @property
     def ticks(self) -> list[float]:

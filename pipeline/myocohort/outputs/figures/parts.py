@@ -1,5 +1,7 @@
 """What a figure is made of. All text in it is plain text, whoever wrote it."""
 
+import base64
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
@@ -8,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from myocohort.arrays import BoolArray, FloatArray, IntArray, Points, Triangles
+
+_STRIP_PIXELS = 336
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,8 @@ class Chart:
 class BullsEye:
     """A value for each of the 17 AHA segments. Those that are `starred` get an asterisk.
 
-    Where the wall `thickens`, as in radial strain, a higher value is the stronger one.
+    Where the wall `thickens`, as in radial strain, a higher value is the stronger one. Numbers that are
+    `printed` stand in the segments in place of the values, which then only colour them.
     """
 
     title: str
@@ -67,6 +72,7 @@ class BullsEye:
     digits: int = 0
     starred: BoolArray | None = None
     thickens: bool = False
+    printed: FloatArray | None = None
 
 
 @dataclass(frozen=True)
@@ -110,6 +116,21 @@ class SurfaceView:
 class Picture:
     title: str
     png: bytes
+
+    def strips(self, small: bool = False) -> list[str]:
+        """As data addresses, to stand side by side. A phone stacks them: shrinking breaks up thin lines.
+
+        `small` ones are compressed with some loss, for a page that holds very many.
+        """
+        from PIL import Image
+
+        image, kind, parts = Image.open(io.BytesIO(self.png)), "jpeg" if small else "png", []
+        for left in range(0, image.width, _STRIP_PIXELS):
+            content = io.BytesIO()
+            strip = image.crop((left, 0, min(left + _STRIP_PIXELS, image.width), image.height))
+            (strip.convert("RGB") if small else strip).save(content, kind, quality=80, subsampling=0)
+            parts.append(f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}")
+        return parts
 
 
 Panel: TypeAlias = Chart | BullsEye | SurfaceView | Picture

@@ -18,13 +18,14 @@ from numpy.typing import NDArray
 
 from myocohort.outputs.figures.bulls_eye import WALLS, tiles
 from myocohort.outputs.figures.colours import NO_VALUE
+from myocohort.outputs.figures.parts import BullsEye
 from myocohort.outputs.report import methods, summary
 from myocohort.outputs.report.contents import finding_pictures, without_repeats
 from myocohort.outputs.report.plots import plot
 from myocohort.outputs.results import Results
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("data.js", "scene.js", "charts.js", "viewers.js", "subjects.js", "page.js")
+_SCRIPTS = ("data.js", "scene.js", "charts.js", "viewers.js", "subjects.js", "card.js", "page.js")
 # Spaces at which a line should not break, as in "n = 50", "3 ± 1" and "20 %".
 _LOOSE = re.compile(r"(?<=\b[np]) (?=[=<≤] )|(?<=\b[np] [=<≤]) |(?<=\d) (?=[%±])|(?<=\d ±) ")
 _LARGEST_STEP_COUNT = 32_000
@@ -64,7 +65,10 @@ def _packed(values: NDArray[Any]) -> tuple[str, float]:
 
 
 def page(results: Results, fingerprint: str) -> str:
-    pictures, embedded = finding_pictures(results), _Embedded()
+    front, embedded = summary.front_page(results), _Embedded()
+    pictures = {
+        text: each for text, each in finding_pictures(results).items() if text not in front.unpictured
+    }
     tables = [table for each in results.shown for table in each.front_tables(results)]
     on_front = {each.name for each in pictures.values()} | {each.name for each in tables}
     sections = list(without_repeats(results, on_front))
@@ -79,13 +83,13 @@ def page(results: Results, fingerprint: str) -> str:
     environment.filters |= {
         "tight": lambda text: _LOOSE.sub("\N{NO-BREAK SPACE}", text),
         "kind": lambda value: type(value).__name__,
-        "base64": lambda content: base64.b64encode(content).decode(),
     }
     environment.globals |= {"embed": embedded.add, "plot": plot, "tiles": tiles, "walls": WALLS}
+    environment.globals["empty_eye"] = BullsEye("", np.zeros(17))
     environment.globals["next_number"] = lambda kind: next(numbers[kind])
     body = environment.get_template("body.html").render(
         simulated=summary.simulated(results),
-        front=summary.front_page(results),
+        front=front,
         pictures=pictures,
         tables=tables,
         titles={each.name: each.title for each in sections},

@@ -2,6 +2,7 @@
 
 import html
 import math
+import textwrap
 from dataclasses import asdict
 
 import numpy as np
@@ -50,7 +51,7 @@ def _axis(axis: Axis, downward: bool) -> dict[str, Json]:
     found: dict[str, Json] = {"type": "linear", "zeroline": axis.zero_line, "zerolinecolor": GREY}
     if ends := axis.span(downward):
         found["range"] = ends
-    if ticks := [_text(tick if len(tick) < 36 else f"{tick[:32]}...") for tick in axis.ticks]:
+    if ticks := [_text(textwrap.fill(tick, 32, max_lines=2, placeholder="...")) for tick in axis.ticks]:
         found |= {"tickvals": list(range(len(ticks))), "ticktext": ticks, "showgrid": False}
     if len(ticks) > 10 and max(map(len, ticks)) < 3:
         found |= {"tickangle": 0, "tickfont": {"size": 9}}

@@ -23,7 +23,10 @@ class Statement:
 
 @dataclass(frozen=True)
 class FrontPage:
-    """What does not fit is in `more_answers` and `more_caveats`, which open on demand."""
+    """What does not fit is in `more_answers` and `more_caveats`, which open on demand.
+
+    Some of the `answers` have room for their words only, and are `unpictured`.
+    """
 
     cohort: list[Text]
     answers: list[Statement]
@@ -31,6 +34,7 @@ class FrontPage:
     caveats: list[Text]
     more_caveats: list[Text]
     checks: list[Text]
+    unpictured: list[Text]
 
 
 class Headline(TypedDict):
@@ -41,12 +45,9 @@ class Headline(TypedDict):
 
 
 def front_page(results: Results) -> FrontPage:
-    answers, shown = [*_statements(results, "answer"), *_statements(results, "support")], list[Statement]()
+    answers = [*_statements(results, "answer"), *_statements(results, "support")]
     # Every question has two answers before anything supports them.
-    for each in sorted(answers, key=lambda each: each.rank + (each.analysis.role == "support")):
-        pictures = sum(bool(other.text.picture) for other in [*shown, each])
-        if len(shown) < _MOST_ANSWERS and pictures <= _MOST_PICTURES:
-            shown.append(each)
+    shown = sorted(answers, key=lambda each: each.rank + (each.analysis.role == "support"))[:_MOST_ANSWERS]
     cautions = sorted(_statements(results, "caution"), key=lambda each: each.rank)
     caveats = list(dict.fromkeys(each.text for each in cautions))
     caveats += [
@@ -61,6 +62,7 @@ def front_page(results: Results) -> FrontPage:
         caveats[_MOST_CAVEATS:],
         [each.text for each in _statements(results, "cohort") if each.rank]
         + [each.text for each in _statements(results, "check")],
+        [each.text for each in shown if each.text.picture][_MOST_PICTURES:],
     )
 
 

@@ -1,6 +1,7 @@
 // Charts and bull's-eyes: their values under the pointer, and the mark of the chosen subject.
 
 const AXIS = { automargin: true, fixedrange: true, gridcolor: "#eceef1", linecolor: "#8a8f98", ticks: "outside", ticklen: 3, exponentformat: "none" };
+const axisOf = (own) => ({ ...AXIS, ...structuredClone(own), ticktext: own.ticktext?.map((text) => text.replace("\n", "<br>")) });
 
 // The lines that tell what one point of a trace is.
 function describePoint(item, trace, at) {
@@ -30,8 +31,8 @@ function drawChart(holder) {
     const layout = {
       width: holder.clientWidth,
       height: holder.clientHeight,
-      xaxis: { ...AXIS, ...structuredClone(item.layout.xaxis) },
-      yaxis: { ...AXIS, ...structuredClone(item.layout.yaxis) },
+      xaxis: axisOf(item.layout.xaxis),
+      yaxis: axisOf(item.layout.yaxis),
       margin: { l: 34, r: 14, t: 6, b: 22 },
       font: { family: getComputedStyle(holder).fontFamily, size: 11, color: INK },
       paper_bgcolor: "transparent",

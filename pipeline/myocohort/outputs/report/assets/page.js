@@ -59,7 +59,7 @@ addEventListener("pointerdown", (event) => pointer.owner?.contains(event.target)
 addEventListener("keydown", (event) => event.key === "Escape" && stopPointing());
 
 const chosen = document.getElementById("chosen");
-const showChosen = (name) => Object.assign(chosen, { hidden: name === null, textContent: `${name} ×` });
+const showChosen = (name) => ([chosen.hidden, chosen.firstChild.textContent] = [name === null, name]);
 chosen.onclick = () => chooseSubject(null);
 whenChosen.push(showChosen);
 

@@ -1,7 +1,6 @@
-// The table of subjects, and one subject's measures against the reference.
+// The table of subjects.
 
 const ROWS_AT_ONCE = 10;
-const GAUGE_END = 4;
 const alphabet = new Intl.Collator("en", { numeric: true });
 
 function tableRow(cells, textColumns, heading = false) {
@@ -46,6 +45,7 @@ function subjectTable(figure) {
     found = [...names.keys()].filter((row) => wanted.every((word) => searched[row].includes(word)));
     if (sorted) found.sort(compare);
     list(0);
+    showCard();
   }
 
   function list(from) {
@@ -70,9 +70,17 @@ function subjectTable(figure) {
     for (const line of body.children) line.classList.toggle("marked", line.subject === memory.subject);
   }
 
+  // A card under a list that lacks its subject would be read as that of the search.
+  function showCard() {
+    const row = names.indexOf(memory.subject);
+    showSubject(figure, data, found.includes(row) ? row : -1);
+  }
+
   function follow(name) {
+    if (name !== null && !found.includes(names.indexOf(name))) search.value = "";
+    if (!search.value && found.length < names.length) find();
     mark();
-    showSubject(figure.querySelector(".card"), data, names.indexOf(name));
+    showCard();
   }
   search.oninput = find;
   search.addEventListener("keydown", (event) => event.key === "Enter" && body.firstChild?.click());
@@ -80,36 +88,4 @@ function subjectTable(figure) {
   next.onclick = () => list(first + ROWS_AT_ONCE);
   whenChosen.push(follow);
   find();
-  follow(memory.subject);
-}
-
-function gauge(z) {
-  if (!known(z)) return "";
-  const [bar, mark] = [element("div", "gauge"), element("i", "")];
-  mark.style.left = `${50 + 50 * Math.min(Math.max(z / GAUGE_END, -1), 1)}%`;
-  bar.append(mark);
-  return bar;
-}
-
-function showSubject(card, data, row) {
-  card.hidden = row < 0;
-  if (card.hidden) return;
-  const [name, ...others] = data.columns.filter((column) => column.describes);
-  const about = others.filter(({ values }) => values[row] !== null && values[row] !== "");
-  card.querySelector("h3").textContent = name.values[row];
-  card.querySelector(".about").textContent = about.map(({ label, values }) => withUnit(label, values[row])).join(" · ");
-  card.querySelector(".remarks").replaceChildren(...(data.remarks[row] ?? []).map((text) => element("p", "caution", text)));
-  const sides = Object.entries(data.measures).flatMap(([title, measures]) => {
-    const lines = measures.filter(({ values }) => values[row] !== null).map(({ label, digits, values, reference, z }) => {
-      const line = tableRow([label, figureText(values[row], digits), reference, figureText(z[row], 1), gauge(z[row])], 1);
-      line.classList.toggle("marked", Math.abs(z[row]) > data.unusual);
-      return line;
-    });
-    const [holder, table] = [element("div", "scrolls"), element("table", "")];
-    table.createTHead().append(tableRow([title, "Value", "Reference mean", data.score, ""], 1, true));
-    table.createTBody().append(...lines);
-    holder.append(table);
-    return lines.length ? [holder] : [];
-  });
-  card.querySelector(".sides").replaceChildren(...sides);
 }

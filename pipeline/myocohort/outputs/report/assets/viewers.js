@@ -43,6 +43,7 @@ class Clock {
     const button = figure.querySelector("[name=play]");
     Object.assign(this, { slider: figure.querySelector("input[name=time]"), start });
     const step = () => {
+      if (!this.heart) return;
       this.slider.value = (this.now + 1) % this.heart.phases.length;
       if (!figure.closest("details:not([open])")) update();
       this.playing = setTimeout(step, BEAT_MS / this.heart.phases.length);
@@ -85,6 +86,8 @@ function rightViewer(figure) {
   }
 
   function update() {
+    for (const each of figure.querySelectorAll(".panels, .scale")) each.hidden = subject.selectedIndex < 0;
+    if (subject.selectedIndex < 0) return say(figure, "", `This page holds no right ventricle of ${memory.subject}. Choose another heart above.`);
     const heart = data.hearts[subject.selectedIndex], chosen = data.choices[choice.selectedIndex], now = clock.follow(heart);
     definition.disabled = chosen.maps.length === 1;
     const maps = chosen.maps[definition.disabled ? 0 : definition.selectedIndex];
@@ -106,10 +109,10 @@ function rightViewer(figure) {
     scene.show(surfaces, null, shared.reach);
   }
 
-  // A subject that the page has no heart of leaves the first mean in its place, under the mean's own name.
+  // Another heart in the place of one that the page lacks would be read as that subject's.
   function follow(name) {
-    const at = data.hearts.findIndex((each) => name !== null && each.subject === name);
-    if (at >= 0 || data.hearts[subject.selectedIndex].subject !== null) subject.selectedIndex = Math.max(at, 0);
+    const at = data.hearts.findIndex((each) => each.subject === name);
+    if (name !== null || data.hearts[subject.selectedIndex]?.subject !== null) subject.selectedIndex = at;
     update();
   }
   subject.onchange = () => chooseSubject(data.hearts[subject.selectedIndex].subject);

@@ -1,0 +1,115 @@
+"""What a subject's card shows, for the first `count` rows of the table."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from myocohort.analyses.cine.review import COLOURS, decided, outcome, pictured
+from myocohort.analyses.measures.stored import measures_of
+from myocohort.analyses.norms import wording
+from myocohort.analyses.norms.quantities import LV_STRAINS, THICKENING, segment_strain
+from myocohort.arrays import FloatArray
+from myocohort.measures.registry import MEASURES
+from myocohort.outputs import words
+from myocohort.outputs.figures.colours import Scale
+from myocohort.outputs.figures.parts import Picture
+from myocohort.outputs.results import Results
+
+# Each takes about 70 kB of the page.
+_MOST_PICTURES = 100
+_LABELS = ("measure", "zone")
+_OF_A_SUBJECT = (
+    "z",
+    "outside",
+    *(f"{r}_{n}" for r in ("zone", "segment") for n in ("z", "p_value", "abnormal")),
+)
+
+
+def rounded(values: FloatArray, digits: int) -> list[float]:
+    return [round(value, digits) for value in values.tolist()]
+
+
+def measures(results: Results, count: int) -> dict[str, list[dict[str, object]]]:
+    """By ventricle. The page rounds an array to 16 bits, so the values themselves are a list."""
+    table, norms, sides = measures_of(results), results.get("norms"), defaultdict(list)
+    for name, each in MEASURES.items():
+        if name not in table or not np.isfinite(values := table[name].values[:count]).any():
+            continue
+        digits = each.digits_near(float(np.nanmax(values)))
+        found: dict[str, object] = {"label": f"{words.capital(wording.short_label(name))} ({each.unit})"}
+        found |= {"digits": digits, "values": rounded(values, digits)}
+        if table["low"].sel(measure=name).notnull().any():
+            found |= {end: table[end].sel(measure=name).values[:count] for end in ("low", "high")}
+        if norms and np.isfinite(z := norms("z", measure=name)[:count]).any():
+            found |= {
+                kind: norms(kind, measure=name)[:count] for kind in ("expected", "range_low", "range_high")
+            }
+            found["z"] = z
+            found["outside"] = np.flatnonzero(norms("outside", measure=name)[:count]).tolist()
+            found["other_route"] = np.flatnonzero(
+                np.isfinite(z) & ~norms("same_route", measure=name)[:count]
+            ).tolist()
+        sides[words.capital(wording.VENTRICLES[each.ventricle])].append(found)
+    return sides
+
+
+def verdicts(results: Results, count: int) -> dict[str, object]:
+    """Each sentence once, and for each subject the numbers of those on what is abnormal, and on the rest."""
+    said = [(list[str](), list[str]()) for _ in range(count)]
+    if norms := results.get("norms"):
+        labels = {name: np.array(norms.labels(name)) for name in _LABELS}
+        scores = {name: norms(name) for name in _OF_A_SUBJECT if name in norms}
+        values = measures_of(results)[norms.labels("measure")].to_dataarray().values.T
+        for row in range(count):
+            own = labels | {name: each[row] for name, each in scores.items()}
+            said[row] = wording.verdicts(own, dict(zip(labels["measure"], values[row], strict=True)))
+    if cine := results.get("cine"):
+        for row in np.flatnonzero(np.isfinite(cine("frames")[:count])):
+            said[row][1].append(wording.tracking({name: cine(name)[row] for name in wording.OF_TRACKING}))
+            if decided(results, row):
+                said[row][1].append(f"After review: {outcome(results, row)}.")
+    numbers: dict[str, int] = {}
+    found = [[[numbers.setdefault(text, len(numbers)) for text in part] for part in own] for own in said]
+    return {"sentences": list(numbers), "subjects": found}
+
+
+def segments(results: Results, count: int) -> dict[str, object] | None:
+    """`values` are printed. `weakness` colours them: their z-scores or, without a reference, themselves."""
+    if not (motion := results.get("motion")):
+        return None
+    values, norms = segment_strain(motion.dataset, measures_of(results))[:count], results.get("norms")
+    sign = np.where(np.array(LV_STRAINS) == THICKENING, -1, 1)[:, None]
+    if norms and "segment_z" in norms and np.isfinite(z := norms("segment_z")[:count]).any():
+        scale, colours, caption = wording.Z_SCALE, z, wording.SEGMENTS
+        starred = wording.starred(z, norms("segment_abnormal")[:count])
+    else:
+        scale, colours, caption = (
+            Scale.of_strain("Strain (%)", values[:, :2]),
+            values,
+            "LV strain at end-systole (%).",
+        )
+        starred = np.zeros(values.shape, bool)
+    return {
+        "titles": [f"{name.capitalize()} strain (%)" for name in LV_STRAINS],
+        "values": values,
+        "weakness": sign * colours,
+        "starred": np.flatnonzero(starred).tolist(),
+        "scale": scale,
+        "caption": caption,
+        "asterisk": wording.ASTERISK,
+    }
+
+
+def contours(results: Results) -> dict[str, object] | None:
+    """Those of the trackings that most need a look. The others' rows are `withheld`."""
+    from myocohort.analyses.cine.pictures import png_bytes
+
+    if not (cine := results.get("cine")):
+        return None
+    shown, withheld = np.split(pictured(results), [_MOST_PICTURES])
+    pictures = zip(shown.tolist(), cine("picture", subject=shown), strict=True)
+    return {
+        "strips": {row: Picture("", png_bytes(picture)).strips(small=True) for row, picture in pictures},
+        "withheld": withheld.tolist(),
+        "caption": COLOURS,
+    }
