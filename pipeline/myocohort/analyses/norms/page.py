@@ -27,8 +27,8 @@ from myocohort.strain.regions import PHASES
 _PAGE_INCHES = 10.5
 # A panel's width, that of the colour bar, and the height.
 _INCHES = {Chart: (2.1, 0, 1.6), SurfaceView: (1.5, 0.75, 1.7), BullsEye: (2.25, 0.75, 2.4)}
-# More stand in two columns, in smaller type and with shorter names.
-_MOST_IN_ONE_COLUMN = 26
+# A page with more has its tables side by side, in smaller type and with shorter names.
+_MOST_LINES, _LINES_OF_A_PICTURE = 42, 8
 _ABBREVIATIONS = {
     "global ": "",
     "endocardial": "endo.",
@@ -64,12 +64,13 @@ def patient_page(patient: Patient, heart: RightHeart | None, simulated: str, run
         subject.site and f"site {subject.site}",
     ]
     tables: dict[str, list[_Row]] = {}
-    crowded = len(patient.measures) > _MOST_IN_ONE_COLUMN
+    rows = [row for each in (_left(patient), _right(patient, heart), _curves(patient)) if (row := list(each))]
+    contours = [] if patient.cine is None else Picture("", png_bytes(patient.cine["picture"].values)).strips()
+    lines = len([*patient.measures, *patient.cautions, *patient.flags])
+    crowded = lines + _LINES_OF_A_PICTURE * (len(rows) + bool(contours)) > _MOST_LINES
     for name in patient.measures:
         title = words.capital(wording.VENTRICLES[MEASURES[name].ventricle])
         tables.setdefault(title, []).append(_row(patient, name, crowded))
-    rows = [row for each in (_left(patient), _right(patient, heart), _curves(patient)) if (row := list(each))]
-    contours = [] if patient.cine is None else Picture("", png_bytes(patient.cine["picture"].values)).strips()
     abnormal, others = patient.in_words
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     return environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8")).render(
