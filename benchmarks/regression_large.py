@@ -9,8 +9,8 @@ from benchmarks.cluster import on_two_workers
 from benchmarks.regression import motion_like
 from benchmarks.timing import Memory
 from myocohort.analyses.age.design import recipe_of
+from myocohort.analyses.age.settings import AgeSettings
 from myocohort.analyses.age.task_queue import TaskQueue
-from myocohort.analyses.study_file import StudyFile
 from myocohort.regression.analysis.cohort import Cohort, task_memory
 from tests.regression.cohorts import analysed
 
@@ -21,7 +21,7 @@ def measure() -> Iterator[Memory]:
     tensor, age = motion_like(SUBJECTS, 0.3)
     sites, peaks = np.arange(SUBJECTS) % SITES, np.random.default_rng(0).uniform(0.35, 0.45, SUBJECTS)
     cohort = Cohort(age[:, None], sites, sites, np.empty((SUBJECTS, 0)), peaks)
-    recipe = recipe_of(StudyFile(subjects="simulated"))
+    recipe = recipe_of(AgeSettings(), 0)
     needed = task_memory(cohort, recipe)
     with on_two_workers() as (engine, usage):
         found = analysed(TaskQueue(engine), engine.share(tensor), cohort, recipe)

@@ -9,7 +9,6 @@ from myocohort.analyses.age.design import recipe_of
 from myocohort.analyses.age.group_analysis import GroupAnalysis
 from myocohort.analyses.age.settings import AgeSettings
 from myocohort.analyses.age.task_queue import TaskQueue
-from myocohort.analyses.study_file import StudyFile
 from myocohort.regression.analysis import trajectory, validation
 from myocohort.regression.analysis.cohort import Cohort
 
@@ -35,7 +34,7 @@ def analysed(queue, tensor, cohort, how):
 
 
 def recipe(seed=0, **changes):
-    return recipe_of(StudyFile(subjects="simulated", seed=seed, age=AgeSettings(**QUICK | changes)))
+    return recipe_of(AgeSettings(**QUICK | changes), seed)
 
 
 @dataclass(frozen=True)

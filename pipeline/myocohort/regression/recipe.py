@@ -1,6 +1,6 @@
 """How a model of motion against age is fitted and judged."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 FEWEST_SUBJECTS = 8
@@ -24,3 +24,7 @@ class Recipe:
     comparisons: bool
     batch: int
     seed: int
+
+    def __fingerprint__(self) -> object:
+        """The size of a batch changes no result."""
+        return asdict(self) | {"batch": 0}

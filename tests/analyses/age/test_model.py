@@ -137,7 +137,8 @@ def test_more_components_than_the_subjects_can_determine_are_said_and_reported_a
 
 
 def test_a_route_of_measurement_counts_as_a_site(trial):
-    motion, design = trial.read("motion"), AgeDesign.of(trial.run(until="motion"))
+    motion, run = trial.read("motion"), trial.run(until="motion")
+    design = AgeDesign.of(run.study, run.results["lv_fit"], motion)
     motion["stratum"][:30], motion["peak_phase"][0] = "cine", np.nan
     groups, left_out = include(design, motion)
     assert len(groups["control"].sites) == len(set(groups["control"].cohort.sites)) == 6

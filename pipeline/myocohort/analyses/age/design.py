@@ -1,22 +1,25 @@
-"""Who is in which model. It follows from the table alone, so a plan is quick."""
+"""Who is in which model. It needs no motion to be read, so it is quick."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated, TypeAlias
 
 import numpy as np
+import xarray as xr
 
 from myocohort.analyses.age.settings import AgeSettings
-from myocohort.analyses.lv.cohort import FITS, fits
+from myocohort.analyses.lv.cohort import Fits
 from myocohort.arrays import FloatArray
 from myocohort.cohort.columns import cell, column_names, distinct_values, value_for_yes
 from myocohort.cohort.reference import compared_groups
 from myocohort.fingerprint import fingerprint
-from myocohort.inputs.study import Settings, Study
+from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.numbers import number
 from myocohort.outputs import words
 from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
-from myocohort.stages.stage import LeftOut, Run
+from myocohort.stages.arguments import Derived, Seed, counted_among
+from myocohort.stages.stage import CannotCompute, LeftOut
 
 METHOD = 6
 ANALYSIS = "age"
@@ -24,9 +27,8 @@ EVERYONE, NO_GROUP = "all", "(no group)"
 _MOST_NAMED = 5
 
 
-def recipe_of(settings: Settings) -> Recipe:
-    given = settings.of(AgeSettings).model_dump(exclude={"responses", "covariates", "by_group"})
-    return Recipe(**given, seed=settings.seed)
+def recipe_of(settings: AgeSettings, seed: Seed) -> Recipe:
+    return Recipe(**settings.model_dump(exclude={"responses", "covariates", "by_group"}), seed=seed)
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,16 @@ class AgeDesign:
     tells_groups: bool
 
     @classmethod
-    def of(cls, run: Run) -> "AgeDesign | None":
-        """None where nobody has both motion and a response."""
-        settings = run.study.settings.of(AgeSettings)
+    def of(cls, study: Study, fits: Fits, motion: xr.Dataset) -> "AgeDesign | None":
+        """None where nobody has both motion and a response, or where no cycle is whole and nobody asks."""
+        settings = study.settings.of(AgeSettings)
         responses, covariates = column_names(settings.responses), column_names(settings.covariates)
-        subjects = sorted(
-            (each for stage in FITS for each in run.modelled(stage)), key=lambda each: each.name
-        )
+        subjects = sorted(counted_among(study.subjects, fits), key=lambda each: each.name)
         if not any(cell(each, column) is not None for each in subjects for column in responses):
+            return None
+        if motion["peak_phase"].isnull().all():
+            if settings.model_fields_set:
+                raise CannotCompute("It takes whole cycles of the left ventricle, and no subject has one.")
             return None
 
         left_out, complete = [], subjects
@@ -74,10 +78,11 @@ class AgeDesign:
         if small := {name: len(own) for name, own in sorted(groups.items()) if len(own) < FEWEST_SUBJECTS}:
             why = f"a model needs {FEWEST_SUBJECTS} subjects, and there are {words.listed(small.values())}"
             left_out.append(no_model(list(small), why))
-        results = fits(run)
         large = {name: members for name, members in sorted(groups.items()) if len(members) >= FEWEST_SUBJECTS}
-        motions = {each.name: results[each.name].key for each in subjects}
-        yes = {column: value for column in responses if (value := predicted_value(run.study, column))}
+        if not large:
+            raise CannotCompute(" ".join(entry.reason for entry in left_out))
+        motions = {each.name: fits[each.name].key for each in subjects}
+        yes = {column: value for column in responses if (value := predicted_value(study, column))}
         return cls(responses, covariates, large, motions, left_out, yes, tells_groups)
 
     def response_values(self, subjects: Sequence[Subject]) -> FloatArray:
@@ -86,15 +91,21 @@ class AgeDesign:
         coded = [[c == self.yes.get(name) if isinstance(c, str) else c for name, c in row] for row in cells]
         return np.array(coded, float).reshape(len(subjects), len(self.responses))
 
-    def keys(self, recipe: Recipe) -> dict[str, str]:
+    def keys(self, recipe: Recipe | None) -> dict[str, str]:
         """For each group, a name for all that its model depends on."""
-        responses = [f"{name}={self.yes[name]}" if name in self.yes else name for name in self.responses]
-        common = fingerprint(METHOD, replace(recipe, batch=0), self.motions, responses, self.covariates)
+        common = fingerprint(METHOD, recipe, self.motions, self.responses, self.yes, self.covariates)
         columns = ["site", "group", *self.responses, *self.covariates]
         return {
             name: fingerprint(common, [[each.name, *(cell(each, c) for c in columns)] for each in members])
             for name, members in self.groups.items()
         }
+
+    def __fingerprint__(self) -> object:
+        return self.keys(None), self.left_out
+
+
+DesignArgument: TypeAlias = Annotated[AgeDesign, Derived(AgeDesign.of)]
+RecipeArgument: TypeAlias = Annotated[Recipe, Derived(recipe_of)]
 
 
 def follows_from_group(subjects: Sequence[Subject], column: str) -> bool:

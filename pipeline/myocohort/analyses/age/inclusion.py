@@ -13,7 +13,7 @@ from myocohort.cohort.columns import Covariates
 from myocohort.motion.size import shortening_is_assumed, tracked_size
 from myocohort.regression.analysis.cohort import Cohort
 from myocohort.stages.engine import Engine
-from myocohort.stages.stage import DoesNotFit, LeftOut
+from myocohort.stages.stage import CannotCompute, LeftOut
 from myocohort.statistics.strata import Strata
 
 
@@ -74,7 +74,7 @@ def require_memory(engine: Engine, motion: xr.Dataset, task_bytes: int) -> None:
     """The tensor is held as it was read, as a group's copy and as the workers' shared one."""
     needed = 3 * motion["unaligned_polyaffine"].nbytes + task_bytes
     if needed > engine.memory():
-        raise DoesNotFit(
+        raise CannotCompute(
             f"The age model of {motion.sizes['subject']} subjects needs {needed / 2**30:.1f} GiB of memory, "
             f"and {engine.memory() / 2**30:.1f} GiB are free. Use a larger machine, or in [age] the variant "
             "`tensor`, fewer bootstraps or a smaller batch."

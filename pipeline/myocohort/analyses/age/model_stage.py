@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.age.design import ANALYSIS, AgeDesign, recipe_of
+from myocohort.analyses.age.design import ANALYSIS, METHOD, AgeDesign, DesignArgument, RecipeArgument
 from myocohort.analyses.age.group_analysis import GroupAnalysis
 from myocohort.analyses.age.inclusion import Included, include, require_memory
 from myocohort.analyses.age.labelling import labelled
@@ -14,8 +14,6 @@ from myocohort.analyses.age.task_queue import TaskQueue
 from myocohort.analyses.age.variables import AGE
 from myocohort.analyses.cine.settings import CineSettings
 from myocohort.analyses.lv.settings import MotionSettings
-from myocohort.analyses.lv.variables import MOTION
-from myocohort.analyses.quantities import StoredPart
 from myocohort.arrays import Values
 from myocohort.motion.size import resized
 from myocohort.regression.analysis.cohort import MOTION_SHAPE, task_memory
@@ -23,65 +21,66 @@ from myocohort.regression.analysis.slope_difference import comparable, compare_s
 from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
 from myocohort.regression.variants import weights_per_component
 from myocohort.stages.batches import in_batches
+from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine, Task
-from myocohort.stages.stage import CohortStage, DoesNotFit, Findings, LeftOut, Run, Work
+from myocohort.stages.stage import CannotCompute, LeftOut, StageNotes
 from myocohort.statistics.contrast import FEWEST
-from myocohort.store.groups import open_group
 from myocohort.store.objects import Shelf
 from myocohort.store.writing import GroupWriter
 
 _WEIGHTS_AT_ONCE = 2**28
 
 
-def plan(run: Run) -> Work | LeftOut | None:
-    design = AgeDesign.of(run)
-    if design is None:
-        return None
-    if not design.groups:
-        return LeftOut(ANALYSIS, " ".join(entry.reason for entry in design.left_out))
-    settings = run.study.settings
-    recipe = recipe_of(settings)
+@stage(writes=AGE, analysis=ANALYSIS, version=METHOD)
+def age(
+    motion: xr.Dataset,
+    design: DesignArgument,
+    recipe: RecipeArgument,
+    motion_settings: MotionSettings,
+    cine_settings: CineSettings,
+    shelf: Shelf,
+    engine: Engine,
+    writer: GroupWriter,
+) -> StageNotes:
     keys = design.keys(recipe)
+    results, left_out = _fit_groups(engine, shelf, motion, design, recipe, keys)
+    writer.write(results)
     # What `predict` needs to treat new subjects as these were.
     trained_with = {
         "variant": recipe.variant,
         "harmonise": recipe.harmonise,
         "by_group": any(name == members[0].group for name, members in design.groups.items()),
         "covariate_columns": design.covariates,
-        "motion_settings": settings.of(MotionSettings).model_dump(mode="json"),
-        "cine_settings": settings.of(CineSettings).model_dump(mode="json"),
+        "motion_settings": motion_settings.model_dump(mode="json"),
+        "cine_settings": cine_settings.model_dump(mode="json"),
     }
-
-    def compute(engine: Engine, writer: GroupWriter) -> Findings:
-        results, left_out = _fit_groups(engine, writer.store, design, recipe, keys)
-        writer.write(results)
-        writer.write(xr.Dataset(attrs=trained_with))
-        return Findings(left_out=left_out)
-
-    inputs = {
-        "motion": run.fingerprints[MOTION.name],
-        "subjects or [age]": keys,
-        "left out": design.left_out,
-        "settings": trained_with,
-    }
-    return Work(inputs, compute, set(keys.values()))
+    writer.write(xr.Dataset(attrs=trained_with))
+    return StageNotes(left_out=left_out, cached=set(keys.values()))
 
 
 def _fit_groups(
-    engine: Engine, store: str, design: AgeDesign, recipe: Recipe, keys: Mapping[str, str]
+    engine: Engine,
+    shelf: Shelf,
+    motion: xr.Dataset,
+    design: AgeDesign,
+    recipe: Recipe,
+    keys: Mapping[str, str],
 ) -> tuple[Values, list[LeftOut]]:
-    """The stage's variables, and what could not be done. A group on the shelf is not fitted again."""
-    motion, shelf = open_group(store, MOTION.name, chunks=None), Shelf(store, AGE.name)
+    """The stage's variables, and what could not be done. A group in the cache is not fitted again."""
     groups, left_out = include(design, motion)
     if not groups:
-        raise DoesNotFit(" ".join(entry.reason for entry in left_out))
+        raise CannotCompute(" ".join(entry.reason for entry in left_out))
     left_out.extend(_fewer_components(groups, recipe))
     memory = {name: task_memory(each.cohort, recipe) for name, each in groups.items()}
     weights = max(_bootstrap_bytes(each, recipe) for each in groups.values())
     # The weights are held as they come, joined, and sorted.
     require_memory(engine, motion, max(*memory.values(), 3 * weights))
 
-    tensors, queue, stored = _share_motion(engine, store, motion, groups), TaskQueue(engine), shelf.stored()
+    tensors, queue, stored = (
+        _share_motion(engine, motion, groups),
+        TaskQueue(engine),
+        shelf.stored(),
+    )
     pairs: dict[str, list[Values]] = {}
     for first, second in combinations(groups, 2):
         if why := _why_not_compared(groups[first], groups[second], design.responses[0]):
@@ -113,14 +112,12 @@ def _bootstrap_bytes(group: Included, recipe: Recipe) -> int:
     return 8 * recipe.bootstraps * weights
 
 
-def _share_motion(
-    engine: Engine, store: str, motion: xr.Dataset, groups: Mapping[str, Included]
-) -> dict[str, object]:
+def _share_motion(engine: Engine, motion: xr.Dataset, groups: Mapping[str, Included]) -> dict[str, object]:
     """A handle on each group's tensor, free of size. The workers read it, a chunk each."""
-    size = motion["unaligned_polyaffine"].encoding["chunks"][0]
-    chunks = [slice(start, start + size) for start in range(0, motion.sizes["subject"], size)]
-    parts = [StoredPart(store, "motion/unaligned_polyaffine", (rows,)) for rows in chunks]
-    tensor = np.concatenate(engine.run("Reading motion", [Task(StoredPart.read, (each,)) for each in parts]))
+    stored = motion.variables["unaligned_polyaffine"]
+    size = stored.encoding["chunks"][0]
+    tasks = [Task(np.asarray, (stored[start : start + size],)) for start in range(0, len(stored), size)]
+    tensor = np.concatenate(engine.run("Reading motion", tasks))
     volumes = motion["end_diastolic_volume"].values
     return {
         name: engine.share(resized(tensor[each.rows], volumes[each.rows])) for name, each in groups.items()
@@ -146,6 +143,3 @@ def _why_not_compared(first: Included, second: Included, response: str) -> str |
     if not comparable(first.cohort, second.cohort):
         return f"fewer than {FEWEST_SUBJECTS} of each share a range of {response}"
     return None
-
-
-STAGE = CohortStage(AGE, ANALYSIS, (MOTION.name,), plan)

@@ -11,7 +11,7 @@ from myocohort.analyses.age.design import ANALYSIS, EVERYONE, NO_GROUP
 from myocohort.analyses.age.stored_models import model_named
 from myocohort.analyses.age.variables import AGE
 from myocohort.analyses.cine.settings import CineSettings
-from myocohort.analyses.lv.cohort import fits
+from myocohort.analyses.lv.cohort import FITS
 from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.arrays import Arrays, FloatArray
 from myocohort.cohort.columns import cell
@@ -77,7 +77,8 @@ class StoredModels:
 
     def predict(self, run: Run) -> Predictions:
         """From a run that has fitted the new subjects' motion."""
-        predictions, set_aside, fitted = [], list(run.set_aside), fits(run)
+        fitted = {name: result for stage in FITS for name, result in run.results.get(stage, {}).items()}
+        predictions, set_aside = [], list(run.set_aside)
         for subject in (each for each in run.study.subjects if each.name in fitted):
             try:
                 predictions += list(self._predictions(subject, fitted[subject.name].load()))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from myocohort.analyses.analysis import Analysis
-from myocohort.analyses.harmonisation.stage import STAGE
+from myocohort.analyses.harmonisation.stage import rv_harmonised
 from myocohort.analyses.harmonisation.variables import RV_HARMONISED
 from myocohort.analyses.rv.tables import zone_table
 from myocohort.outputs.references import COMBAT
@@ -23,7 +23,7 @@ ANALYSIS = Analysis(
     name="harmonisation",
     title="harmonisation",
     groups=[RV_HARMONISED],
-    stages=[STAGE],
+    stages=[rv_harmonised],
     methods=_methods,
     tables=_tables,
 )

@@ -14,7 +14,6 @@ from myocohort.stages.assembly import assemble
 from myocohort.stages.batches import gather
 from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine
-from myocohort.stages.stage import Run
 from myocohort.store.objects import Result
 from myocohort.store.writing import GroupWriter
 
@@ -67,8 +66,3 @@ def motion(
 def _row(result: Result, target: float) -> Values:
     values = result.load()
     return {**values, "polyaffine": align(values["unaligned_polyaffine"], values["peak_phase"], target)}
-
-
-def fits(run: Run) -> dict[str, Result]:
-    """`Fits`, for the stages that still take the whole run."""
-    return dict(_fits(run.study.subjects, *map(run.results.get, FITS)) or {})

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Annotated
 
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.age.design import AgeDesign, recipe_of
+from myocohort.analyses.age.design import METHOD, AgeDesign, DesignArgument, RecipeArgument
 from myocohort.analyses.age.inclusion import include, require_memory
 from myocohort.analyses.age.task_queue import TaskQueue
-from myocohort.analyses.age.variables import AGE
-from myocohort.analyses.lv.cohort import fits
+from myocohort.analyses.lv.cohort import Fits
 from myocohort.analyses.lv.fit import fit_prepared
 from myocohort.analyses.lv.settings import MotionSettings
-from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.sweep.settings import Grid, SweepSettings
 from myocohort.analyses.sweep.variables import SWEEP_AGE
 from myocohort.errors import InputError
@@ -24,10 +23,11 @@ from myocohort.regression.analysis.cohort import MOTION_SHAPE, task_memory
 from myocohort.regression.analysis.validation import gather, hold_out, outer_folds
 from myocohort.regression.recipe import Recipe
 from myocohort.regression.variants import weights_per_component
+from myocohort.stages.arguments import Derived, Objects
 from myocohort.stages.batches import for_each
+from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine
-from myocohort.stages.stage import CohortStage, Findings, LeftOut, Run, Work
-from myocohort.store.groups import open_group
+from myocohort.stages.stage import CannotCompute, LeftOut, StageNotes
 from myocohort.store.objects import Result, Shelf
 from myocohort.store.writing import GroupWriter
 
@@ -45,72 +45,75 @@ class _Refit:
     with the key of each group's result. One fit gives every number of components.
     """
 
-    settings: MotionSettings
     motions: dict[str, Result]
     models: dict[Recipe, dict[str, str]]
 
 
-def plan(run: Run) -> Work | LeftOut | None:
-    settings, sweep = run.study.settings, run.study.settings.of(SweepSettings)
-    grid = sweep.grid(_PARAMETERS)
-    if not grid or AGE.name not in run.fingerprints or not (design := AgeDesign.of(run)):
-        return None
-    if (sweep.alpha or sweep.beta) and "motion_pooled" in run.results:
-        why = "Pooled subjects cannot be fitted again. Take alpha and beta out of [sweep]."
-        return LeftOut(_ANALYSIS, why)
+def _swept(sweep: SweepSettings) -> SweepSettings | None:
+    """Without the keys of the other sweep."""
+    return SweepSettings.model_validate(grid) if (grid := sweep.grid(_PARAMETERS)) else None
+
+
+@stage(writes=SWEEP_AGE, analysis=_ANALYSIS, version=METHOD)
+def sweep_age(
+    sweep: Annotated[SweepSettings, Derived(_swept)],
+    age: xr.Dataset,
+    motion: xr.Dataset,
+    design: DesignArgument,
+    recipe: RecipeArgument,
+    fitted_with: MotionSettings,
+    fits: Fits,
+    lv_prepare: Objects | None,
+    motion_pooled: Objects | None,
+    shelf: Shelf,
+    engine: Engine,
+    writer: GroupWriter,
+) -> StageNotes:
+    if (sweep.alpha or sweep.beta) and motion_pooled:
+        raise CannotCompute("Pooled subjects cannot be fitted again. Take alpha and beta out of [sweep].")
     # Only the folds are needed, so the settings of everything else must not change a key.
-    own = replace(recipe_of(settings), permutations=0, bootstraps=0, restarts=0, comparisons=False)
+    own = replace(recipe, permutations=0, bootstraps=0, restarts=0, comparisons=False)
     recipes = [
         replace(own, variant=variant, scale=scale, components=max(sweep.components, default=own.components))
         for variant, scale in product(sweep.variant or [own.variant], sweep.scale or [own.scale])
     ]
-    refits, fitted_with = [], settings.of(MotionSettings)
+    groups, routes = include(design, motion)[0], motion["route"].to_series()
+    require_memory(engine, motion, max(task_memory(g.cohort, r) for g in groups.values() for r in recipes))
+    refits, left_out = [], []
     for alpha, beta in product(sweep.alpha or [fitted_with.alpha], sweep.beta or [fitted_with.beta]):
         penalties = fitted_with.model_copy(update={"alpha": alpha, "beta": beta})
-        motions = _motions(run, design, penalties)
+        motions = {
+            name: _fit(fits[name], routes[name], fitted_with, penalties, shelf) for name in design.motions
+        }
         refitted = replace(design, motions={name: result.key for name, result in motions.items()})
-        refits.append(_Refit(penalties, motions, {recipe: refitted.keys(recipe) for recipe in recipes}))
-
-    def compute(engine: Engine, writer: GroupWriter) -> Findings:
-        motion = open_group(writer.store, MOTION.name, chunks=None)
-        groups = include(design, motion)[0]
-        memory = max(task_memory(each.cohort, recipe) for each in groups.values() for recipe in recipes)
-        require_memory(engine, motion, memory)
-        shelf, left_out = Shelf(writer.store, SWEEP_AGE.name), []
-        for refit in refits:
-            title, stored = f"alpha {refit.settings.alpha:g}, beta {refit.settings.beta:g}", shelf.stored()
-            if all(keys[name] in stored for keys in refit.models.values() for name in groups):
-                continue
-            jobs = [
-                (name, run.results["lv_prepare"][name], result)
-                for name, result in refit.motions.items()
-                if result.shelf == shelf and result.key not in stored
-            ]
-            label = f"Refitting motion, {title}"
-            faults = for_each(engine, label, _fit_again, jobs, refit.settings, size=_REFITS_PER_TASK)
-            if fault := next(filter(None, faults), None):
-                left_out.append(LeftOut(_ANALYSIS, f"With {title}, {fault}"))
-            else:
-                _shelve_models(engine, f"Age sweep, {title}", shelf, design, motion, refit)
-        writer.write(_labelled(shelf, list(groups), design.responses, refits, grid, sweep.components))
-        return Findings(left_out=left_out)
-
-    models = [key for refit in refits for keys in refit.models.values() for key in keys.values()]
-    objects = {*models, *(result.key for refit in refits for result in refit.motions.values())}
-    return Work({"grid": grid, "groups": list(design.groups), "models": models}, compute, objects)
+        refits.append(refit := _Refit(motions, {each: refitted.keys(each) for each in recipes}))
+        title, stored = f"alpha {alpha:g}, beta {beta:g}", shelf.stored()
+        if all(keys[name] in stored for keys in refit.models.values() for name in groups):
+            continue
+        jobs = [
+            (name, lv_prepare[name], result)
+            for name, result in motions.items()
+            if lv_prepare and result.shelf == shelf and result.key not in stored
+        ]
+        faults = for_each(
+            engine, f"Refitting motion, {title}", _fit_again, jobs, penalties, size=_REFITS_PER_TASK
+        )
+        if fault := next(filter(None, faults), None):
+            left_out.append(LeftOut(_ANALYSIS, f"With {title}, {fault}"))
+        else:
+            _shelve_models(engine, f"Age sweep, {title}", shelf, design, motion, refit)
+    models, grid = age["model"].values.tolist(), sweep.grid(_PARAMETERS)
+    writer.write(_labelled(shelf, models, design.responses, refits, grid, sweep.components))
+    cached = {key for refit in refits for keys in refit.models.values() for key in keys.values()}
+    return StageNotes(left_out=left_out, cached=cached | {m.key for r in refits for m in r.motions.values()})
 
 
-def _motions(run: Run, design: AgeDesign, penalties: MotionSettings) -> dict[str, Result]:
-    """The study's own fit serves where the penalties would not change it: alpha acts on a wall only, and a
-    cine has penalties of its own."""
-    own, shelf = run.study.settings.of(MotionSettings), Shelf(run.study.store, SWEEP_AGE.name)
-    walls = {subject.name for subject in run.study.subjects if subject.lv_epi}
-    found = {name: result for name, result in fits(run).items() if name in design.motions}
-    for name in found.keys() & run.results.get("lv_fit", {}).keys():
-        acting = (penalties.alpha if name in walls else own.alpha, penalties.beta)
-        if acting != (own.alpha, own.beta):
-            found[name] = Result(shelf, fingerprint(found[name].key, acting))
-    return found
+def _fit(own: Result, route: str, usual: MotionSettings, penalties: MotionSettings, shelf: Shelf) -> Result:
+    """Where a subject's fit with those penalties is kept. The study's own serves where they would not change
+    it: alpha acts on a wall only, and a cine has penalties of its own."""
+    acting = (penalties.alpha if route == "wall" else usual.alpha, penalties.beta)
+    changes = route in ("endocardium", "wall") and acting != (usual.alpha, usual.beta)
+    return Result(shelf, fingerprint(own.key, acting)) if changes else own
 
 
 def _fit_again(job: tuple[str, Result, Result], settings: MotionSettings) -> str | None:
@@ -184,6 +187,3 @@ def _labelled(
         },
         {"model": list(groups), "response": list(responses)} | {name: list(grid[name]) for name in grid},
     ).transpose("model", "response", *grid)
-
-
-STAGE = CohortStage(SWEEP_AGE, _ANALYSIS, (AGE.name,), plan)

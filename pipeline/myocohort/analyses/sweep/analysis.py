@@ -11,6 +11,6 @@ ANALYSIS = Analysis(
     title="sweep",
     settings={"sweep": SweepSettings},
     groups=[SWEEP_AGE, SWEEP_UNCERTAINTY],
-    stages=[uncertainty_stage.sweep_uncertainty, age_stage.STAGE],
+    stages=[uncertainty_stage.sweep_uncertainty, age_stage.sweep_age],
     section=section,
 )
