@@ -15,7 +15,8 @@ from myocohort.statistics.effects import Sample
 
 NO_GROUP = "(no group)"
 # The spaces keep these apart from the user's columns.
-COUNTED, VISIT, TRACKED_SIZE = "is counted", "scheduled visit", "tracked size"
+COUNTED, VISIT = "is counted", "scheduled visit"
+TRACKED_SIZES = ["tracked cavity", "tracked wall"]
 
 _MOST_LACKING = 0.2
 
@@ -82,8 +83,6 @@ class ModelDesign:
         if question.model == "paired" or question.visit:
             people, scans = _visits(table, people, question, notes)
         adjusted = [name for name in question.adjust_for if name != "site"]
-        if TRACKED_SIZE in adjusted and not np.any(people.get(TRACKED_SIZE, 0)):
-            adjusted.remove(TRACKED_SIZE)
         if_known = [n for n in question.adjust_if_known if n not in adjusted and table[n].notna().any()]
         adjusted += known_enough(people, if_known, notes)
         needed = [] if question.method == "change" else [term.column, term.time, *adjusted]

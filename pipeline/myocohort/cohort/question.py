@@ -39,9 +39,9 @@ class Question:
     one is named. The model `paired` tests that change, or without a visit the slope within persons.
 
     Whoever lacks a column of `adjust_for` is left out. A column of `adjust_if_known` is dropped instead, if
-    too many lack it. `among` restricts it to one group, `kinds` to some kinds of feature, `measures` to some
-    measures and `units` to the features in those units. Questions of one topic and name are corrected
-    together, and their `primary` measures apart.
+    too many lack it. `among` restricts it to one group, `kinds` to some kinds of feature, and `measures` to
+    some measures. Questions of one topic and name are corrected together, and their `primary` measures apart.
+    With `also_at_equal_size`, a finding in the left ventricles of cines must hold when size is adjusted for.
     """
 
     name: str
@@ -56,7 +56,7 @@ class Question:
     baseline: str = ""
     kinds: Sequence[Kind] = ("measure", "zone", "segment")
     measures: Sequence[str] = ()
-    units: Sequence[str] = ()
+    also_at_equal_size: bool = False
     primary: Sequence[str] = ()
 
     @property

@@ -17,6 +17,8 @@ STANDARD_VOLUME = 150.0
 ALONG_THE_AXIS = slice(AFFINE_NAMES.index("zx"), None)
 """The entries of a matrix that move tissue toward the apex or the base."""
 
+SIZES = ("cavity", "wall")
+
 _TRANSLATIONS = np.array([name.endswith("t") for name in AFFINE_NAMES])[:, None, None]
 
 
@@ -30,10 +32,16 @@ def resized(polyaffine: FloatArray, volume: ArrayLike, to: ArrayLike = STANDARD_
     return polyaffine * np.where(_TRANSLATIONS, factor, 1)
 
 
-def tracked_size(motion: "Arrays | xr.Dataset") -> FloatArray:
-    """For subjects of the group `motion`: the cube root of a cine's end-diastolic volume in cm, or NaN."""
+def tracked_sizes(motion: "Arrays | xr.Dataset") -> FloatArray:
+    """(..., 2) in cm, for subjects of the group `motion`: the cube roots of a cine's volumes at end-diastole.
+
+    They are those of `SIZES`. A cine without a wall label has its cavity's twice, and meshes have NaN.
+    """
+    cavity, wall = (np.asarray(motion[name]) for name in ("end_diastolic_volume", "wall_volume"))
     meshed = np.isin(np.asarray(motion["route"]).astype(object), ("endocardium", "wall"))
-    return np.where(meshed, np.nan, np.cbrt(np.asarray(motion["end_diastolic_volume"])))
+    return np.where(
+        meshed[..., None], np.nan, np.cbrt(np.stack([cavity, np.where(wall > 0, wall, cavity)], -1))
+    )
 
 
 def shortening_is_assumed(motion: "Arrays | xr.Dataset") -> BoolArray:

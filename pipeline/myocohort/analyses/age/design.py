@@ -21,7 +21,7 @@ from myocohort.regression.recipe import FEWEST_SUBJECTS, Recipe
 from myocohort.stages.arguments import Derived, Seed, counted_among
 from myocohort.stages.stage import CannotCompute, LeftOut
 
-METHOD = 6
+METHOD = 7
 ANALYSIS = "age"
 EVERYONE, NO_GROUP = "all", "(no group)"
 _MOST_NAMED = 5

@@ -10,7 +10,7 @@ import xarray as xr
 from myocohort.analyses.age.design import AgeDesign, no_model, without
 from myocohort.arrays import FloatArray, IntArray
 from myocohort.cohort.columns import Covariates
-from myocohort.motion.size import shortening_is_assumed, tracked_size
+from myocohort.motion.size import shortening_is_assumed, tracked_sizes
 from myocohort.regression.analysis.cohort import Cohort
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CannotCompute, LeftOut
@@ -37,7 +37,7 @@ def include(design: AgeDesign, motion: xr.Dataset) -> tuple[dict[str, Included],
     peaks, routes, volumes = (
         motion[name].values for name in ("peak_phase", "stratum", "end_diastolic_volume")
     )
-    sizes, assumed = tracked_size(motion), shortening_is_assumed(motion)
+    sizes, assumed = tracked_sizes(motion), shortening_is_assumed(motion)
     timed = {name for name in design.motions if np.isfinite(peaks[row[name]])}
     included, hindered = {}, defaultdict(list)
     for group, candidates in design.groups.items():

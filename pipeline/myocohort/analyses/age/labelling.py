@@ -11,7 +11,7 @@ from myocohort.analyses.age.design import AgeDesign
 from myocohort.analyses.age.inclusion import Included
 from myocohort.analyses.age.variables import AGE
 from myocohort.arrays import Arrays, Values
-from myocohort.motion.size import STANDARD_VOLUME
+from myocohort.motion.size import SIZES, STANDARD_VOLUME
 from myocohort.regression.recipe import Recipe
 from myocohort.regression.variants import TERMS
 from myocohort.statistics.discrimination import roc
@@ -50,6 +50,7 @@ def labelled(
         "covariate": covariates,
         "method": max((list(each.get("method", ())) for each in models.values()), key=len),
         "bound": ["lower", "upper"],
+        "size": SIZES,
         "pair": list(pairs),
     }
 

@@ -32,6 +32,7 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
     )
     if age("size_slope").any():
         yield "A linear trend in the ventricle's size was taken out of the motion that was tracked in cines."
+        yield "A slope of such motion has the larger of its p-values without and with adjustment for size."
     if age("assumed_shortening").any():
         yield "For cines without long axes, the motion along the axis was replaced by its mean."
     if sites and used.harmonise:

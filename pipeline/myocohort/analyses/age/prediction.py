@@ -19,7 +19,7 @@ from myocohort.errors import InputError
 from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.columns import known_spelling
-from myocohort.motion.size import resized, shortening_is_assumed, tracked_size
+from myocohort.motion.size import resized, shortening_is_assumed, tracked_sizes
 from myocohort.motion.timing import align
 from myocohort.regression.analysis.cine_correction import CineCorrection
 from myocohort.regression.variants import stack
@@ -141,7 +141,7 @@ def _as_modelled(motion: Arrays, model: xr.Dataset) -> FloatArray:
     """(affine, region, time): one subject's motion, treated as those were that the model learnt from."""
     aligned = align(motion["unaligned_polyaffine"], motion["peak_phase"], float(model["peak_phase"]))
     standard = resized(aligned, motion["end_diastolic_volume"], model["standard_volume"].values)[None]
-    sizes, assumed = tracked_size(motion)[None], shortening_is_assumed(motion)[None]
+    sizes, assumed = tracked_sizes(motion)[None], shortening_is_assumed(motion)[None]
     return CineCorrection.of(model).apply(standard, sizes, assumed)[0]
 
 

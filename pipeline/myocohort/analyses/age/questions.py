@@ -8,21 +8,18 @@ from myocohort.analyses.age.design import follows_from_group, predicted_value
 from myocohort.analyses.age.settings import AgeSettings
 from myocohort.analyses.inference.questions import asks
 from myocohort.cohort.columns import cell, column_names
-from myocohort.cohort.design import NO_GROUP, TRACKED_SIZE
-from myocohort.cohort.question import FREE_OF_SIZE, Question, Term
+from myocohort.cohort.design import NO_GROUP
+from myocohort.cohort.question import Question, Term
 from myocohort.inputs.study import Study
-from myocohort.measures.registry import MEASURES
 from myocohort.regression.recipe import FEWEST_SUBJECTS
 from myocohort.statistics.contrast import FEWEST
-
-_OF_SIZE = sorted({each.unit for each in MEASURES.values()} - set(FREE_OF_SIZE))
 
 
 @asks
 def slopes(study: Study) -> Iterator[Question]:
     """In each group that is large enough for a model. Groups themselves have their own comparison.
 
-    A cine's tracking errs differently in a small heart, so its motion is compared at equal size.
+    A cine's tracking errs differently in a small heart, so its slopes must also hold at equal size.
     """
     settings = study.settings.of(AgeSettings)
     responses, covariates = column_names(settings.responses), column_names(settings.covariates)
@@ -44,8 +41,7 @@ def slopes(study: Study) -> Iterator[Question]:
         others = [*covariates, *(name for name in responses if name != response)]
         for group in sorted(name for name, size in sizes.items() if size >= FEWEST_SUBJECTS):
             between = Question(response, term, others, among=group, kinds=["measure", "segment", "phase"])
-            yield replace(between, adjust_for=[*others, TRACKED_SIZE], units=FREE_OF_SIZE)
-            yield replace(between, kinds=["measure"], units=_OF_SIZE)
+            yield replace(between, also_at_equal_size=True)
             if followed[group] >= FEWEST:
                 within = replace(between, name=f"{response} within persons", adjust_for=(), model="paired")
                 yield replace(within, kinds=["measure", "segment"])

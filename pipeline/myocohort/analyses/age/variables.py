@@ -48,6 +48,7 @@ _COORDINATES = (
         "method", "`npls`, `tucker`, `pls_cca`, and with several sites `pooled`: N-way PLS blind to them"
     ),
     coordinate("bound", "The lower and the upper end of an interval or a range"),
+    coordinate("size", "The cube root of the end-diastolic volume of the `cavity` or of the `wall`"),
     coordinate("pair", "Two groups, as `second - first`"),
 )
 
@@ -149,9 +150,16 @@ _FINAL_MODEL = (
     ),
     Variable("peak_phase", (), "1", "The phase of the cycle to which peak contraction is aligned"),
     Variable("standard_volume", (), "ml", "The end-diastolic volume to which every motion is scaled"),
-    Variable("size_slope", ("model", *_MOTION), f"{_X}, per cm", "The trend in size that cines are freed of"),
-    Variable("size_mean", ("model",), "cm", "The cines' mean size: the cube root of end-diastolic volume"),
-    Variable("size_range", ("model", "bound"), "cm", "The sizes beyond which the trend is not continued"),
+    Variable(
+        "size_slope",
+        ("model", "size", *_MOTION),
+        f"{_X}, per cm",
+        "The trend in size that cines are freed of",
+    ),
+    Variable("size_mean", ("model", "size"), "cm", "The cines' mean size"),
+    Variable(
+        "size_range", ("model", "size", "bound"), "cm", "The sizes beyond which the trend is not continued"
+    ),
     Variable("coefficient", (*_EACH, *_MOTION, "term"), _Y, "Of each raw term, for a site not in the model"),
     Variable("intercept", _EACH, _Y, "The intercept for a site not in the model"),
     Variable(

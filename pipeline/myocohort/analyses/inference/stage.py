@@ -10,14 +10,14 @@ import xarray as xr
 from myocohort.analyses.inference.questions import questions_of
 from myocohort.analyses.inference.testing import Correction, Uncorrected, correct, fit_each
 from myocohort.analyses.inference.variables import COLUMNS, EFFECTS
-from myocohort.cohort.design import TRACKED_SIZE, in_drawing_order
+from myocohort.cohort.design import TRACKED_SIZES, in_drawing_order
 from myocohort.cohort.features import FeatureSource, sources
 from myocohort.cohort.question import Question
 from myocohort.cohort.reference import group_names
 from myocohort.cohort.schedule import Schedule
 from myocohort.cohort.settings import MOST_GROUPS, MOST_VISITS, GroupsSettings
 from myocohort.inputs.study import Study
-from myocohort.motion.size import tracked_size
+from myocohort.motion.size import tracked_sizes
 from myocohort.stages.arguments import Derived, Seed
 from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine, Task
@@ -57,8 +57,9 @@ def effects(
     writer: GroupWriter,
 ) -> StageNotes:
     correction, count = Correction(settings.alpha, settings.permutations, seed), subjects.sizes["subject"]
-    sizes = np.zeros(count) if motion is None else np.nan_to_num(tracked_size(motion))
-    subjects = in_drawing_order(subjects.assign({TRACKED_SIZE: ("subject", sizes)}), measures)
+    sizes = np.zeros((count, 2)) if motion is None else np.nan_to_num(tracked_sizes(motion))
+    columns = {name: ("subject", each) for name, each in zip(TRACKED_SIZES, sizes.T, strict=True)}
+    subjects = in_drawing_order(subjects.assign(columns), measures)
     strains, tasks = list(dict.fromkeys(settings.measures)), []
     for source in sources(measures, rv, motion, rv_harmonised, uncertainty, strains):
         asked = [each for each in questions if source.kind in each.kinds]

@@ -1,7 +1,7 @@
 """From features, subjects and questions to effects: a table with a row for each test."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -11,7 +11,7 @@ import xarray as xr
 
 from myocohort.analyses.inference.variables import COLUMNS
 from myocohort.arrays import BoolArray, FloatArray, IntArray
-from myocohort.cohort.design import COUNTED, ModelDesign, subjects_who, table_of
+from myocohort.cohort.design import COUNTED, TRACKED_SIZES, ModelDesign, subjects_who, table_of
 from myocohort.cohort.features import Features
 from myocohort.cohort.question import FREE_OF_SIZE, Question
 from myocohort.outputs import words
@@ -133,8 +133,6 @@ def _asked_of(features: Features, question: Question) -> Features:
     chosen = np.isin(names, [*question.measures, *question.primary])
     if not question.measures:
         chosen |= features["value"].notnull().any("subject").values
-    if question.units:
-        kinds = np.where(np.isin(features["unit"].values, question.units), kinds, "")
     return features.isel(feature=np.isin(kinds, question.kinds) & (chosen | (kinds != "measure")))
 
 
@@ -174,6 +172,9 @@ def _fitted(
     values = _without_rounding(values, rows["unit"].isin(FREE_OF_SIZE).to_numpy())
     fits = fit(method, values, routes, design.sample, maps, lambda own: keys(design.draws[own]))
     rows = rows.assign(**fits.columns, **question.key, map=maps, site="", n_asked=design.asked)
+    if question.also_at_equal_size and (sizes := table[TRACKED_SIZES].to_numpy()[design.rows]).any():
+        sized = replace(design.sample, covariates=np.c_[design.sample.covariates, sizes])
+        rows = _holding_at_equal_size(rows, pd.DataFrame(fit(method, values, routes, sized, maps).columns))
     rows["model"] = "linear" if method == "correlation" else question.model
     rows["verdict"] = rows["verdict"].str.replace("the column", words.response(question.tested.column))
     if not design.kept:
@@ -192,6 +193,28 @@ def _fitted(
     if of_measures and len(set(design.site)) > 1:
         rows = _with_sites(rows, features, design, question)
     return Uncorrected(rows, fits.maxima)
+
+
+def _holding_at_equal_size(rows: pd.DataFrame, sized: pd.DataFrame) -> pd.DataFrame:
+    """The estimates as they are, with the weaker evidence of two models: without size, and with it.
+
+    Neither would do alone. The first takes the tracking's error in a small heart for motion. In the second,
+    of two equally large hearts the older is the one that is small for its age, and has a shape of its own.
+    """
+    moves = (
+        rows["unit"].isin(FREE_OF_SIZE) & rows["feature"].str.startswith("lv_") & (rows["verdict"] == TESTED)
+    )
+    agree = rows["t"] * sized["t"] > 0
+    rows.loc[moves, "t"] = np.sign(rows["t"]) * np.minimum(rows["t"].abs(), sized["t"].abs()) * agree
+    rows.loc[moves, "p"] = np.maximum(rows["p"], sized["p"]).where(agree, 1)
+    # Measures are corrected by the first model's shuffles, so the second's p-values need Holm's as well.
+    rows["few"] |= moves & (rows["kind"] == "measure")
+    unknown = moves & (sized["verdict"] != TESTED)
+    rows.loc[unknown, ["estimate", "low", "high", "p", "t"]] = np.nan
+    rows.loc[unknown, "verdict"] = (
+        "the column cannot be told apart from heart size, on which tracking depends"
+    )
+    return rows
 
 
 def _without_rounding(values: FloatArray, among: BoolArray) -> FloatArray:

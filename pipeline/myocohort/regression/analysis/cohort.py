@@ -9,6 +9,7 @@ import numpy as np
 from myocohort.arrays import BoolArray, FloatArray, IntArray
 from myocohort.motion.model import AFFINE_NAMES
 from myocohort.motion.segments import REGIONS
+from myocohort.motion.size import SIZES
 from myocohort.motion.timing import TIMES, align
 from myocohort.regression.adjustment import NEGLIGIBLE, Adjustment
 from myocohort.regression.analysis.cine_correction import CineCorrection
@@ -28,8 +29,8 @@ class Cohort:
     `responses` is (subject, m) and `covariates` (subject, k). `sites` are numbers from zero, as are the
     `strata` within which subjects are shuffled and drawn. `peaks` are the phases of peak contraction, or
     None for a tensor that needs no alignment; `other_peaks` are those of the study's other subjects.
-    `cines` is None unless some motion was tracked in images. It then has each subject's size, NaN for meshes,
-    and whether their motion along the axis was assumed.
+    `cines` is None unless some motion was tracked in images. It then has each subject's sizes, NaN for
+    meshes, and whether their motion along the axis was assumed.
     """
 
     responses: FloatArray
@@ -65,7 +66,7 @@ class Cohort:
         return self._correction(self._timed(tensor, self.everyone), self.everyone)
 
     def _correction(self, timed: FloatArray, training: BoolArray) -> CineCorrection:
-        sizes, assumed = self.cines or (np.full(len(self), np.nan), ~self.everyone)
+        sizes, assumed = self.cines or (np.full((len(self), len(SIZES)), np.nan), ~self.everyone)
         return CineCorrection.learn(timed[training], sizes[training], assumed[training], self.sites[training])
 
     def _timed(self, tensor: FloatArray, training: BoolArray) -> FloatArray:
