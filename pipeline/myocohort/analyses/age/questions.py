@@ -31,7 +31,10 @@ def slopes(study: Study) -> Iterator[Question]:
     among = {each.name: each.group or NO_GROUP if has_groups and settings.by_group else "" for each in known}
     sizes = Counter(among.values())
     for response in (name for name in responses if name != "group"):
-        term, seen = Term(response, predicted_value(study, response) or ""), defaultdict(set)
+        term, seen = (
+            Term(response, predicted_value(study, response) or ""),
+            defaultdict[str, set[object]](set),
+        )
         for each in study.subjects:
             if each.participant and (each.counted or each.later_visit):
                 seen[each.participant] |= {cell(each, response)} - {None}

@@ -40,7 +40,7 @@ def _scans(table: Subjects, rv: xr.Dataset, strain: StrainSettings, settings: Gr
     if not strain.harmonise:
         return None
     rows = np.flatnonzero(rv["frames"].notnull())
-    subjects = [table[row] for row in rows]
+    subjects = [table[row] for row in rows.tolist()]
     names = column_names([*(["age"] if settings.adjust_for_age else []), *settings.covariates])
     covariates = Covariates.of(subjects, [name for name in names if name != "site"]).filled()
     groups = np.array([each.group or "" for each in subjects])
