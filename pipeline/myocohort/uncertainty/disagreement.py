@@ -46,11 +46,10 @@ def standing_out(
     by_manifold = (
         np.zeros(len(excess), bool) if uncertainty is None else _above_the_median(uncertainty, usual)[1]
     )
-    found = (far & (excess > np.where(by_manifold, EXCESS_WITH_THE_MANIFOLD, least_excess)[:, None])).any(
-        axis=1
-    )
+    least = np.where(by_manifold, EXCESS_WITH_THE_MANIFOLD, least_excess)
+    found = (far & (excess > least[:, None])).any(axis=1, keepdims=True)
     worst = np.nan_to_num(excess, nan=-np.inf).argmax(axis=1)
-    return np.asarray(found[:, None] & (np.arange(excess.shape[1]) == worst[:, None]))
+    return np.asarray(found & (np.arange(excess.shape[1]) == worst[:, None]))
 
 
 def _above_the_median(values: FloatArray, usual: BoolArray) -> tuple[FloatArray, BoolArray]:

@@ -64,7 +64,7 @@ def verdicts(results: Results, count: int) -> dict[str, object]:
             own = labels | {name: each[row] for name, each in scores.items()}
             said[row] = wording.verdicts(own, dict(zip(labels["measure"], values[row], strict=True)))
     if cine := results.get("cine"):
-        for row in np.flatnonzero(np.isfinite(cine("frames")[:count])):
+        for row in np.flatnonzero(np.isfinite(cine("frames")[:count])).tolist():
             said[row][1].append(wording.tracking({name: cine(name)[row] for name in wording.OF_TRACKING}))
             if decided(results, row):
                 said[row][1].append(f"After review: {outcome(results, row)}.")

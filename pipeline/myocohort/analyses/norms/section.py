@@ -26,8 +26,8 @@ class _Regions:
 
         self.names = region_names(norms.labels("zone"), norms.labels("segment"))
         self.abnormal = joined(lambda kind: norms(f"{kind}_abnormal"))
-        self.scored = joined(lambda kind: np.isfinite(norms(f"{kind}_z")).any(axis=1)).any(axis=1)
-        self.judged = joined(lambda kind: np.isfinite(norms(f"{kind}_p_value"))).any(axis=1)
+        self.scored = np.asarray(joined(lambda kind: ~np.isnan(norms(f"{kind}_z")).all(axis=1)).any(axis=1))
+        self.judged = np.asarray(joined(lambda kind: np.isfinite(norms(f"{kind}_p_value"))).any(axis=1))
         self.groups = results.by_group(results.counted)
 
     def unjudged(self, group: Members) -> Iterator[str]:
@@ -80,7 +80,7 @@ def section(results: Results) -> Section | None:
     cautions: list[Block] = [each for each in findings(results) if each.kind == "caution"]
     if not regions.judged.any():
         return Section("norms", "Single subjects", cautions) if cautions else None
-    columns = {"Could be judged": regions.judged, "Any region": regions.abnormal.any(axis=1)}
+    columns = {"Could be judged": regions.judged, "Any region": regions.abnormal.sum(axis=1) > 0}
     columns |= {name: own for name, own in zip(regions.names, regions.abnormal.T, strict=True) if own.any()}
     rows = [
         [

@@ -15,7 +15,7 @@ from myocohort.analyses.uncertainty.cohort import (
 from myocohort.analyses.uncertainty.settings import FEWEST_SUBJECTS
 from myocohort.analyses.uncertainty.stored_maps import StoredMaps, read_areas
 from myocohort.analyses.uncertainty.variables import READ_TWICE, READINGS
-from myocohort.arrays import Arrays, FloatArray, IntArray, Values
+from myocohort.arrays import Arrays, BoolArray, FloatArray, IntArray, Values
 from myocohort.errors import InputError
 from myocohort.inputs.subject import Subject
 from myocohort.stages.arguments import Derived, Subjects
@@ -93,7 +93,7 @@ def _compare(
     method: Method,
     subjects: int,
     point_zone: IntArray,
-    septal: IntArray,
+    septal: BoolArray,
     template_areas: FloatArray,
 ) -> Arrays:
     """One comparison's part of each variable. A pair's values stand in the row of its second reading."""
