@@ -12,7 +12,7 @@ from myocohort_services.backends.interface import Choice
 from myocohort_services.new_subjects import compare_table
 from tests.findings import exported, results_of, said
 from tests.outputs.browser import chromium, in_sight, open_report, unfold
-from tests.outputs.pages import numbers
+from tests.outputs.pages import Page, numbers
 
 DILATED, THICK, TRACKED = "patient001", "patient021", "patient003"
 
@@ -41,6 +41,13 @@ def test_what_was_not_judged_is_missing_and_the_count_says_why(folder):
     assert segments["abnormal"].any()
     count = said(folder / "results.zarr", "norms")[0]
     assert re.search(r"1 of 1 in the Dilated[^)]*not judged: 1 measured by another route", count)
+
+
+def test_no_adjustment_is_claimed_that_was_not_made(folder):
+    page = Page(folder / "report.html")
+    assert "allows for body surface area." in page.text("subjects-viewer")
+    assert "a linear model in body surface area." in page.text("methods")
+    assert "definition of strain" not in page.text("methods")
 
 
 def check_what_is_said(name, card):
