@@ -117,6 +117,11 @@ def test_the_faces_pass_through_the_contours_of_every_labelled_frame(exam):
         assert tracking.volumes[contours.frame] == pytest.approx(exam.millilitres(contours.cavity))
 
 
+def test_long_axes_show_where_the_cavity_ends(exam):
+    true = exam.to_local(HEART.place(reference_surface("lv_endo").points))[:, 0].min()
+    assert exam.seen_tip == pytest.approx(true, abs=3)
+
+
 def test_a_stack_survives_the_store(exam):
     again = Stack.of({name: np.asarray(each) for name, each in exam.arrays().items()})
     assert np.array_equal(track(again)[0].faces, track(exam)[0].faces)

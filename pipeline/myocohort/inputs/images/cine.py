@@ -24,6 +24,7 @@ from myocohort.inputs.images.long_axes import long_axes_of
 from myocohort.inputs.subject import CineChoices
 from myocohort.motion.cine import landmarks
 from myocohort.motion.cine.grid import Grid
+from myocohort.motion.cine.long_axis import tip_at_end_diastole
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.surroundings import Surroundings
 from myocohort.motion.cine.tracker import track
@@ -139,6 +140,7 @@ def combine(
         stack, contours=tuple(hearts[frame].contours(frame, box, spacing) for frame in sorted(hearts))
     )
     stack = replace(stack, long_axes=long_axes_of(stack, long_axes, long_axis_labels))
+    stack = replace(stack, seen_tip=tip_at_end_diastole(replace(stack, frame_ms=moving.frame_ms)))
 
     if septum:
         toward, source = np.array(septum, float), "direction"

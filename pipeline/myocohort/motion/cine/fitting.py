@@ -15,7 +15,7 @@ from myocohort.motion.cine.views import Contours
 
 _MOST_STEPS, _SETTLED_MM = 14, 0.15
 _LABEL_STEPS_MM = (6.0, 6.0, 4.0, 4.0, 3.0, 3.0, 2.0, 2.0)
-_CLOSED = 0.85
+_CLOSED, _CAP_MM = 0.85, 1.0
 _BESIDE_LABELS = 3.0
 """The images' weight at an unlabelled apex, where the labels next to it would otherwise decide."""
 _READABLE = (0.7, 0.85)
@@ -65,7 +65,7 @@ class Fitting:
         def posed(coefficients: FloatArray) -> Pose:
             """The cavity ends within a slice of where its labels do, and its tip is no higher than theirs."""
             pose = self._posed(frame, coefficients, np.array(top * spacing))
-            pose.lengthwise[INNER] = min(pose.lengthwise[INNER], (held[0] - 0.25) * spacing - tips[INNER])
+            pose.lengthwise[INNER] = min(pose.lengthwise[INNER], held[0] * spacing - _CAP_MM - tips[INNER])
             return replace(pose, valve=np.clip(pose.valve, (top - 0.45) * spacing, (top + 0.45) * spacing))
 
         pose = posed(self._deformation.rest.coefficients)

@@ -66,6 +66,16 @@ def planes_of(stack: Stack) -> list[Plane]:
     return [_at_both_ends(stack, plane) if len(stack.cine) == 2 else plane for plane in planes]
 
 
+def tip_at_end_diastole(stack: Stack) -> float:
+    """The height at which the blood ends, or NaN. Slices far apart leave the cavity's length open."""
+    heights = [
+        plane.origin[0] + rows[0] * plane.axes[0, 0]
+        for plane in planes_of(stack)
+        if (rows := _blood_tip(stack, plane, plane.image(plane.showing(stack.ed_frame))[None])) is not None
+    ]
+    return float(np.median(heights)) if heights else np.nan
+
+
 def lengthwise_motion(stack: Stack, deformation: Deformation, planes: list[Plane]) -> FloatArray:
     """`Pose.lengthwise` for each frame of the stack, in the order acquired."""
     views = [_rises(stack, plane) for plane in planes]

@@ -23,7 +23,8 @@ class Stack:
     """`cine` is (frame, slice, row, column), in the order acquired and with the apex toward slice 0.
 
     The masks belong to `ed_frame`. `wall` is empty where only the cavity is labelled. `contours` are
-    the labels of every labelled frame, end-diastole among them.
+    the labels of every labelled frame, end-diastole among them. `seen_tip` is the height at which long
+    axes show the cavity to end then, in the coordinates of `Ventricle`.
     """
 
     cine: NDArray[Any]
@@ -34,10 +35,11 @@ class Stack:
     contours: tuple[Contours, ...] = ()
     long_axes: tuple[LongAxis, ...] = ()
     frame_ms: float | None = None
+    seen_tip: float = np.nan
 
     @cached_property
     def ventricle(self) -> Ventricle:
-        return Ventricle.of(self.cavity, self.wall, self.grid.spacing)
+        return Ventricle.of(self.cavity, self.wall, self.grid.spacing, self.seen_tip)
 
     @cached_property
     def shifts(self) -> FloatArray:
@@ -108,6 +110,7 @@ class Stack:
     def arrays(self) -> Values:
         """What `of` takes."""
         arrays = {**_view_arrays(self), "cavity": self.cavity, "wall": self.wall, "ed_frame": self.ed_frame}
+        arrays["seen_tip"] = self.seen_tip
         for number, view in enumerate(self.long_axes):
             arrays |= {f"{name}_{number}": each for name, each in _view_arrays(view).items()}
         return arrays
@@ -117,7 +120,8 @@ class Stack:
         own, count = _view_of(arrays, ""), sum(name.startswith("cine_") for name in arrays)
         views = tuple(_view_of(arrays, f"_{number}") for number in range(count))
         masks = arrays["cavity"], arrays["wall"]
-        return cls(own.cine, own.grid, *masks, int(arrays["ed_frame"]), own.contours, views, own.frame_ms)
+        frame, tip = int(arrays["ed_frame"]), float(arrays.get("seen_tip", np.nan))
+        return cls(own.cine, own.grid, *masks, frame, own.contours, views, own.frame_ms, tip)
 
 
 def _view_arrays(view: Stack | LongAxis) -> Values:

@@ -39,9 +39,12 @@ class Ventricle:
     inner: FloatArray
     outer: FloatArray
     base: float
+    seen_tip: float = np.nan
 
     @classmethod
-    def of(cls, cavity: BoolArray, wall: BoolArray, spacing: FloatArray) -> "Ventricle":
+    def of(
+        cls, cavity: BoolArray, wall: BoolArray, spacing: FloatArray, seen_tip: float = np.nan
+    ) -> "Ventricle":
         """From masks (slice, row, column). Where a slice has no wall, a shell stands for it."""
         whole, top = top_of(cavity)
         held = np.arange(np.flatnonzero(cavity.any(axis=(1, 2)))[0], whole + 1)
@@ -56,7 +59,14 @@ class Ventricle:
             )
         axis = _smooth_curve(centres, np.sqrt(np.mean(inner, axis=1)))
         return cls(
-            spacing, range(held[0], held[-1] + 1), centres, axis, np.array(inner), np.array(outer), base
+            spacing,
+            range(held[0], held[-1] + 1),
+            centres,
+            axis,
+            np.array(inner),
+            np.array(outer),
+            base,
+            seen_tip,
         )
 
     @property
@@ -65,9 +75,15 @@ class Ventricle:
 
     @cached_property
     def apex(self) -> float:
-        """Where the cavity's area, falling as it does between the last two slices, would reach zero."""
+        """Where the cavity's area, falling as it does between the last two slices, would reach zero.
+
+        That overshoots a blunt apex, while the blood that long axes show ends short of a trabeculated one.
+        Where they have seen it, the tip lies midway between the two.
+        """
         last, before = np.mean(self.inner[:2] ** 2, axis=1)
-        return self.heights[0] - self.spacing[0] * np.clip(last / max(before - last, 1e-9), 0.5, 1)
+        extrapolated = np.clip(last / max(before - last, 1e-9), 0.5, 1)
+        seen = np.clip((self.heights[0] - self.seen_tip) / self.spacing[0], 0, 1)
+        return self.heights[0] - self.spacing[0] * np.nanmean([extrapolated, seen])
 
     @cached_property
     def outer_apex(self) -> float:
