@@ -110,7 +110,9 @@ def table(answer: Answer, rows: Effects, kind: Kind) -> Table:
             "Where n is smaller than the group, a note above says why, or the others lack the value."
         )
     if answer.question.method == "difference" and kind == "measure":
-        notes.append("Mean ± SD. The difference is adjusted, and need not be that of the means.")
+        notes.append("Mean ± SD.")
+        if rows["adjustment"].str.startswith("adjusted").any():
+            notes.append("An adjusted difference need not be that of the means.")
     if definitions := [name for name in rows["definition"].unique() if name]:
         notes.append(f"The numbers are under the {words.spaced(definitions[0])} definition of strain.")
     if event := answer.question.topic == "outcomes" and answer.question.tested.value:

@@ -145,6 +145,7 @@ def _statement(answer: Answer, rows: Sequence[Any], wheres: Sequence[str], brief
         label, held = wording.label(answer.results, row.feature), "" if brief else _definitions(row)
         if answer.question.topic != "outcomes":
             size = wording.amount(row.feature, answer.step * row.estimate)
+            size = f"up to {size}" if row.kind == "point" else size
             clauses.append(
                 f"{wording.comparative(row.feature, row.estimate)} {label}{where} (by {size}{held})"
             )
@@ -255,7 +256,7 @@ def _most(rows: Effects) -> Any:
 
 
 def _right_places(answer: Answer) -> Iterator[Text]:
-    """A zone is named only for a finding of its own, which the table of zones has."""
+    """The table of zones has the effect of whichever zone is named."""
     zones, points = (rows[rows["found"]] for rows in (answer.of("zone"), answer.of("point")))
     parts = zones[~zones["place"].isin(WHOLES)]
     if len(zones):
@@ -263,9 +264,9 @@ def _right_places(answer: Answer) -> Iterator[Text]:
         where = f", most in the {wording.place(row.kind, row.place)}"
         where = where if len(parts) else where.replace(", most", "")
     elif len(points):
-        row = _most(points)
-        count = int((points["feature"] == row.feature).sum())
-        where = f" at {words.counted(count, 'point')}, but in no whole zone"
+        row, rv = _most(points), answer.results["rv"]
+        zone = rv.labels("zone")[rv("point_zone")[list(map(str, rv.labels("point"))).index(row.place)]]
+        where = f" in a patch of the {words.region(zone)}, though not in that zone as a whole"
     else:
         return
     picture = partial(figures.right_surfaces, answer, [row.feature], "rv-main")
