@@ -66,7 +66,9 @@ def include(design: AgeDesign, motion: xr.Dataset) -> tuple[dict[str, Included],
             included[group] = Included(rows, sorted(set(places)), list(covariates.labels), cohort)
     left_out = [*design.left_out, *(no_model(groups, why) for why, groups in hindered.items())]
     if partial_cycles := sorted(design.motions.keys() - timed):
-        left_out.append(without(partial_cycles, "with only part of a cycle"))
+        left_out.append(
+            without(partial_cycles, "with only part of a cycle, or with walls that cannot be named")
+        )
     return included, left_out
 
 

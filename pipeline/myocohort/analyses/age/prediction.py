@@ -104,7 +104,11 @@ class StoredModels:
 
     def _predictions(self, subject: Subject, motion: Arrays) -> Iterator[PredictedSubject]:
         if not np.isfinite(motion["peak_phase"]):
-            raise InputError("its frames cover only part of a cycle.", "Export a whole one.", "partial cycle")
+            raise InputError(
+                "its frames cover only part of a cycle, or its walls cannot be named.",
+                "Export a whole cycle. For a cine without an orientation, state `mirrored` and `septum`.",
+                "partial cycle",
+            )
         group = known_spelling("group", subject.group or NO_GROUP, self._names)
         own = self._forced or (group if self._models.attrs["by_group"] else EVERYONE)
         for name in [own] if own else self._names:

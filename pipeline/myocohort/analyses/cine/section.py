@@ -8,6 +8,7 @@ from myocohort.analyses.cine.accuracy import TRACKED_EF
 from myocohort.analyses.cine.decisions import ACCEPT, REJECT
 from myocohort.analyses.cine.review import COLOURS, ORDER, outcome, pictured, worst_first
 from myocohort.arrays import IntArray
+from myocohort.motion.cine.walls import NO_SEPTUM
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Block, Section, Table, Text
 from myocohort.outputs.figures.figure import Figure
@@ -47,6 +48,12 @@ def findings(results: Results) -> Iterator[Text]:
     yield from _reviewed(results)
     if tracked := int((kept & np.isnan(cine("lv_end_systolic_volume")[rows])).sum()):
         yield Text(f"End-systole has no contours in {words.counted(tracked, 'scan')}. {TRACKED_EF}")
+    unnamed = np.isnan(cine("mirrored")) | (cine("septum_source") == NO_SEPTUM)
+    if count := int((kept & unnamed[rows]).sum()):
+        yield Text(
+            f"In {words.counted(count, 'scan')}, neither the header nor the heart shows which wall is which, "
+            "so most segments have no strain. The columns `mirrored` and `septum` can state it."
+        )
     if unused := int((cine("long_axes_used") < cine("long_axes"))[rows].sum()):
         yield Text(
             f"In {words.counted(unused, 'scan')}, a long-axis view was left out: it has too few "

@@ -25,7 +25,9 @@ def series(results: Results, row: int | None, folder: Path) -> None:
     motion = results["motion"]
     if row is None:
         for route in ROUTES:
-            rows = np.flatnonzero(motion("in_mean") & (motion("route") == route) & ~motion("partial_cycle"))
+            rows = np.flatnonzero(
+                motion("in_mean") & (motion("route") == route) & np.isfinite(motion("peak_phase"))
+            )
             if has_series(results)[rows].any():
                 _write_lv_mean(results, rows, folder, f"lv_{route}")
     elif has_series(results)[row]:
