@@ -105,9 +105,20 @@ def test_findings_stand_out_in_the_table_of_measures(tmp_path):
     page = report_of(studies.simulated(tmp_path, subjects=40, sites=1, lv=False, group_effect=2))
     compared = myocohort.tables(tmp_path / "results.zarr")["comparisons"]
     found = compared.measure[compared.finding]
-    marked = re.findall(r'marked"><th scope="row"[^>]*>(.*?)</th>', page.markup("measures-by-group"))
     assert len(found)
-    assert set(marked) == {MEASURES[name].heading for name in found}
+
+    def marked(table):
+        """The rows whose last cell, which is the patients', is the only one that is marked."""
+        rows = re.findall(r'<th scope="row"[^>]*>(.*?)</th>(.*?)</tr>', page.markup(table))
+        assert all("marked" not in cells.split("</td>")[0] for _, cells in rows)
+        return {heading for heading, cells in rows if "marked" in cells}
+
+    assert marked("measures-by-group") == {MEASURES[name].heading for name in found}
+    named = {
+        MEASURES[name].heading for name in found if f"{MEASURES[name].label} (by" in page.text("summary")
+    }
+    assert named
+    assert named <= marked("main-measures")
 
 
 def test_those_lost_at_each_step_add_up(page):

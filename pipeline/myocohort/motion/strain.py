@@ -31,7 +31,7 @@ def segmental_strain(wall: Wall, jacobians: FloatArray) -> dict[str, FloatArray]
     does, so radial strain is measured between its faces instead.
     """
     shares = membership(wall.points, wall.frame.length).T * wall.measure
-    strains = {}
+    strains: dict[str, FloatArray] = {}
     for name, direction in zip(DIRECTIONS, wall_directions(wall.normals), strict=False):
         stretched = sum(jacobians[..., axis] * direction[:, axis, None] for axis in range(3))
         squared = np.einsum("fpi,fpi->pf", stretched, stretched)

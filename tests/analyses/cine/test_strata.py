@@ -86,9 +86,8 @@ def test_each_kind_of_tracking_has_means_of_its_own(study):
 def test_a_kind_of_tracking_that_only_one_group_has_is_not_shaded_as_differing(shared, tmp_path):
     summary = run_study(shared, tmp_path, (6, 8))[2]
     table = shown(results_of(summary["store"]), "measures")["measures-by-group"]
-    shaded = {
-        "ED only" in row[0]: at in table.marked for at, row in enumerate(table.rows) if "radial" in row[0]
-    }
+    marked = {row for row, _ in table.marked_cells}
+    shaded = {"ED only" in row[0]: at in marked for at, row in enumerate(table.rows) if "radial" in row[0]}
     assert shaded == {True: False, False: True}
 
 

@@ -101,7 +101,7 @@ def methods(results: Results, cite: Callable[..., str]) -> Iterator[str]:
     yield (
         "In cine MRI, the endocardium and epicardium were tracked from their end-diastolic contours as "
         "smooth surfaces, guided by the contours of any other frames, and the polyaffine model was fitted to "
-        "them. Volumes were those of the contours wherever these existed."
+        "them."
     )
     accepted, rejected, _ = _decisions(results)
     if accepted or rejected:

@@ -47,7 +47,8 @@ def section(results: Results) -> Section | None:
     ]
     introduction = [
         "Strain along the wall is given by segment from a smooth model, which has one affine map for each of "
-        "the 17 AHA segments. These values are not adjusted for site.",
+        "the 17 AHA segments.",
+        *(["These values are not adjusted for site."] if results.table["site"].nunique() > 1 else []),
         *(WHAT_IS_MEASURED[route] for route in routes),
     ]
     blocks: list[Block] = [

@@ -2,7 +2,8 @@
 
 from myocohort.analyses.analysis import Analysis
 from myocohort.analyses.measures import cohort
-from myocohort.analyses.measures.section import findings, front_tables, methods, section
+from myocohort.analyses.measures.methods import methods
+from myocohort.analyses.measures.section import findings, front_tables, section
 from myocohort.analyses.measures.tables import tables
 from myocohort.analyses.measures.variables import MEASURED
 

@@ -1,7 +1,8 @@
 """The measures by group. Values by different routes are different measurements, and are never pooled."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +13,12 @@ from myocohort.analyses.lv.strata import by_stratum
 from myocohort.analyses.measures.stored import measures_of
 from myocohort.arrays import BoolArray, FloatArray
 from myocohort.measures.declaration import BY_TRACKING, ROUTES, Measure
-from myocohort.measures.registry import MEASURES
+from myocohort.measures.registry import MEASURES, leading
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Section, Table, Text, thinning
 from myocohort.outputs.charts import in_rows
 from myocohort.outputs.figures.figure import Figure
+from myocohort.outputs.report.summary import front_page
 from myocohort.outputs.results import Members, Results
 
 # The longest name of a group that leaves room for three charts in a row.
@@ -59,7 +61,7 @@ def findings(results: Results) -> list[Text]:
         return [
             Text("There are too many groups to describe here. The exported table `measures` has everyone.")
         ]
-    for each in (each for each in by_route(results, counted) if each.measure.main):
+    for each in _main(results):
         parts = [
             f"{each.summary(group)} {each.measure.unit}" + (f" in {group.name}" if len(groups) > 1 else "")
             for group in groups
@@ -79,46 +81,70 @@ def section(results: Results) -> Section:
         ]
         for each in every
     ]
-    marked = _differing(results, every)
-    note = (
-        f"{_note(marked)} A right-ventricular value is that of the long-axis definition, with the range of "
-        "the means over all definitions in brackets."
-    )
-    header = ["Measure", *(each.label for each in groups)]
-    by_group = Table("measures-by-group", "Measures by group", header, rows, note, 1, marked)
+    note = ""
+    if any("[" in cell for row in rows for cell in row[1:]):
+        note = (
+            " A right-ventricular value is that of the long-axis definition, with the range of the means "
+            "over all definitions in brackets."
+        )
+    if len(leading(names := {each.measure.name for each in every if each.measure.unit == "%"})) < len(names):
+        note += " A wall thickens inward, so its endocardium shortens more than its middle does."
+    by_group = _table(results, "measures-by-group", "Measures by group", every, rows, note)
     return Section("measures", "All measures by group", [by_group, _missing(table, counted, every)])
 
 
 def front_tables(results: Results) -> list[Table]:
-    counted = results.counted
-    groups, main = results.by_group(counted), _main(results)
-    rows = [[each.heading, *(each.summary(group, len(group.rows)) for group in groups)] for each in main]
-    header, marked = ["Measure", *(each.label for each in groups)], _differing(results, main)
-    return [Table("main-measures", "The main measures", header, rows, _note(marked), 1, marked)]
+    groups, shown = results.by_group(results.counted), _main(results, _named(results))
+    rows = [[each.heading, *(each.summary(group, len(group.rows)) for group in groups)] for each in shown]
+    return [_table(results, "main-measures", "The main measures", shown, rows)]
 
 
-def _main(results: Results) -> list[MeasureByRoute]:
-    """The measures that every study reports, and those that this one names as primary."""
-    primary = set(effects_of(results).query("family == 'primary measures'")["feature"])
-    every = by_route(results, results.counted)
-    return [each for each in every if each.measure.main or each.measure.name in primary]
+def _main(results: Results, also: Collection[str] = ()) -> list[MeasureByRoute]:
+    """The measures that every study reports, and those that this one names as primary.
+
+    One of the former gives way where most of its subjects have the measure that it yields to.
+    """
+    table = measures_of(results)
+    wanted = {*also, *effects_of(results).query("family == 'primary measures'")["feature"]}
+
+    def leads(each: MeasureByRoute) -> bool:
+        better, own = each.measure.yields_to, np.isfinite(each.values) & results.counted
+        return each.measure.main and not (better and np.isfinite(table[better].values[own]).mean() > 0.5)
+
+    return [each for each in by_route(results, results.counted) if each.measure.name in wanted or leads(each)]
 
 
-def _differing(results: Results, rows: Sequence[MeasureByRoute]) -> list[int]:
-    """The rows of the findings. A route by which only one group was measured has no part in them."""
-    found, groups = set(measure_findings(results)["feature"]), results.by_group(results.counted)
-    return [
-        at
-        for at, each in enumerate(rows)
-        if each.measure.name in found and sum(np.isfinite(each.values[g.rows]).any() for g in groups) > 1
-    ]
+def _named(results: Results) -> set[str]:
+    """The measures in the front page's answers, whichever analysis words them."""
+    names = {each.label: name for name, each in MEASURES.items()}
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    said = " ".join(each.text.text for each in front_page(results).answers)
+    return {names[label] for label in re.findall(longest_first, said)}
 
 
-def _note(marked: Sequence[int]) -> str:
-    text = (
-        "Mean ± SD, not adjusted for site. Strain is engineering strain at end-systole, of the endocardium."
-    )
-    return f"{text} In the shaded rows, groups were found to differ." if marked else text
+def _table(
+    results: Results,
+    name: str,
+    title: str,
+    shown: Sequence[MeasureByRoute],
+    rows: Sequence[Sequence[str]],
+    more: str = "",
+) -> Table:
+    """A finding against the reference marks its group's cell, in each route by which both were measured."""
+    groups, found = results.by_group(results.counted), measure_findings(results)
+    columns, marked = {each.name: at for at, each in enumerate(groups)}, set()
+    for row, each in enumerate(shown):
+        measured = {group.name for group in groups if np.isfinite(each.values[group.rows]).any()}
+        own = found[(found["feature"] == each.measure.name) & (found["reference"] == results.reference)]
+        if results.reference in measured:
+            marked |= {(row, 1 + columns[group]) for group in own["group"] if group in measured}
+    note = "Mean ± SD" + (", not adjusted for site." if results.table["site"].nunique() > 1 else ".")
+    if any(each.measure.curve for each in shown):
+        note += " Strain is engineering strain at end-systole."
+    if marked:
+        note += f" A shaded value was found to differ from that of {results.reference}."
+    header = ["Measure", *(each.label for each in groups)]
+    return Table(name, title, header, rows, note + more, marked_cells=marked)
 
 
 def main_figure(results: Results) -> list[Figure]:
@@ -154,11 +180,4 @@ def _missing(table: xr.Dataset, counted: BoolArray, every: Sequence[MeasureByRou
     rows = [[words.some_of(names, 6), reason, f"{count:,}"] for (reason, count), names in labels.items()]
     return Table(
         "measures-missing", "Measures that are missing", ["Measures", "Why", "Subjects"], rows, "", 2
-    )
-
-
-def methods(results: Results, _: Callable[..., str]) -> Iterator[str]:
-    yield (
-        "Clinical measures of strain are engineering strain of the endocardium at end-systole. Volumes and "
-        "mass are those of the given surfaces or contours wherever these existed."
     )
