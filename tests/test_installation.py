@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from myocohort.inputs.images.formats import write_volume
+from tests.inputs.images.scans import ED_FRAME, scan
 from tests.store.comparison import assert_same_store
 
 ROOT = Path(__file__).parents[1]
@@ -72,6 +74,9 @@ def assert_works(folder, finished, tests):
     assert "sim-0002" in Path(summary["report"]).read_text("utf-8")
     assert_same_store(summary["store"], finished / "results.zarr", tolerance=1e-5)
     call(programs / "myocohort", "export", "study.toml", folder / "exported", cwd=study)
+    write_volume(scan()[0], folder / "cine.nii")
+    found = call(programs / "myocohort", "segment", "cine.nii", "labels.nii", "--json", cwd=folder)
+    assert json.loads(found)["ed_frame"] == ED_FRAME
 
     uv("pip", "install", "--python", folder / "env", *PINNED, "pytest", "pytest-timeout", "hypothesis")
     # One library's warnings about another's future are not ours to mend.

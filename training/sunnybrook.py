@@ -1,7 +1,11 @@
 """The real pictures: the Sunnybrook Cardiac Data (Radau et al. 2009, CC0), whose labels are partial.
 
 A pixel's target is the set of classes that it may have, one bit for each. The right ventricle is never
-contoured, and the wall only at end-diastole.
+contoured, and the wall only at end-diastole. Labels are 1 for the cavity and 2 for the wall.
+
+`sunnybrook-slices/slices.npz` has `image` and `labels`, each (slice, 256, 256). `sunnybrook` and
+`sunnybrook-2` have a `subjects.csv`, and for each `subject` a whole cine
+NAME_4d.nii.gz, base first, with NAME_ED_seg.nii.gz.
 """
 
 import csv

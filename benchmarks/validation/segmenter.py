@@ -4,17 +4,20 @@ The network has seen no ACDC picture. Its generator and the rules around it were
 heart, starting with the first.
 """
 
+import tarfile
 from functools import cache
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.validation.cine import dice
 from benchmarks.validation.public_data import DATA
-from myocohort import track_cine
+from myocohort import lv_motion, read_meshes, track_cine
 from myocohort.errors import InputError
 from myocohort.inputs.images.files import find_image
 from myocohort.inputs.images.formats import read_volume
+from myocohort.measures.registry import MEASURES
 from myocohort.segmentation.network import RIGHT, Network
 from myocohort.segmentation.slices import one_heart
 
@@ -87,3 +90,16 @@ def cropped():
 def uncropped():
     table = hearts("acdc-uncropped")
     return rows([*table.groupby("group", sort=False), ("all", table)])
+
+
+def exam():
+    """The scanner's own files of biv-me's exam, beside the meshes that were fitted to them."""
+    with TemporaryDirectory() as folder, tarfile.open(DATA / "bivme-dicom" / "patient1.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+        found = track_cine(folder)
+    surfaces = ("LV_ENDOCARDIAL", "EPICARDIAL", "RV_ENDOCARDIAL")
+    endo, epi, rv = (read_meshes(f"{DATA}/bivme-patient/patient1_{name}_*.vtk") for name in surfaces)
+    names = ("lv_edv", "lv_ef", "lv_gls", "lv_mapse", "lv_gcs")
+    yield "from", *(f"`{name}` ({MEASURES[name].unit})" for name in names)
+    for source, heart in (("meshes", lv_motion(endo, epi, rv=rv)), ("DICOM alone", found)):
+        yield source, *(f"{float(heart[name]):.1f}" for name in names)

@@ -2,12 +2,17 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
+from myocohort.inputs.images.formats import write_volume
 from tests.cluster.processes import MYOCOHORT
+from tests.cluster.studies import study_in
+from tests.inputs.images.scans import scan
 
 # Without a guard for __main__, as scripts are written.
 SCRIPT = """
@@ -70,8 +75,20 @@ with Choice("ray", workers=1).start(TasksSettings()) as backend:
 
 @pytest.mark.system
 @pytest.mark.parametrize("options", [[], ["--backend", "dask"]], ids=["default", "dask"])
-def test_a_run_contacts_and_listens_on_nothing_but_loopback(options, study, tmp_path):
-    trace = tmp_path / "trace"
+def test_a_run_contacts_and_listens_on_nothing_but_loopback(options, table, tmp_path):
+    """One subject has a cine without labels, so that ONNX Runtime runs on a worker."""
+    cohort, home, trace = (
+        shutil.copytree(table.parent, tmp_path / "cohort"),
+        tmp_path / "home",
+        tmp_path / "trace",
+    )
+    home.mkdir()
+    write_volume(scan()[0], cohort / "cine.nii")
+    rows = pd.read_csv(table)
+    rows.loc[0, "cine"] = "cine.nii"
+    rows.to_csv(cohort / table.name, index=False)
+    study = study_in(tmp_path, cohort / table.name)
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
     isolated = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
     watched = [
         "strace",
@@ -83,8 +100,11 @@ def test_a_run_contacts_and_listens_on_nothing_but_loopback(options, study, tmp_
         "-e",
         "trace=bind,connect,sendto,sendmsg,sendmmsg",
     ]
-    done = subprocess.run([*isolated, *watched, MYOCOHORT, "run", study, *options], capture_output=True)
+    command = [*isolated, *watched, MYOCOHORT, "run", study, *options]
+    done = subprocess.run(command, env=variables | {"HOME": str(home)}, capture_output=True)
     assert done.returncode == 0, done.stderr
+    assert b"automatic contours" in (tmp_path / "report.html").read_bytes()
+    assert not list(home.rglob("Microsoft"))
     assert b"strace:" not in done.stderr
 
     calls = re.findall(

@@ -19,6 +19,8 @@ SCRIPT = """
     test ! -w /opt/myocohort/bin
     test ! -e /opt/myocohort/bin/pytest
     myocohort simulate cohort --subjects 12 >&2
+    myocohort simulate cines --cine --subjects 1 --sites 1 --no-rv --frames 4 >&2
+    myocohort segment cines/images/*/*/cine.nii.gz labels.nii.gz >&2
     myocohort run cohort/study.toml --json
 """
 

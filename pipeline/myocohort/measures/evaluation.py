@@ -71,10 +71,10 @@ def _from(source: Source, hearts: xr.Dataset, measure: Measure) -> tuple[xr.Data
     """The values, and for each subject the reason why there is none, or nothing."""
     reasons = np.full(len(source.has), "", object)
     nothing = xr.DataArray(np.full(len(reasons), np.nan), dims="subject")
-    if source.withheld:
-        return nothing, reasons + source.withheld
     if source.route not in measure.routes:
         return nothing, reasons + f"It cannot be had from {ROUTES[source.route]}."
+    if source.withheld:
+        return nothing, reasons + source.withheld
     found = measure.compute(hearts).astype(float).transpose("subject", ...)
     met = [np.broadcast_to(need.met(hearts).values, len(reasons)) for need in measure.needs]
     reasons[~np.isfinite(found.values.reshape(len(reasons), -1)[:, 0])] = "The data do not determine it."
