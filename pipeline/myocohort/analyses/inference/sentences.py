@@ -264,8 +264,11 @@ def _right_places(answer: Answer) -> Iterator[Text]:
         where = f", most in the {wording.place(row.kind, row.place)}"
         where = where if len(parts) else where.replace(", most", "")
     elif len(points):
-        row, rv = _most(points), answer.results["rv"]
-        zone = rv.labels("zone")[rv("point_zone")[list(map(str, rv.labels("point"))).index(row.place)]]
+        rv, own = answer.results["rv"], points[points["feature"] == _most(points).feature]
+        zone_of = zip(map(str, rv.labels("point")), rv("zone")[rv("point_zone")].tolist(), strict=True)
+        within = own["place"].map(dict(zone_of))
+        zone = within.mode()[0]
+        row = _most(own[within == zone])
         where = f" in a patch of the {words.region(zone)}, though not in that zone as a whole"
     else:
         return
