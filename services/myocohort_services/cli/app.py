@@ -57,8 +57,7 @@ def main() -> None:
         signal.signal(signal.SIGHUP, _hang_up)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # A command's start is mostly imports. Looking for cycles among their objects, then and at the end, would
-    # be a large part of it, and so would Dask's arrays, which xarray imports and only `open_results` uses.
+    # be a large part of it.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    sys.modules["dask.array"] = None  # type: ignore[assignment]
     build()(prog_name="myocohort")
