@@ -47,6 +47,10 @@ class ScoredQuantity:
         return self.name[:2]
 
     @property
+    def is_regional(self) -> bool:
+        return self.name not in MEASURES and self.name not in CURVES
+
+    @property
     def features(self) -> FloatArray:
         return self.values.reshape(len(self.values), -1)
 

@@ -75,7 +75,7 @@ class Reference:
             usable = self.terms.usable(terms[rows], sums.gram[0], inside, quantity.ventricle)
             used, sites = self.terms.used(usable), self.terms.sites(sums.gram[0], quantity.ventricle)
             # A model without sites has their spread in its residual, which serves if each has few subjects.
-            apart = 1 < sites.sum() <= sums.subjects / _FEWEST_FOR_EACH_SITE
+            apart = not quantity.is_regional and 1 < sites.sum() <= sums.subjects / _FEWEST_FOR_EACH_SITE
             new = ~usable[f"{quantity.ventricle}_site"] & ~inside & apart
             for own, among in ((~new, None), (new, sites)):
                 if len(at := np.flatnonzero(rows)[own]):

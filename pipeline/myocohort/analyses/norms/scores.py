@@ -20,8 +20,8 @@ UNUSUAL_Z = float(special.ndtri(1 - ALPHA / 2))
 _SHARES = np.array([0.1, 0.6, 0.3])
 # Under ALPHA, because a share of a few hundred subjects is itself uncertain.
 _SHARE_OF_THE_REFERENCE = 0.04
-# Another scanner or mesh can err in one place, as the study's own sites do not. That is taken to double the
-# variance before a region is judged.
+# A new site's bias is taken to double the variance before a region is judged. The spread between a few sites
+# does not serve here: it leaves tails so long that no lesion would pass the correction for all regions.
 _AT_A_NEW_SITE = np.sqrt(2)
 
 
