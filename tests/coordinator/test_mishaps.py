@@ -10,11 +10,14 @@ import pytest
 from myocohort.errors import InputError, RunError
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
-from myocohort.stages.stage import CohortStage, Work
+from myocohort.stages.arguments import Objects
+from myocohort.stages.declaring import stage
+from myocohort.stages.stage import StageNotes
 from myocohort.store import groups
 from myocohort.store.declaration import SUBJECT, Group
 from myocohort.store.objects import Shelf
 from myocohort.store.runs import latest_record
+from myocohort.store.writing import GroupWriter
 from myocohort_services import run
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.run_stages import run_stages
@@ -83,19 +86,15 @@ def test_a_damaged_object_is_named(tmp_path, content):
     assert latest_record(go(tmp_path, {"a": content, "b": "3"}).run.study.store)["state"] == "finished"
 
 
-def plan_model(run):
-    names = list(run.results.get("reading", {}))
-    shelf, key = Shelf(run.study.store, "model"), "".join(names)
-
-    def compute(_, writer):
-        shelf.put(key, {})
-        writer.write({"subject": names})
-
-    return Work({"names": names}, compute, {key}) if names else None
+@stage(writes=Group("model", "", (SUBJECT,)), analysis="rv", version=1)
+def model(reading: Objects, cache: Shelf, writer: GroupWriter):
+    cache.put(key := "".join(reading), {})
+    writer.write({"subject": list(reading)})
+    return StageNotes(cached=[key])
 
 
 def test_a_mistyped_path_costs_no_work_and_a_pruned_subject_leaves_nothing(tmp_path):
-    stages = [*STAGES, CohortStage(Group("model", "", (SUBJECT,)), "rv", ("reading",), plan_model)]
+    stages = [*STAGES, model]
     study = study_of(tmp_path, {"a": "1", "b": "2"})
     a, b = study.subjects
 

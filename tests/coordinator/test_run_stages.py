@@ -1,28 +1,36 @@
 """The coordinator's rules, on two small stages: one reads each subject's numbers, one assembles them."""
 
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pytest
 import xarray as xr
 
 from myocohort.errors import InputError, RunError
-from myocohort.inputs.file_digests import with_digests
+from myocohort.inputs.file_digests import InputFile, with_digests
 from myocohort.inputs.study import Settings, Study
 from myocohort.inputs.subject import Subject
 from myocohort.location import Entry
+from myocohort.stages.arguments import Derived, Objects, Subjects
 from myocohort.stages.assembly import assemble
-from myocohort.stages.engine import Task
-from myocohort.stages.stage import CohortStage, DoesNotFit, Job, SubjectStage, Work
+from myocohort.stages.declaring import stage, subject_stage
+from myocohort.stages.engine import Engine
+from myocohort.stages.stage import CannotCompute, SubjectStage
 from myocohort.store import groups
 from myocohort.store.declaration import SUBJECT, Group, Variable
 from myocohort.store.runs import latest_record
+from myocohort.store.writing import GroupWriter
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.run_stages import preview, run_stages
 
 NUMBERS = Group(
     "numbers", "Each subject's numbers", (SUBJECT, Variable("value", ("subject", "frame"), "1", ""))
 )
+
+
+def file_of(subject: Subject):
+    return with_digests([Entry(subject.rv, False)])[0]
 
 
 def read_numbers(file):
@@ -36,36 +44,25 @@ def read_numbers(file):
     return {"value": np.array(text.split(), float)}
 
 
-def plan_reading(run):
-    def job(subject):
-        (file,) = with_digests([Entry(subject.rv, False)])
-        return Job({"method": 1}, Task(read_numbers, (file,)), [file])
-
-    return job
+@subject_stage(analysis="rv", version=1, label="Reading")
+def reading(files: Annotated[InputFile, Derived(file_of)]):
+    return read_numbers(files)
 
 
 def load(result):
     return result.load()
 
 
-def plan_numbers(run):
-    names = [subject.name for subject in run.study.subjects]
-    results = run.results.get("reading", {})
-
-    def compute(engine, writer):
-        if len(names) > 300:
-            raise DoesNotFit("It needs 1 TiB.")
-        writer.write({"subject": names})
-        rows = [(results[name],) if name in results else None for name in names]
-        assemble(engine, writer, load, rows, ["value"], {"frame": 2})
-
-    return Work({"subjects": [(name, name in results and results[name].key) for name in names]}, compute)
+@stage(writes=NUMBERS, analysis="rv", version=1)
+def numbers(reading: Objects, subjects: Subjects, engine: Engine, writer: GroupWriter):
+    if len(subjects) > 300:
+        raise CannotCompute("It needs 1 TiB.")
+    writer.write({"subject": [each.name for each in subjects]})
+    rows = [(reading[each.name],) if each.name in reading else None for each in subjects]
+    assemble(engine, writer, load, rows, ["value"], {"frame": 2})
 
 
-STAGES = [
-    SubjectStage("reading", "rv", (), plan_reading),
-    CohortStage(NUMBERS, "rv", ("reading",), plan_numbers),
-]
+STAGES = [reading, numbers]
 
 
 def study_of(folder, contents):
@@ -154,7 +151,7 @@ def test_a_disk_that_only_the_coordinator_has_sets_nobody_aside(tmp_path):
         def blind(_):
             raise InputError("no file was found.", "", "missing files")
 
-        return plan_reading(run) if len(run.study.subjects) == 80 else blind
+        return reading.plan(run) if len(run.study.subjects) == 80 else blind
 
     study = study_of(tmp_path, {f"s{index}": f"{index}" for index in range(80)})
     assert run_stages(study, [SubjectStage("reading", "rv", (), plan)], Choice("serial")).run.set_aside == []

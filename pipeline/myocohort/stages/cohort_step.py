@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
-from typing import Any
 
 from myocohort.fingerprint import fingerprint
 from myocohort.stages.engine import Engine
-from myocohort.stages.stage import CannotCompute, CohortStage, LeftOut, Run, SetAside, Stage, StageNotes, Work
+from myocohort.stages.stage import CannotCompute, CohortStage, LeftOut, Run, SetAside, Stage, StageNotes
 from myocohort.stages.step import StageOutput, Step, difference, digests
 from myocohort.store import groups
 from myocohort.store.writing import GroupWriter
@@ -15,17 +14,18 @@ from myocohort.store.writing import GroupWriter
 def plan(stage: CohortStage, run: Run, engine: Engine) -> Step:
     store = run.study.store
     try:
-        work = stage.plan(run)
+        work, left_out = stage.plan(run), []
     except CannotCompute as reason:
-        work = LeftOut(stage.analysis, str(reason))
-    if not isinstance(work, Work):
-        why, reasons = (work.reason, StageOutput(left_out=[work])) if work else ("", StageOutput())
-        return Step(False, 0, why, lambda _: groups.remove(store, stage.name), lambda: reasons)
+        work, left_out = None, [LeftOut(stage.analysis, str(reason))]
+    if work is None:
+        why = left_out[0].reason if left_out else ""
+        return Step(
+            False, 0, why, lambda _: groups.remove(store, stage.name), lambda: StageOutput(left_out=left_out)
+        )
 
     parts, before = digests(work.inputs), groups.attributes(store, stage.name)
     unchanged = before.get("inputs") == parts
     current = unchanged and groups.is_intact(store, stage.name)
-    declined: list[LeftOut] = []
 
     def carry_out(check_claim: Callable[[], None]) -> None:
         if current:
@@ -38,7 +38,7 @@ def plan(stage: CohortStage, run: Run, engine: Engine) -> Step:
             notes = work.compute(engine, writer) or StageNotes()
         except CannotCompute as reason:
             groups.remove(store, stage.name)
-            declined.append(LeftOut(stage.analysis, str(reason)))
+            left_out.append(LeftOut(stage.analysis, str(reason)))
             return
         writer.flush()
         inventory, etags = groups.inventory(store, stage.name), groups.etags(store, stage.name)
@@ -52,19 +52,13 @@ def plan(stage: CohortStage, run: Run, engine: Engine) -> Step:
         groups.annotate(store, stage.name, complete=True, attempt=None, inventory=inventory, **record)
 
     def output() -> StageOutput:
-        return StageOutput(left_out=declined) if declined else _with(stored_output(store, stage.name), work)
+        return StageOutput(left_out=left_out) if left_out else _stored_output(store, stage.name)
 
     why = "its files are damaged" if unchanged else difference(before.get("inputs"), parts)
     return Step(True, int(not current), "" if current else why, carry_out, output)
 
 
-def _with(output: StageOutput, work: Work) -> StageOutput:
-    from dataclasses import replace
-
-    return replace(output, objects={*output.objects, *work.objects})
-
-
-def stored_output(store: str, name: str) -> StageOutput:
+def _stored_output(store: str, name: str) -> StageOutput:
     """What a group recorded when it was finished."""
     record = groups.attributes(store, name)
     notes = record["findings"]
@@ -72,7 +66,7 @@ def stored_output(store: str, name: str) -> StageOutput:
         fingerprint=record["fingerprint"],
         set_aside=[SetAside(**entry) for entry in notes["set_aside"]],
         left_out=[LeftOut(**entry) for entry in notes["left_out"]],
-        objects=dict[str, Any](notes).get("cached", ()),
+        objects=notes["cached"],
     )
 
 

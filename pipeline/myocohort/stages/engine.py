@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-import xarray as xr
 from numpy.typing import NDArray
 
 
@@ -35,9 +34,6 @@ class Engine(Protocol):
 
         Given as one of a task's `args`, not nested in one, it arrives as the array.
         """
-
-    def compute(self, lazy: xr.Dataset) -> xr.Dataset:
-        """Evaluate a Dask-backed dataset, such as a mean over the cohort, on the workers."""
 
     def memory(self) -> int:
         """The bytes that the coordinator can still allocate."""

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import psutil
-import xarray as xr
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -25,9 +24,6 @@ class InProcess:
     def run(self, label: str, tasks: Sequence[Task]) -> list[Any]:
         with threadpool_limits(1):
             return [task.function(*task.args) for task in tasks]
-
-    def compute(self, lazy: xr.Dataset) -> xr.Dataset:
-        return lazy.compute(scheduler="synchronous")
 
     def memory(self) -> int:
         return psutil.virtual_memory().available

@@ -1,4 +1,4 @@
-"""The two kinds of stage, and what they are told about the run."""
+"""The two kinds of stage as a run sees them, and what they give. `declaring.py` makes them from functions."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -50,19 +50,13 @@ class Run:
     set_aside: list[SetAside] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
 
-    def modelled(self, stage: str) -> list[Subject]:
-        """Who enters a model of the cohort: those with a result of `stage`, each person once."""
-        done = self.results.get(stage, {})
-        return [each for each in self.study.subjects if each.name in done and each.counted]
-
 
 @dataclass(frozen=True)
 class Job:
     """One subject's work. Its task returns the arrays to store, or raises InputError.
 
-    The result is named by the fingerprint of `inputs` and of the contents of `files`, so together they
-    hold everything that it depends on, the method's version too, and nothing else. The names in `inputs`
-    are shown as the reason when one changes.
+    The result is named by the fingerprint of `inputs`, whose names are shown as the reason when one changes.
+    `files` are those among them, which a fault's message may name.
     """
 
     inputs: Mapping[str, object]
@@ -101,20 +95,12 @@ class StageNotes:
     cached: Collection[str] = ()
 
 
-Findings = StageNotes
-
-
 @dataclass(frozen=True)
 class Work:
-    """What would make a cohort stage's group. `compute` is called only if `inputs` have changed.
-
-    `objects` are the keys of the partial results that it keeps on its own shelf, `Shelf(store, stage)`,
-    so that a killed or slightly changed run does not repeat them.
-    """
+    """What would make a cohort stage's group. `compute` is called only if `inputs` have changed."""
 
     inputs: Mapping[str, object]
     compute: Callable[[Engine, GroupWriter], StageNotes | None]
-    objects: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -128,7 +114,7 @@ class CohortStage:
     group: Group
     analysis: str
     needs: tuple[str, ...]
-    plan: Callable[[Run], Work | LeftOut | None]
+    plan: Callable[[Run], Work | None]
     screening: bool = False
 
     @property
@@ -141,9 +127,6 @@ class CannotCompute(Exception):
 
     The next run tries it again.
     """
-
-
-DoesNotFit = CannotCompute
 
 
 Stage = SubjectStage | CohortStage

@@ -18,6 +18,10 @@ from myocohort.store.runs import Omissions
 _ARRAY_FILE = re.compile(r"[^/]+/(zarr\.json|c(/\d+)*)")
 
 
+class StoredNotes(Omissions):
+    cached: list[str]
+
+
 class GroupRecord(TypedDict, total=False):
     """What a run notes among a group's attributes. `inputs` are digests, and `fingerprint` is theirs."""
 
@@ -25,7 +29,7 @@ class GroupRecord(TypedDict, total=False):
     attempt: str | None
     inputs: dict[str, str]
     fingerprint: str
-    findings: Omissions
+    findings: StoredNotes
     inventory: str
     etags: str
     chunks: dict[str, list[str]]

@@ -104,7 +104,7 @@ def _name(job_of: Callable[[Subject], Job | None], subject: Subject) -> NamedJob
         return fault
     if job is None:
         return None
-    parts = digests({"files": job.files, **job.inputs} if job.files else job.inputs)
+    parts = digests(job.inputs)
     # A fault's message names the files, and a later version may be able to read them.
     where = [file.location for file in job.files]
     return NamedJob(job.task, parts, fingerprint(parts), fingerprint(parts, where, __version__))
