@@ -11,6 +11,8 @@ COLUMNS = {
     "flag": [0, 1, 0],
     "cause": [0, 1, 2],
     "grade": ["a", "b", "c"],
+    "ended": ["Lost to follow-up", "died", "alive"],
+    "vital": ["Unknown", "died", "alive"],
     "days": [3, 5.5, 8],
     "signed": [3, -1, 2],
     "date": ["2020-01-01"] * 3,
@@ -28,6 +30,9 @@ COLUMNS = {
         ('column = "days"', "", []),
         ('column = "cause"\nevent = 1\ntime = "days"', "1", ["2"]),
         ('column = "grade"\nevent = "a"\ncensored = "c"\ntime = "days"', "a", ["b"]),
+        ('column = "ended"\nevent = "died"\ntime = "days"', "died", []),
+        ('column = "vital"\nevent = "died"\ncensored = ["alive", "unknown"]\ntime = "days"', "died", []),
+        ('column = "vital"\nevent = "died"\n[missing]\nvital = ["Unknown"]', "died", []),
     ],
 )
 def test_the_event_is_as_the_user_typed_it(tmp_path, settings, event, competing):
@@ -47,6 +52,7 @@ def test_the_event_is_as_the_user_typed_it(tmp_path, settings, event, competing)
         ('column = "cause"\nevent = 1', "an event needs two"),
         ('column = "cause"\ntime = "days"', "which value"),
         ('column = "grade"\nevent = "a"\ntime = "days"', "follow-up ended"),
+        ('column = "vital"\nevent = "died"\ntime = "days"', 'vital = ["Unknown"]'),
         ('column = "flag"\ntime = "signed"', "s1 has the time -1"),
         ('column = "flag"\ntime = "date"', "is text"),
         ('column = "flag"\ncovariates = "flag"', "named twice"),

@@ -405,12 +405,12 @@ def test_a_reading_has_a_reader_and_a_cine_may_be_mirrored(folder):
 
 
 def test_visits_need_their_participant(folder):
-    table = "subject,patient_id,visit,rv\na1,a,1,x\na2,a,2,x\nb1,b,1,x\n"
+    table = "subject,bnp,patient_id,visit,rv\na1,7,a,1,x\na2,8,a,2,x\nb1,8,b,1,x\nb2,6,b,2,x\n"
     (fault,) = problems(folder, table)
     assert fault.cause == "visits without participant"
     assert "patient_id" in fault.remedy
-    assert len(read_subjects(str(folder / "subjects.csv"), ["visit"])) == 3
-    assert len(read(folder, table.replace(",2,", ",1,"))) == 3
+    assert len(read_subjects(str(folder / "subjects.csv"), ["visit"])) == 4
+    assert len(read(folder, table.replace(",2,", ",1,"))) == 4
 
 
 def test_what_stands_only_in_a_persons_first_row_holds_for_their_others(folder):

@@ -117,6 +117,7 @@ ROW = np.arange(40)
         ("logistic", np.minimum(ROW, 20), (ROW > 20) & (ROW % 2 == 0), {}, "separation"),
         ("cox", ROW, ROW % 2, {"times": 1.0 + ROW}, "separation"),
         ("cox", ROW, ROW % 15 == 0, {}, "too few events: 3"),
+        ("logistic", ROW, ROW % 15 != 0, {}, "without the event: 3"),
         ("logistic", ROW, ROW % 7 == 0, {"covariates": np.c_[np.sin(ROW), np.cos(ROW)]}, "need 9"),
         ("cox", ROW + 1.2 * (ROW % 2), 1 + 0 * ROW, {"times": 1.0 + ROW}, "separation"),
         ("logistic", np.sin(ROW), ROW // 20, {"sites": ROW // 20}, "outcome cannot be told apart from site"),

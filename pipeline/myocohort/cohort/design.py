@@ -18,6 +18,8 @@ NO_GROUP = "(no group)"
 COUNTED, VISIT = "is counted", "scheduled visit"
 TRACKED_SIZES = ["tracked cavity", "tracked wall"]
 
+NOT_ADJUSTED = "not adjusted for"
+
 _MOST_LACKING = 0.2
 
 
@@ -90,8 +92,11 @@ class ModelDesign:
         cells = scans if question.method == "slope within" else people
         complete = np.ones(len(cells), bool)
         for name in filter(None, needed):
-            if lacking := people.index[complete & cells[name].isna().to_numpy()].nunique():
+            if lacking := people.index[lost := complete & cells[name].isna().to_numpy()].nunique():
                 notes.append(f"{subjects_who(lacking, 'are')} left out for lack of {words.response(name)}")
+                # A ratio is biased if those who are left out differ in their outcome.
+                if question.method == "outcome" and term.value and name != term.column:
+                    notes[-1] += f" ({_column(cells[lost], term).sum():,.0f} with the event)"
             complete &= cells[name].notna().to_numpy()
         people, scans, cells = people[complete], scans[complete], cells[complete]
         site = people["site"].fillna("").to_numpy(object)
@@ -129,7 +134,7 @@ def known_enough(people: pd.DataFrame, names: Sequence[str], notes: list[str]) -
         lacking = people[name].isna().groupby(people["group"]).agg(["sum", "size", "mean"])
         if len(too_many := lacking[lacking["mean"] > _MOST_LACKING]):
             counts = (f"{n:,} of {size:,} in {group}" for group, n, size, _ in too_many.itertuples())
-            notes.append(f"it is not adjusted for {name}, which is missing for {words.listed(counts)}")
+            notes.append(f"it is {NOT_ADJUSTED} {name}, which is missing for {words.listed(counts)}")
         else:
             known.append(name)
     return known

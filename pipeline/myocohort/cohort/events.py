@@ -13,6 +13,16 @@ from myocohort.inputs.table.numbers import number
 _MOST_STATUSES = 8
 _NEARLY_ALL = 0.9
 _NO_EVENT = ("0", "no", "n", "false", "none", "alive", "censored", "survived")
+_LOST = (
+    "lost",
+    "lost to follow-up",
+    "lost to follow up",
+    "lost to followup",
+    "ltfu",
+    "withdrawn",
+    "withdrew",
+)
+_UNKNOWN = ("unknown", "unk", "not known", "missing", "not recorded", "not available", "?", ".")
 
 
 def outcome_term(settings: OutcomeSettings, table: Sequence[Subject]) -> Term:
@@ -41,13 +51,21 @@ def outcome_term(settings: OutcomeSettings, table: Sequence[Subject]) -> Term:
     if not event:
         raise _unclear(f"it is not plain which value of {column!r} is the event.", "event", values)
     others = [value for value in values if value != event]
-    censored = [each for each in others if len(others) == 1 or known_spelling("", each, _NO_EVENT)]
+    censored = [each for each in others if len(others) == 1 or known_spelling("", each, _NO_EVENT + _LOST)]
     if settings.censored is not None:
         censored = [spelt(each, "censored") for each in settings.censored]
     elif others and not censored:
         problem = f"it is not plain which value of {column!r} means that follow-up ended without an event."
         raise _unclear(problem, "censored", others)
-    return Term(column, event, time=time, competing=[each for each in others if each not in censored])
+    competing = [each for each in others if each not in censored]
+    for each in others if settings.censored is None else competing:
+        if known_spelling("", each, _UNKNOWN):
+            raise InputError(
+                f"the column {column!r} has the value {each!r}, which would count as a known outcome.",
+                f'Under [missing], write {column} = ["{each}"]. If it means no event, list it in `censored`.',
+                "unclear event",
+            )
+    return Term(column, event, time=time, competing=competing)
 
 
 def outcome_faults(where: str, settings: OutcomeSettings, table: Sequence[Subject]) -> Iterator[InputError]:

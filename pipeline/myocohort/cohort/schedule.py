@@ -1,6 +1,7 @@
 """Whose visit each row is, and which visit. It follows from the table and `[visits]` alone."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,13 @@ from myocohort.inputs.table.numbers import number
 from myocohort.outputs import words
 
 _MOST_QUOTED = 12
+_SPREADSHEET_DAY = len("44275")
+# A spreadsheet drops the first zero. Five digits alone are its own count of days, such as 44275.
+_YEAR_LAST = (
+    *((r"\d{3,4}(19|20)\d\d", form) for form in ("%d%m%Y", "%m%d%Y")),
+    *((r"\d{5,6}", form) for form in ("%d%m%y", "%m%d%y")),
+    (r"\d\d?\.(19|20)\d\d", "%m.%Y"),
+)
 OWN_FIRST = "the first visit"
 EARLIEST_YEAR = 1900
 """From here on, a visit's number may be a year, or a spreadsheet's day."""
@@ -108,6 +116,11 @@ def faults(study: Study) -> Iterator[InputError]:
             f"in this order of visits, {words.counted(falling, 'participant')} would grow younger.",
             "Correct the order, or the ages.",
         )
+    elif times and not order and _may_be_other_dates(table, people, times):
+        yield _fault(
+            f"the visits {'; '.join(named[:_MOST_QUOTED])} may be dates, in another order than the numbers.",
+            "Write dates as in 2021-03-07, or number each person's visits.",
+        )
     if order and (unknown := [visit for visit in named if visit not in (times or {})]):
         yield _fault(f"`order` lacks {', '.join(unknown[:_MOST_QUOTED])}.", "Name every visit of the table.")
     for person, own in people.items():
@@ -125,6 +138,25 @@ def faults(study: Study) -> Iterator[InputError]:
                     f"subjects {first} and {each.name} are both visit {each.visit} of participant {person}.",
                     "Name people differently, also across sites. A second reading takes `repeat_of`.",
                 )
+
+
+def _may_be_other_dates(
+    table: Sequence[Subject], people: Mapping[str, Sequence[int]], times: Mapping[str, float]
+) -> bool:
+    """Whether all visits can be read as dates, such as 07032021, that put someone's in another order."""
+    for pattern, form in _YEAR_LAST:
+        if max(map(len, times)) == _SPREADSHEET_DAY or not all(re.fullmatch(pattern, text) for text in times):
+            continue
+        width = len(f"{datetime(2000, 1, 1, tzinfo=UTC):{form}}")
+        try:
+            dates = {text: datetime.strptime(text.zfill(width), form).replace(tzinfo=UTC) for text in times}
+        except ValueError:
+            continue
+        for own in people.values():
+            visits = [visit for row in own if (visit := table[row].visit) in times]
+            if sorted(visits, key=dates.__getitem__) != sorted(visits, key=times.__getitem__):
+                return True
+    return False
 
 
 def _age_steps(

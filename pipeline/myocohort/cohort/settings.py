@@ -70,7 +70,7 @@ class OutcomeSettings(SettingsTable):
     censored: Several[str] | None = Field(
         None,
         description="Where the column has more than two values, those that mean no event. The others compete "
-        "with the event. Default: 0, no, none, alive or censored.",
+        "with the event. Default: 0, no, none, alive, censored, withdrawn or lost to follow-up.",
     )
     measures: Several[str] = Field((), description="The measures to relate to the outcome. Default: all.")
     covariates: Several[str] = Field((), description='Columns to adjust for, such as ["age", "sex"].')

@@ -38,6 +38,7 @@ def open_results(store: str | os.PathLike[str]) -> xr.DataTree:
     --------
     >>> results = myocohort.open_results("results.zarr")
     >>> ejection_fractions = results["measures"]["rv_ef"].to_pandas()
+    >>> every_measure = results["measures"].to_dataset().to_dataframe()
     """
     with _reading(store) as results:
         names = [group.name for group in declared_groups() if results.has(group.name)]

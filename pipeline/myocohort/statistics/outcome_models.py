@@ -62,8 +62,8 @@ def associate(
     Contrast.along(measure[rows], site, covariates[rows], "the measure")
     basis = covariate_basis(site, covariates[rows]) * np.sqrt(len(site))
     design = np.c_[within_sites(measure[rows, None] / measure.std(ddof=1), site), basis]
-    if (events := _rarer(outcome)) < (needed := EVENTS_PER_TERM * design.shape[1]):
-        raise NotComparable(f"too few events: {events}, where these covariates need {needed}")
+    if _rarer(outcome) < (needed := EVENTS_PER_TERM * design.shape[1]):
+        raise NotComparable(f"{_too_few(outcome)}, where these covariates need {needed}")
     # What these warn of is separation, which is looked for in the result.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
@@ -86,8 +86,8 @@ def informative(outcome: Outcome, sites: NDArray[Any], covariates: FloatArray) -
     rows = np.ones(len(sites), bool)
     if outcome.model != "cox" and len(np.unique(outcome.values)) == 1:
         raise NotComparable("the outcome is the same in every subject")
-    if (events := _rarer(outcome)) < FEWEST_EVENTS:
-        raise NotComparable(f"too few events: {events}, where a model needs {FEWEST_EVENTS}")
+    if _rarer(outcome) < FEWEST_EVENTS:
+        raise NotComparable(f"{_too_few(outcome)}, where a model needs {FEWEST_EVENTS}")
     categories = [("the covariates", column) for column in covariates.T if len(np.unique(column)) == 2]
     while True:
         before = rows.sum()
@@ -105,6 +105,11 @@ def _rarer(outcome: Outcome) -> int:
     """The events; in a logistic model, the subjects without one where they are fewer."""
     events = int(outcome.values.sum())
     return min(events, len(outcome.values) - events) if outcome.model == "logistic" else events
+
+
+def _too_few(outcome: Outcome) -> str:
+    rarer = _rarer(outcome)
+    return f"too few {'events' if rarer == outcome.values.sum() else 'subjects without the event'}: {rarer}"
 
 
 def _model(design: FloatArray, outcome: Outcome, site: IntArray) -> Any:

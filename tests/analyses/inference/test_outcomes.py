@@ -118,3 +118,12 @@ def test_a_competing_event_gives_the_cause_specific_hazard_and_cumulative_incide
     expected = CumIncidenceRight(lowest.days.to_numpy(), status.to_numpy()).cinc[0][-1]
     curve = survival(answers(results, "outcomes")[4], ["rv_ef"], "").panels[0].series[0].y
     assert (curve[0], curve[-1]) == pytest.approx((0, 100 * expected))
+    assert "cause is other" in survival(answers(results, "outcomes")[4], ["rv_ef"], "").caption
+
+
+def test_the_terminal_says_on_how_many_subjects_an_answer_rests(clinical):
+    table, results = clinical
+    known, asked = (len(first_visits(table, "rv_ef", needed)) for needed in ("walk", "subject"))
+    line = next(each["text"] for each in headlines(results) if "walk" in each["text"])
+    assert known < asked
+    assert f"{known} of {asked} subjects" in line

@@ -112,3 +112,10 @@ def test_a_visit_that_was_corrected_still_gives_a_change():
     row = one(VALUES, change, routes=ROW == 29, later_visit=ROW >= 15, **visits)
     assert (row.n, row.p) == pytest.approx((15, stats.ttest_rel(VALUES[15:], VALUES[:15]).pvalue))
     assert "too few" in one(VALUES, change, routes=ROW >= 15, later_visit=ROW >= 15, **visits).verdict
+
+
+def test_of_those_who_are_left_out_of_a_ratio_the_events_are_counted():
+    question = Question("death", Term("died", "1", time="days"), model="cox", topic="outcomes")
+    days = np.where(np.isin(ROW, [0, 1, 2, 4]), np.nan, 1.0 + ROW)
+    row = one(VALUES, question, died=1.0 * (ROW % 2), days=days)
+    assert (row.n, row.note) == (26, "4 subjects are left out for lack of days (1 with the event)")

@@ -118,12 +118,12 @@ def survival(answer: Answer, names: Sequence[str], part: str) -> Figure:
     x_axis = Axis(f"Time ({words.spaced(term.time)})")
     y_axis = Axis("Had the event (%)" if term.competing else "Free of the event (%)", limits=(0, 103))
     charts = [Chart(MEASURES[n].label + reds.get(n, ""), x_axis, y_axis, own) for n, own in series.items()]
-    how = (
-        "Cumulative incidence, with the other events competing," if term.competing else "Kaplan-Meier curves"
-    )
+    how = "Cumulative incidence" if term.competing else "Kaplan-Meier curves"
     where = " within each site" if len(answer.by_site) else ""
     plain = ", not adjusted for covariates" if answer.question.adjust_for else ""
     caption = f"{how} for the thirds of a measure{where}{plain}."
+    if term.competing:
+        caption += f" Where {term.column} is {' or '.join(term.competing)}, another event competes."
     return Figure(answer.name(part), f"{words.capital(answer.what)} over time", caption, charts, len(charts))
 
 

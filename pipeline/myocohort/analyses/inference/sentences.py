@@ -1,5 +1,6 @@
 """What was found, in a sentence for the measures and one for each ventricle's places."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from myocohort.analyses.inference import figures, wording
 from myocohort.analyses.inference.answers import Answer, visit_name
 from myocohort.analyses.inference.curves import main_figure
 from myocohort.analyses.inference.testing import NO_VALUE, PRIMARY, Effects
+from myocohort.cohort.design import NOT_ADJUSTED
 from myocohort.cohort.question import FREE_OF_SIZE
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
@@ -27,7 +29,9 @@ def findings(answers: Sequence[Answer]) -> list[Text]:
     said, empty = list[tuple[int, Text]](), defaultdict(list)
     for each in answers:
         if own := [] if each.obstacle else _sentences(each):
-            said += enumerate([replace(own[0], text=own[0].text + _sentence(_usual_note(each))), *own[1:]])
+            text = own[0].text + _separating(each) + _sentence(_usual_note(each))
+            brief = own[0].brief + _separating(each)
+            said += enumerate([replace(own[0], text=text, brief=brief), *own[1:]])
         elif not (each.obstacle or each.of("phase")["found"].any()):
             empty[each.question.name, each.question.tested.reference].append(each)
     ordered = [text for _, text in sorted(said, key=lambda each: each[0])]
@@ -99,6 +103,19 @@ def _usual_note(answer: Answer) -> str:
     return "; ".join(part for part, n in parts.items() if n >= (len(rows) if NO_VALUE in part else most))
 
 
+def _basis(*rows: Any) -> str:
+    """The notes of some effects in short, for the terminal."""
+    dropped = [name for row in rows for name in re.findall(f"{NOT_ADJUSTED} ([^,]+),", row.note)]
+    shares = [
+        f"{row.n_informative:,} of {row.n_asked:,} " + (f"for {row.group}" if rows[1:] else "subjects")
+        for row in rows
+        if row.n_informative < row.n_asked
+    ]
+    parts = [f"rests on {words.some_of(list(dict.fromkeys(shares)), 2)}"] if shares else []
+    parts += [f"is {NOT_ADJUSTED} {words.listed(dict.fromkeys(dropped))}"] if dropped else []
+    return f" That {' and '.join(parts)}." if parts else ""
+
+
 def _who(answer: Answer) -> str:
     group = answer.question.key["group"]
     return f"the {group} group has" if group else "the subjects have"
@@ -135,7 +152,8 @@ def _nothing(answers: Sequence[Answer]) -> Text:
         text = f"{between} measure or place was found to differ with {first.what}{whom}."
     notes = {each.question.key["group"]: note for each in answers if (note := _usual_note(each))}
     said = [f"in {name}, {note}" if names[1:] else note for name, note in notes.items()]
-    return Text(text + "".join(map(_sentence, said[:3])), brief=text)
+    fullest = [row for each in answers for row in each.measures.nlargest(1, "n").itertuples()]
+    return Text(text + "".join(map(_sentence, said[:3])), brief=text + _basis(*fullest))
 
 
 def _statement(answer: Answer, rows: Sequence[Any], wheres: Sequence[str], brief: bool = False) -> str:
@@ -196,8 +214,8 @@ def _measures(answer: Answer) -> Iterator[Text]:
             more = f"; {words.counted(rest, 'more measure')} {verb[rest > 1]}" if rest else ""
             return f"{_statement(answer, rows, [''] * len(rows), brief)}{more}.{_sites(answer, brief)}"
 
-        ending = _layers(answer) + _separating(answer)
-        said.append((sentence(1 if outcome else len(named), False) + ending, sentence(1, True)))
+        whole = sentence(1 if outcome else len(named), False) + _layers(answer)
+        said.append((whole, sentence(1, True) + _basis(named[0])))
     if lacking := [MEASURES[name].label for name in measures["feature"][primary & ~measures["found"]]]:
         leads = not (primary & measures["found"]).any()
         whose = f" ({answer.title})" if leads else ""
@@ -245,7 +263,7 @@ def _separating(answer: Answer) -> str:
     """The strongest measures of all have no estimate, and must not pass for the weakest."""
     rows = answer.rows[answer.rows["verdict"] == SEPARATION]
     labels = words.some_of([MEASURES[name].label for name in rows["feature"].unique()], 2)
-    return f" With {labels} it is foretold with next to no error, so there is no ratio." if labels else ""
+    return f" There is no ratio for {labels}, by which the outcomes are all but separated." if labels else ""
 
 
 def _most(rows: Effects) -> Any:
@@ -274,7 +292,7 @@ def _right_places(answer: Answer) -> Iterator[Text]:
         return
     picture = partial(figures.right_surfaces, answer, [row.feature], "rv-main")
     text, brief = (f"{_statement(answer, [row], [where], short)}." for short in (False, True))
-    yield Text(text, picture=picture if len(answer.of("point")) else None, brief=brief)
+    yield Text(text, picture=picture if len(answer.of("point")) else None, brief=brief + _basis(row))
 
 
 def _left_places(answer: Answer) -> Iterator[Text]:
@@ -291,7 +309,7 @@ def _left_places(answer: Answer) -> Iterator[Text]:
         wheres.append(many if len(own) > 1 else f" in the {wording.place(row.kind, row.place)}")
     picture = partial(figures.bulls_eyes, answer, [row.feature for row in rows], "lv-main")
     text, brief = (f"{_statement(answer, rows[:most], wheres[:most])}." for most in (len(rows), 1))
-    yield Text(text, picture=picture, brief=brief)
+    yield Text(text, picture=picture, brief=brief + _basis(rows[0]))
 
 
 def disagreement(answer: Answer) -> Iterator[Text]:

@@ -19,9 +19,10 @@ def held_for_each_visit(cells: Sequence[Cell], participants: Sequence[Cell]) -> 
 
 
 def likely_participant(columns: Mapping[str, Sequence[str]]) -> str | None:
-    """The first column that could name the person: its values repeat, but never at one visit."""
-    for name, cells in columns.items():
-        pairs = set(zip(cells, columns["visit"], strict=True))
-        if all(cells) and len(set(cells)) < len(pairs) == len(cells):
-            return name
-    return None
+    """The column whose values repeat most, but never at one visit. A measurement's repeat only by chance."""
+    people = {
+        name: len(set(cells))
+        for name, cells in columns.items()
+        if all(cells) and len(set(cells)) < len(set(zip(cells, columns["visit"], strict=True))) == len(cells)
+    }
+    return min(people, key=people.__getitem__, default=None)
