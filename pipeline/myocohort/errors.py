@@ -34,3 +34,7 @@ def about(where: str) -> Iterator[None]:
 
 class RunError(Exception):
     """The run cannot go on, through no fault of any subject: a full disk, an unreachable store or cluster."""
+
+
+class Unreachable(RunError):
+    """S3 cannot be reached from this machine, though perhaps from another."""

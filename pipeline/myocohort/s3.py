@@ -20,7 +20,7 @@ from obstore.exceptions import BaseError as ObjectStoreError
 from obstore.exceptions import InvalidPathError
 from obstore.store import S3Store
 
-from myocohort.errors import InputError, RunError
+from myocohort.errors import InputError, RunError, Unreachable
 
 if TYPE_CHECKING:
     from obstore.store import ClientConfig
@@ -182,7 +182,7 @@ def reaching(location: str) -> Iterator[None]:
                 "authority issued it, set AWS_CA_BUNDLE to that authority's PEM file, on every worker too."
             ) from None
         trouble = "The server keeps falling silent or hanging up. " if _broke_off(error) else ""
-        raise RunError(
+        raise Unreachable(
             f"{location} cannot be reached. {trouble}Check the server, AWS_ENDPOINT_URL and AWS_REGION. "
             "Finished work is kept; run again to resume."
         ) from None

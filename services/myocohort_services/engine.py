@@ -57,8 +57,10 @@ class LazyEngine(ExitStack):
         return self._backend
 
     def backend(self) -> Backend:
+        # Before the turn is passed on, or two stages would each start an engine.
+        starting = self.start()
         with self.turns.passed_on():
-            backend = self.start().result()
+            backend = starting.result()
         if self._stopped:
             raise RunError("The run has stopped.")
         return backend

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from myocohort.errors import InputError
+from myocohort.errors import InputError, Unreachable
 
 
 def note(file, seconds=0):
@@ -22,6 +22,12 @@ def crash(file, times):
     if note(file) <= times:
         os._exit(1)
     return "survived"
+
+
+def miss_s3(file, times):
+    if note(file) <= times:
+        raise Unreachable("S3 cannot be reached.")
+    return "reached"
 
 
 def kill_the_node(file):

@@ -1,7 +1,9 @@
 """One suite for every backend."""
 
 import errno
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from myocohort.stages.engine import Task
 from myocohort_services.backends import ray as embedded_ray
 from myocohort_services.backends.attempt import attempt, pack, unpack
 from myocohort_services.backends.interface import Choice, Lost
+from myocohort_services.engine import LazyEngine
 from tests.cluster import tasks
 from tests.cluster.processes import wait_for
 from tests.cluster.servers import DASK_SCHEDULER, RAY_HEAD
@@ -102,6 +105,21 @@ class TestEngines(Contract):
         given = [Task(tasks.crash, (tmp_path / str(n), 99 if n == 150 else 0)) for n in range(300)]
         assert [n for n, value in enumerate(values(backend, given)) if value != "survived"] == [150]
 
+    def test_a_task_that_calls_exit_is_lost(self, backend):
+        assert [type(each) for each in values(backend, [Task(sys.exit, (1,)), Task(abs, (1,))])] == [
+            Lost,
+            int,
+        ]
+
+    def test_a_worker_that_misses_s3_for_a_while_stops_nothing(self, backend, tmp_path):
+        given = [Task(tasks.miss_s3, (tmp_path / str(n), 2 if n == 3 else 0)) for n in range(6)]
+        assert values(backend, given) == ["reached"] * 6
+
+    def test_s3_that_no_worker_reaches_soon_stops_the_run(self, backend, tmp_path):
+        with pytest.raises(RunError, match="cannot be reached"):
+            values(backend, [Task(tasks.miss_s3, (tmp_path / "tries", 999))] * 200)
+        assert len((tmp_path / "tries").read_text()) < 20
+
     def test_time_in_the_queue_is_not_hanging(self, backend):
         assert values(backend, [Task(tasks.nap, (0.4, n)) for n in range(8)], timeout=1.2) == list(range(8))
 
@@ -151,6 +169,24 @@ def test_a_task_that_always_runs_out_of_memory_is_lost(tmp_path, monkeypatch):
     with Choice("ray", workers=1).start(TasksSettings(retries=1)) as backend:
         [outcome] = values(backend, [Task(tasks.nap, (600,))], timeout=900)
         assert type(outcome) is Lost
+
+
+def test_stages_that_need_the_engine_at_once_start_one(monkeypatch):
+    starts = []
+
+    def start(choice, settings):
+        starts.append(choice)
+        tasks.nap(0.1)
+        return nullcontext()
+
+    def stage(_):
+        with engine.turns.taken():
+            engine.backend()
+
+    monkeypatch.setattr(Choice, "start", start)
+    with LazyEngine(Choice("processes"), TasksSettings()) as engine, ThreadPoolExecutor(2) as stages:
+        list(stages.map(stage, range(2)))
+    assert len(starts) == 1
 
 
 def test_a_worker_with_another_version_computes_nothing(tmp_path):

@@ -7,32 +7,19 @@ import tomllib
 
 import pytest
 import ray
-import requests
 import yaml
 
 from myocohort import location
 from myocohort.store import groups
 from myocohort_services.jobs import Cluster
+from tests.cluster.chart import CHART, EXAMPLE, rendered, submit, tool
 from tests.cluster.processes import ROOT, wait_for
 from tests.cluster.servers import JOBS_API, S3_ENVIRONMENT, TOKEN, TOOLS, Server, listening
 from tests.cluster.studies import store_of, study_in
 
 pytestmark = pytest.mark.cluster
 
-CHART = ROOT / "deploy/myocohort"
-EXAMPLE = ("--values", ROOT / "deploy/example-values.yaml")
 ON_A_VOLUME = "mode=cluster,study=,s3.credentialsSecret=,volume.claimName=studies"
-
-
-def tool(name, *arguments, given=None, succeeds=True):
-    done = subprocess.run([TOOLS / "bin" / name, *arguments], input=given, capture_output=True, text=True)
-    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
-    return done.stdout if succeeds else done.stderr
-
-
-def rendered(*options, release="trial"):
-    documents = yaml.safe_load_all(tool("helm", "template", release, CHART, *EXAMPLE, *options))
-    return {document["kind"]: document for document in documents if document}
 
 
 @pytest.fixture(scope="module")
@@ -154,11 +141,8 @@ def test_every_pod_is_given_the_private_authority():
 
 
 def run_entrypoint(release, study):
-    """Send what KubeRay's operator sends. Gives the job once it has ended, and its log."""
-    job = rendered("--set-literal", f"study={study}", release=release)["RayJob"]["spec"]
-    body = {"entrypoint": job["entrypoint"], "metadata": job["metadata"], "submission_id": job["jobId"]}
-    headers = {"Authorization": f"Bearer {TOKEN}"}
-    requests.post(f"{JOBS_API}/api/jobs/", json=body, headers=headers, timeout=60).raise_for_status()
+    """Gives the job once it has ended, and its log."""
+    submit(rendered("--set-literal", f"study={study}", release=release)["RayJob"]["spec"], JOBS_API)
     cluster = Cluster(JOBS_API)
     log = "".join(cluster.follow(cluster.job(release)))
     return cluster.job(release), log

@@ -1,5 +1,6 @@
 """Studies on a Ray cluster of two nodes, with their inputs and stores on S3."""
 
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -8,7 +9,12 @@ from itertools import count
 import obstore
 import psutil
 import pytest
-from ray.autoscaler.v2.sdk import get_cluster_status
+import ray
+from ray._private.ray_constants import AUTOSCALER_RESOURCE_REQUEST_CHANNEL
+from ray.autoscaler.v2.instance_manager.config import NodeTypeConfig
+from ray.autoscaler.v2.scheduler import ResourceDemandScheduler, SchedulingRequest
+from ray.autoscaler.v2.sdk import get_cluster_resource_state
+from ray.experimental.internal_kv import _internal_kv_get
 from ray.job_submission import JobSubmissionClient
 
 from myocohort import location
@@ -18,8 +24,10 @@ from myocohort.stages.engine import Task
 from myocohort.store.claim import is_claimed
 from myocohort.store.runs import latest_record
 from myocohort_services.backends.interface import Choice, Lost
+from myocohort_services.backends.ray_driver import MOST_CPUS
 from myocohort_services.jobs import Cluster
 from tests.cluster import servers, tasks
+from tests.cluster.chart import ray_container, rendered
 from tests.cluster.processes import descendants, myocohort, started, wait_for
 from tests.cluster.servers import JOBS_API, RAY_HEAD, S3_ENVIRONMENT, TOKEN
 from tests.cluster.studies import results, store_of, study_in
@@ -145,17 +153,42 @@ def test_an_address_where_nothing_listens_is_an_error():
             pass
 
 
-def test_the_autoscaler_is_asked_for_the_whole_backlog(ray_cluster):
+def test_ray_heeds_how_soon_a_silent_worker_is_to_be_pinged():
+    """Or a node that vanishes would hold up the run for seven minutes, which no test can wait for."""
+    with Choice("ray", RAY_HEAD).start(TasksSettings()):
+        settings = ray._config
+        assert settings.grpc_client_keepalive_time_ms() + settings.grpc_client_keepalive_timeout_ms() < 90_000
+
+
+def test_the_autoscaler_is_asked_for_the_whole_backlog_until_the_run_stops():
     def asked():
-        demands = get_cluster_status(RAY_HEAD).resource_demands.cluster_constraint_demand
-        return sum(each.count for demand in demands for each in demand.bundles_by_count)
+        """Where this cluster's autoscaler, v1, reads it."""
+        return json.loads(_internal_kv_get(AUTOSCALER_RESOURCE_REQUEST_CHANNEL) or "[]")
 
     with Choice("ray", RAY_HEAD).start(TasksSettings()) as backend:
-        outcomes = backend.run([Task(tasks.nap, (0.5,))] * 500, 60)
-        next(outcomes)
-        wait_for(lambda: asked() > 450, seconds=30, pause=0.2)
-        outcomes.close()
-        wait_for(lambda: not asked(), seconds=30, pause=0.2)
+        for end in (lambda outcomes: outcomes.close(), lambda _: backend.stop()):
+            outcomes = backend.run([Task(tasks.nap, (0.5,))] * 500, 60)
+            next(outcomes)
+            wait_for(lambda: len(asked()) > 450, seconds=30, pause=0.2)
+            end(outcomes)
+            wait_for(lambda: not asked(), seconds=30, pause=0.2)
+
+
+def test_rays_autoscaler_answers_a_large_backlog_with_all_the_charts_workers(monkeypatch):
+    cluster = rendered("--set", "workers.max=8,workers.cpus=4")["RayJob"]["spec"]["rayClusterSpec"]
+    _, variables = ray_container(cluster["headGroupSpec"], "head", "127.0.0.1", "127.0.0.1")
+    monkeypatch.setenv(MOST_CPUS, variables[MOST_CPUS])
+    # The chart's autoscaler is v2.
+    monkeypatch.setattr("ray.autoscaler.v2.utils.cached_is_autoscaler_v2", True)
+    with Choice("ray", RAY_HEAD).start(TasksSettings()) as backend:
+        backend.cluster.ask_for([Task(abs)] * 500)
+        state = get_cluster_resource_state(ray._private.worker.global_worker.gcs_client)
+    question = SchedulingRequest(
+        disable_launch_config_check=True,
+        node_type_configs={"workers": NodeTypeConfig("workers", 0, 8, resources={"CPU": 4})},
+        cluster_resource_constraints=list(state.cluster_resource_constraints),
+    )
+    assert sum(each.count for each in ResourceDemandScheduler().schedule(question).to_launch) == 8
 
 
 def test_a_whole_node_is_killed(ray_cluster, study, undisturbed):

@@ -59,6 +59,9 @@ spec:
         {{- /* How long a job that is stopped has to record that. */}}
         - name: RAY_JOB_STOP_WAIT_TIME_S
           value: "60"
+        {{- /* The autoscaler would ignore a request for more. */}}
+        - name: MYOCOHORT_MOST_CPUS
+          value: {{ mul $values.workers.max $values.workers.cpus | quote }}
         {{- with $values.s3 }}
         - name: AWS_REGION
           value: {{ .region | quote }}

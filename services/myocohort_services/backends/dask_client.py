@@ -22,7 +22,6 @@ from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Cluste
 _LOST_CLUSTER = f"The Dask scheduler no longer answers. {RESUME}"
 # A worker pauses at 80 % of its memory limit, and its own libraries count towards that.
 _USABLE = 0.7
-_MOST_SENT = 2000
 
 _room, _reserved = threading.Condition(), list[int]()
 
@@ -35,6 +34,8 @@ class DaskCluster(Cluster):
 
     def __init__(self, client: Client, embedded: Machine | None = None) -> None:
         self._client, self._this_machine = client, embedded
+        # Only so can an autoscaler see it.
+        self.takes_backlog = embedded is None
         self._workers: dict[str, Machine] = {}
         self._shared: WeakSet[Future[Any]] = WeakSet()
 
@@ -59,11 +60,9 @@ class DaskCluster(Cluster):
         }
         return [self._this_machine] if self._this_machine and self._workers else list(self._workers.values())
 
-    def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine], timed: bool) -> bool:
-        """A scheduler that may have an autoscaler is sent all, as soon as the tasks can be batched."""
-        if not self._this_machine:
-            return len(sent) < _MOST_SENT if timed else super().has_room(task, sent, machines, timed)
-        return self._this_machine.holds_any([task, *sent]) and super().has_room(task, sent, machines, timed)
+    def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine]) -> bool:
+        assert self._this_machine
+        return self._this_machine.holds_any([task, *sent]) and super().has_room(task, sent, machines)
 
     def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
         fitting = [address for address, worker in self._workers.items() if worker.holds(task)]

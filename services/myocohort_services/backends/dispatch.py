@@ -11,23 +11,27 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from myocohort import __version__
-from myocohort.errors import RunError
+from myocohort.errors import RunError, Unreachable
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages.engine import Task
 from myocohort_services.backends.attempt import Attempted, pack, unpack
 from myocohort_services.backends.interface import Lost, Usage
-from myocohort_services.backends.remote import RESUME, Cluster, Died, Machine, Shared
+from myocohort_services.backends.remote import RESUME, Cluster, Died, Machine, Shared, enough_for
 
 _SECONDS_BETWEEN_LOOKS = 1
 # Sending a batch costs the engine a few milliseconds, and all that it has done is repeated if it crashes.
 _SECONDS_PER_BATCH, _MOST_IN_BATCH = 0.2, 32
 # Batches shrink towards the end of a stage, so that no worker is left alone with a long one.
 _BATCHES_LEFT_PER_CPU = 2
+_MOST_SENT = 2000
 
 
 @dataclass(eq=False)
 class _Request:
-    """One call of `run`. `seconds` has the time that the latest task of each function took."""
+    """One call of `run`. `seconds` has the time that the latest task of each function took.
+
+    `sent` counts its batches with the engine, and `unreached` those that could not reach S3 since one did.
+    """
 
     tasks: Sequence[Task]
     timeout: float
@@ -38,6 +42,8 @@ class _Request:
     tries_alone: Counter[int] = field(default_factory=Counter)
     suspects: deque[int] = field(default_factory=deque)
     seconds: dict[object, float] = field(default_factory=dict)
+    sent: int = 0
+    unreached: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +97,14 @@ class Dispatcher:
             self._events.put(partial(self._drop, request))
 
     def stop(self) -> None:
-        self._events.put(partial(self._give_up, RunError("The run has stopped.")))
+        self._events.put(self._withdraw)
+
+    def _withdraw(self) -> None:
+        """An autoscaler keeps the workers that it was asked for, also when the run has gone."""
+        cluster_answers = not self._failure
+        self._give_up(RunError("The run has stopped."))
+        if cluster_answers:
+            self.cluster.ask_for([])
 
     def _serve(self) -> None:
         while not self._closed:
@@ -101,7 +114,7 @@ class Dispatcher:
                 if self._requests and time.monotonic() - self._looked >= _SECONDS_BETWEEN_LOOKS:
                     self._look()
                 self._send()
-            except Exception as error:
+            except BaseException as error:
                 self._give_up(error)
 
     def _accept(self, request: _Request) -> None:
@@ -147,15 +160,23 @@ class Dispatcher:
         if any(batch.alone for batch in self._sent):
             return
         for request in list(self._requests):
-            while request.waiting and request in self._requests:
-                task = request.tasks[request.waiting[0]]
-                timed = task.function in request.seconds
-                sent = [batch.first for batch in self._sent]
-                if sent and not self.cluster.has_room(task, sent, self._machines, timed):
-                    return
+            while request.waiting and request in self._requests and self._has_room(request):
                 self._submit(_Batch(request, self._next_batch(request)))
+            if request.waiting and request in self._requests and not self.cluster.takes_backlog:
+                # What is less urgent would keep a large task from ever finding room.
+                return
         if not self._sent and (suspected := next((each for each in self._requests if each.suspects), None)):
             self._submit(_Batch(suspected, [suspected.suspects.popleft()], alone=True))
+
+    def _has_room(self, request: _Request) -> bool:
+        task = request.tasks[request.waiting[0]]
+        if self.cluster.takes_backlog:
+            # Until it is known how long such a task takes, the rest cannot be batched.
+            timed = task.function in request.seconds
+            return request.sent < (_MOST_SENT if timed else enough_for(self._machines))
+        return not self._sent or self.cluster.has_room(
+            task, [each.first for each in self._sent], self._machines
+        )
 
     def _next_batch(self, request: _Request) -> list[int]:
         indices, waiting = [request.waiting.popleft()], request.waiting
@@ -175,6 +196,7 @@ class Dispatcher:
         except Exception as error:
             self._drop(batch.request, error)
             return
+        batch.request.sent += 1
         self._sent[batch] = self.cluster.submit(
             batch.first,
             batch.request.priority,
@@ -186,18 +208,33 @@ class Dispatcher:
         if batch not in self._sent:
             return
         request, self._last_fitted = batch.request, time.monotonic()
+        request.sent -= 1
         if isinstance(outcome := self.cluster.outcome(self._sent.pop(batch)), Died):
             self._died(batch, outcome)
             return
         try:
             done: Attempted = unpack(outcome)
+        except Unreachable as error:
+            self._unreached(batch, error)
+            return
         except Exception as error:
             self._drop(request, error)
             return
+        request.unreached = 0
         self.usage = Usage(self.usage.seconds + done.seconds, max(self.usage.peak_bytes, done.peak_bytes))
         request.seconds[batch.first.function] = max(done.seconds / len(batch.indices), 1e-6)
         for each in zip(batch.indices, done.values, strict=True):
             request.outcomes.put(each)
+
+    def _unreached(self, batch: _Batch, error: Unreachable) -> None:
+        """One worker's link may have been down. S3 is given up when all have failed, again and again."""
+        request = batch.request
+        request.unreached += 1
+        workers = min(1 + len(self._sent), max(1, sum(each.cpus for each in self._machines)))
+        if request.unreached > self.settings.retries * workers:
+            self._drop(request, error)
+        else:
+            (request.suspects if batch.alone else request.waiting).extend(batch.indices)
 
     def _died(self, batch: _Batch, death: Died) -> None:
         """A node that dies, or runs out of memory, takes blameless tasks with it, and so does a batch. A task

@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from loky import ProcessPoolExecutor
@@ -38,8 +38,8 @@ class ProcessPool(Cluster):
         """It is copied with each batch that takes it."""
         return Shared(array)
 
-    def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine], timed: bool) -> bool:
-        return self._machine.holds_any([task, *sent]) and super().has_room(task, sent, machines, timed)
+    def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine]) -> bool:
+        return self._machine.holds_any([task, *sent]) and super().has_room(task, sent, machines)
 
     def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
         try:
@@ -53,10 +53,14 @@ class ProcessPool(Cluster):
         return future
 
     def outcome(self, future: Future[bytes]) -> bytes | Died:
-        with suppress(BrokenExecutor):
+        try:
             return future.result()
-        # One worker's death ends the whole pool.
-        return Died(by_itself=False)
+        except BrokenExecutor:
+            # One worker's death ends the whole pool.
+            return Died(by_itself=False)
+        except SystemExit:
+            # Some libraries give up in this way, which ends a worker of Ray's or Dask's.
+            return Died(by_itself=True)
 
     def close(self) -> None:
         # An idle worker is let go, so that it frees its libraries' semaphores.

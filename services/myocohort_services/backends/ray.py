@@ -14,6 +14,9 @@ from myocohort_services.backends.remote import check_reachable
 
 # Nothing reads Ray's metrics, or its history of tasks.
 _QUIET = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
+# A task on a node that falls silent fails only when a ping does, which by default takes seven minutes.
+# Ray's workers hang up on whoever pings more than once a minute.
+_WATCHFUL = {"RAY_grpc_client_keepalive_time_ms": "65000", "RAY_grpc_client_keepalive_timeout_ms": "20000"}
 
 
 @contextmanager
@@ -33,7 +36,7 @@ def start(choice: Choice, settings: TasksSettings) -> Iterator[Backend]:
             )
         elif choice.address != "auto":
             check_reachable(choice.address, "head:6379")
-        stack.enter_context(private_driver(variables))
+        stack.enter_context(private_driver(_WATCHFUL if choice.address else variables))
         # Imported only now, so that the embedded cluster starts meanwhile.
         from myocohort_services.backends.ray_driver import RayCluster, connected
 

@@ -4,9 +4,9 @@
 # mypy: disable-error-code="attr-defined"
 
 import logging
+import os
 import signal
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -30,15 +30,18 @@ from myocohort.stages.engine import Task
 from myocohort_services.backends.attempt import attempt
 from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Cluster, Died, Machine, Shared
 
+MOST_CPUS = "MYOCOHORT_MOST_CPUS"
+
 # Ray keeps a worker busy only with tasks that ask for the very same resources.
 _MEMORY_STEP = 64 * 2**20
-# Ray lists what is asked of its autoscaler one task at a time.
+# Ray lists what is asked of its autoscaler one CPU at a time.
 _MOST_ASKED = 5000
 
 
 class RayCluster(Cluster):
     def __init__(self, may_grow: bool) -> None:
-        self.may_grow, self._asked = may_grow, Counter[tuple[int, int]]()
+        self.may_grow, self._asked = may_grow, 0
+        self._most_cpus = _most_cpus() if may_grow else 0
         # Ray checks the options, and builds a class for them, each time that they are given. Its own retries
         # would put a task beside the one that killed its node again.
         self._asking_for = cache(ray.remote(max_retries=0)(attempt).options)
@@ -59,9 +62,9 @@ class RayCluster(Cluster):
         return [Machine(int(offer["CPU"]), offer["memory"]) for offer in offers if offer["CPU"] >= 1]
 
     def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
-        cpus, memory = _resources(task)
+        memory = task.memory // _MEMORY_STEP * _MEMORY_STEP
         with _cluster_failures():
-            reference = self._asking_for(num_cpus=cpus, memory=memory).remote(*arguments)
+            reference = self._asking_for(num_cpus=task.cpus, memory=memory).remote(*arguments)
             reference.future().add_done_callback(lambda _: ended())
         return reference
 
@@ -79,16 +82,23 @@ class RayCluster(Cluster):
 
     def ask_for(self, backlog: Sequence[Task]) -> None:
         """Ray has no priorities, so it is sent few tasks at a time, and would see no other demand."""
-        if self.may_grow and (asked := Counter(map(_resources, backlog[:_MOST_ASKED]))) != self._asked:
+        asked = min(sum(task.cpus for task in backlog), self._most_cpus)
+        if asked != self._asked:
             from ray.autoscaler.sdk import request_resources
 
             with _cluster_failures():
-                request_resources(bundles=[{"CPU": cpus, "memory": size} for cpus, size in asked.elements()])
+                request_resources(num_cpus=asked)
             self._asked = asked
 
 
-def _resources(task: Task) -> tuple[int, int]:
-    return task.cpus, task.memory // _MEMORY_STEP * _MEMORY_STEP
+def _most_cpus() -> int:
+    """Ray's autoscaler ignores a request that it cannot meet in full, and does not tell us its limit."""
+    given = os.environ.get(MOST_CPUS, str(_MOST_ASKED))
+    if not given.isdecimal():
+        raise InputError(
+            f"{MOST_CPUS} is not a number.", "Set it to the most CPUs that the cluster can have."
+        )
+    return min(int(given), _MOST_ASKED)
 
 
 @contextmanager

@@ -50,9 +50,12 @@ class Died:
 
 
 class Cluster(ABC):
-    """The engine places, queues and moves the tasks. `may_grow` means that larger machines can come."""
+    """The engine places, queues and moves the tasks. `may_grow` means that larger machines can come.
 
-    may_grow = False
+    With `takes_backlog`, it is sent all the tasks, and heeds their priorities itself.
+    """
+
+    may_grow = takes_backlog = False
 
     @abstractmethod
     def machines(self) -> list[Machine]:
@@ -74,9 +77,14 @@ class Cluster(ABC):
     def ask_for(self, backlog: Sequence[Task]) -> None:  # noqa: B027
         """Tell an autoscaler of all the tasks that have not ended, if it cannot see them."""
 
-    def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine], timed: bool) -> bool:
-        """Whether one more may be sent. `timed` means that it is known how long such a task takes."""
-        return len(sent) < _SENT_PER_CPU * max(2, sum(machine.cpus for machine in machines))
+    def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine]) -> bool:
+        """Whether one more may be sent, to an engine that does not take the whole backlog."""
+        return len(sent) < enough_for(machines)
+
+
+def enough_for(machines: Sequence[Machine]) -> int:
+    """The number of batches that keeps them busy."""
+    return _SENT_PER_CPU * max(2, sum(machine.cpus for machine in machines))
 
 
 def check_reachable(address: str, example: str) -> None:
