@@ -34,9 +34,9 @@ def require_isolation():
         pytest.skip("servers are started only where there is nothing but loopback; use `make test-cluster`")
 
 
-def listening(port):
+def listening(port, address=LOOPBACK):
     with socket.socket() as probe:
-        return probe.connect_ex((LOOPBACK, port)) == 0
+        return probe.connect_ex((address, port)) == 0
 
 
 class Server:
@@ -82,23 +82,27 @@ def _certify(folder):
         subprocess.run([*new, *options], cwd=folder, check=True, capture_output=True)
 
 
-def seaweedfs(folder):
-    def ready():
-        # SeaweedFS makes a bucket when it is first written to.
-        with suppress(RunError, FileNotFoundError):
-            if listening(S3_PORT):
-                with location.reaching("s3://studies"):
-                    client, key = location.split("s3://studies/ready")
-                    etag = obstore.put(client, key, b"first")["e_tag"]
-                    return obstore.put(client, key, b"second", mode={"e_tag": etag})
-        return False
+def s3_is_ready(address=LOOPBACK):
+    # SeaweedFS makes a bucket when it is first written to.
+    with suppress(RunError, FileNotFoundError):
+        if listening(S3_PORT, address):
+            with location.reaching("s3://studies"):
+                client, key = location.split("s3://studies/ready")
+                etag = obstore.put(client, key, b"first")["e_tag"]
+                return obstore.put(client, key, b"second", mode={"e_tag": etag})
+    return False
 
-    command = [TOOLS / "bin/weed", "server", f"-dir={folder}", f"-ip={LOOPBACK}", f"-ip.bind={LOOPBACK}"]
+
+def weed(folder, address=LOOPBACK):
+    command = [TOOLS / "bin/weed", "server", f"-dir={folder}", f"-ip={address}", f"-ip.bind={address}"]
     command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=50"]
-    command += ["-s3", f"-s3.port={S3_PORT}", "-s3.port.iceberg=0", f"-s3.port.https={S3_TLS_PORT}"]
-    command += ["-s3.cert.file=s3.pem", "-s3.key.file=s3.key"]
+    return [*command, "-s3", f"-s3.port={S3_PORT}", "-s3.port.iceberg=0"]
+
+
+def seaweedfs(folder):
+    tls = [f"-s3.port.https={S3_TLS_PORT}", "-s3.cert.file=s3.pem", "-s3.key.file=s3.key"]
     _certify(folder)
-    return Server(folder / "log", command, ready, S3_ENVIRONMENT)
+    return Server(folder / "log", [*weed(folder), *tls], s3_is_ready, S3_ENVIRONMENT)
 
 
 def ray_node(folder, name, cpus=1):
