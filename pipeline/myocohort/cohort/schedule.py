@@ -153,7 +153,7 @@ def _may_be_other_dates(
         except ValueError:
             continue
         for own in people.values():
-            visits = [visit for row in own if (visit := table[row].visit) in times]
+            visits = [visit for row in own if (visit := table[row].visit) and visit in times]
             if sorted(visits, key=dates.__getitem__) != sorted(visits, key=times.__getitem__):
                 return True
     return False
