@@ -64,8 +64,8 @@ def _located(frame: NDArray[Any], pixel_mm: FloatArray, network: Network) -> tup
     if not pool.any():
         raise checks.no_heart("nothing in it looks like one")
     # Half of the volume lies between these. Nearer the base, the valve passes through the slices.
-    ends = np.quantile(searched[np.nonzero(pool)[0]], [0.25, 0.75])
-    return np.array(ndimage.center_of_mass(pool)[1:]), _spread(*ends, _SLICES_FOLLOWED)
+    first, last = np.quantile(searched[np.nonzero(pool)[0]], [0.25, 0.75])
+    return np.array(ndimage.center_of_mass(pool)[1:]), _spread(first, last, _SLICES_FOLLOWED)
 
 
 def _spread(first: float, last: float, most: int) -> NDArray[Any]:
