@@ -11,7 +11,7 @@ _CANDIDATES = 6
 
 
 @dataclass(frozen=True)
-class Places:
+class MeshPlaces:
     """Places on a mesh that move with it: the `corners` (place, 3) of their triangles, and their weights."""
 
     corners: IntArray
@@ -22,13 +22,13 @@ class Places:
         return np.einsum("qc,...qci->...qi", self.weights, points[..., self.corners, :])
 
 
-def closest_places(queries: Points, points: Points, triangles: Triangles) -> Places:
+def closest_places(queries: Points, points: Points, triangles: Triangles) -> MeshPlaces:
     """Exact among the few triangles whose centres are nearest each query."""
     corners = points[triangles]
     near = KDTree(corners.mean(axis=1)).query(queries, range(1, min(_CANDIDATES, len(triangles)) + 1))[1]
     weights, squared = nearest_in_triangles(queries[:, None], corners[near])
     best = np.arange(len(queries)), squared.argmin(axis=1)
-    return Places(triangles[near[best]], weights[best])
+    return MeshPlaces(triangles[near[best]], weights[best])
 
 
 def closest_points(queries: Points, points: Points, triangles: Triangles) -> Points:

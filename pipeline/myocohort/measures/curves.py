@@ -11,7 +11,7 @@ from myocohort.measures.registry import MEASURES
 
 
 @dataclass(frozen=True)
-class Curve:
+class GlobalCurve:
     """`cycles` has, by row, the frames from end-diastole on of each subject who has a whole cycle."""
 
     name: str
@@ -20,7 +20,7 @@ class Curve:
     cycles: dict[int, FloatArray]
 
 
-def curves_of(side: str, hearts: xr.Dataset) -> Iterator[Curve]:
+def curves_of(side: str, hearts: xr.Dataset) -> Iterator[GlobalCurve]:
     """Those that anyone has, of the store's group `rv` or `motion`."""
     declared = {f"{side}_volume": (f"{side.upper()} volume", "ml", hearts["volume"])} | {
         name: (each.label, each.unit, each.curve(hearts))
@@ -34,4 +34,4 @@ def curves_of(side: str, hearts: xr.Dataset) -> Iterator[Curve]:
         rows = np.flatnonzero(whole.values & np.isfinite(values[:, 0])).tolist()
         cycles = {row: np.roll(values[row, : int(frames[row])], -int(starts[row])) for row in rows}
         if cycles:
-            yield Curve(name, label, unit, cycles)
+            yield GlobalCurve(name, label, unit, cycles)

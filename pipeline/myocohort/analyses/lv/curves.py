@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from myocohort.arrays import BoolArray
-from myocohort.measures.curves import Curve, curves_of
+from myocohort.measures.curves import GlobalCurve, curves_of
 from myocohort.measures.registry import MEASURES, leading
 from myocohort.outputs import words
 from myocohort.outputs.charts import PHASE
@@ -36,7 +36,7 @@ def curve_figures(results: Results, strata: Mapping[str, BoolArray]) -> list[Fig
     return [Figure("lv-curves", title, caption, charts, 3 if len(charts) == 3 else 2)]
 
 
-def _chart(results: Results, curve: Curve, among: BoolArray, kind: str) -> Chart:
+def _chart(results: Results, curve: GlobalCurve, among: BoolArray, kind: str) -> Chart:
     systoles = results["motion"]("es_frame") - results["motion"]("ed_frame")
     series = []
     for group in results.by_group(among & np.isin(np.arange(len(among)), list(curve.cycles))):
