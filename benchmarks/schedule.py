@@ -26,7 +26,7 @@ from myocohort_services import run
 from myocohort_services.backends.attempt import attempt
 from myocohort_services.backends.dispatch import Dispatcher
 from myocohort_services.backends.interface import Choice
-from myocohort_services.backends.remote import Cluster, Machine
+from myocohort_services.backends.remote import Machine, Workers
 from myocohort_services.backends.serial import SerialBackend
 from myocohort_services.coordinator.run_stages import take_through
 from myocohort_services.engine import LazyEngine
@@ -64,7 +64,7 @@ def record(study):
     return parts
 
 
-class Sleepers(Cluster):
+class Sleepers(Workers):
     def __init__(self, threads, workers):
         self._threads, self._workers = threads, workers
 

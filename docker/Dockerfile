@@ -1,4 +1,4 @@
-# Build from the repository's root: docker build --file docker/Dockerfile --tag myocohort:0.3.0 .
+# Build from the repository's root: docker build --file docker/Dockerfile --tag myocohort:0.4.0 .
 ARG BASE=python:3.11.14-slim-bookworm
 
 FROM ${BASE} AS build

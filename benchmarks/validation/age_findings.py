@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.validation.public_data import SHARED
-from myocohort.analyses.inference.testing import Correction, test
+from myocohort.analyses.inference.testing import Multiplicity, test
 from myocohort.cohort.features import sources
 from myocohort.cohort.question import Question, Term
 from myocohort.simulate.design import Design
@@ -84,7 +84,7 @@ def shuffled_ages(count=600):
         for seed in range(count):
             drawn = subjects.isel(subject=random.choice(subjects.sizes["subject"], size, replace=False))
             drawn["age"] = "subject", random.permutation(drawn["age"].values)
-            found = test(features, drawn, question, correction=Correction(permutations=199, seed=seed))
+            found = test(features, drawn, question, correction=Multiplicity(permutations=199, seed=seed))
             found = found["feature"][found["finding"] == 1]
             alarms.append((len(found) > 0, (found == "lv_volume").any()))
         yield size, *(f"{100 * share:.1f}" for share in np.mean(alarms, axis=0))

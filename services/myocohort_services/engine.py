@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from contextvars import ContextVar
 from typing import Any, TypeAlias
 
-import xarray as xr
 from numpy.typing import NDArray
 
 from myocohort.errors import RunError
@@ -96,9 +95,6 @@ class LazyEngine(ExitStack):
 
     def share(self, array: NDArray[Any]) -> Any:
         return self.backend().share(array)
-
-    def compute(self, lazy: xr.Dataset) -> xr.Dataset:
-        return lazy.compute(scheduler="synchronous")
 
     def memory(self) -> int:
         return available_memory()

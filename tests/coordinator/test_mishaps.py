@@ -15,7 +15,7 @@ from myocohort.stages.declaring import stage
 from myocohort.stages.stage import StageNotes
 from myocohort.store import groups
 from myocohort.store.declaration import SUBJECT, Group
-from myocohort.store.objects import Shelf
+from myocohort.store.objects import ObjectCache
 from myocohort.store.runs import latest_record
 from myocohort.store.writing import GroupWriter
 from myocohort_services import run
@@ -87,7 +87,7 @@ def test_a_damaged_object_is_named(tmp_path, content):
 
 
 @stage(writes=Group("model", "", (SUBJECT,)), analysis="rv", version=1)
-def model(reading: Objects, cache: Shelf, writer: GroupWriter):
+def model(reading: Objects, cache: ObjectCache, writer: GroupWriter):
     cache.put(key := "".join(reading), {})
     writer.write({"subject": list(reading)})
     return StageNotes(cached=[key])

@@ -90,7 +90,7 @@ def test_pruning_leaves_no_trace_of_a_withdrawn_participant(study):
 
     assert command("run", study, "--prune")[1]["erased"] == ["sim-0004"]
     assert [path for path, content in contents(study).items() if b"sim-0004" in content] == []
-    assert {len(list(shelf.iterdir())) for shelf in objects.iterdir()} <= {0, 5}
+    assert {len(list(cache.iterdir())) for cache in objects.iterdir()} <= {0, 5}
 
 
 @pytest.mark.parametrize("text", [None, "", 'store = "results.zarr"'])

@@ -40,7 +40,7 @@ def real(request, shared):
 
 
 def test_sizes(real):
-    assert real(scale=10) == real(scale=0.001) == real(scale=0.1, born=True) == "impossible size"
+    assert real(scale=10) == real(scale=0.001) == real(scale=0.1, is_postnatal=True) == "impossible size"
     assert real(scale=0.1) is real(scale=1.7) is real(scale=10, accept=True) is None
 
 
@@ -142,7 +142,10 @@ def test_simulated_hearts_are_possible_however_few_their_frames(frames):
     for subject in (simulate_subject(design, number) for number in range(24)):
         for side, name in (("rv", "rv"), ("lv", "lv_endo")):
             mesh = subject.tracked(name).astype(float), subject.surface(name).triangles
-            assert cause(side, *mesh, frame_ms=subject.frame_ms, born=True) is None, (subject.name, side)
+            assert cause(side, *mesh, frame_ms=subject.frame_ms, is_postnatal=True) is None, (
+                subject.name,
+                side,
+            )
 
 
 def test_check_finds_them_and_a_run_keeps_them_out_unless_they_are_accepted(tmp_path):

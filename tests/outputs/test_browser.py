@@ -269,7 +269,7 @@ def test_copied_tables_keep_their_columns(page):
 
 def test_a_subject_is_found_and_shown_against_the_reference(page, demo):
     table, measures = page.locator("#subjects-viewer"), stored(demo, "measures")
-    names = table.locator(".roster tbody th")
+    names = table.locator(".people tbody th")
     for ascending in (True, False):
         table.get_by_role("button", name="LV ejection fraction (%)").click()
         order = measures["lv_ef"].to_series().sort_values(ascending=ascending)
@@ -339,9 +339,9 @@ def test_nothing_of_another_subject_stands_under_a_name(browser, awkward):
     search.press("Control+a")
     search.press_sequentially("flag")
     flagged = set(stored(awkward, "quality")["flag_subject"].values.tolist())
-    assert set(page.locator(".roster tbody th").all_inner_texts()) == flagged
+    assert set(page.locator(".people tbody th").all_inner_texts()) == flagged
     assert not page.locator(".card").is_visible()
-    page.locator(".roster tbody th", has_text="sim-0012").click()
+    page.locator(".people tbody th", has_text="sim-0012").click()
     assert "Quality flag" in page.locator(".card").inner_text()
     assert viewer.locator("canvas").first.is_visible()
     assert troubles == []
@@ -388,7 +388,7 @@ def test_on_a_phone(visit):
     page = visit(width=390, is_mobile=True, has_touch=True)
     for name in ("lookup", "rv"):
         unfold(page, name)
-    page.locator(".roster tbody th").first.tap()
+    page.locator(".people tbody th").first.tap()
     page.locator("#rv-viewer canvas").first.tap()
     assert pointed(page)[1].endswith(" %")
 
@@ -438,7 +438,7 @@ def test_in_firefox(demo, tmp_path):
         drive("Navigate", url=(demo / "report.html").as_uri())
         assert "wall" in text("#summary .finding h4")
 
-        for selector in ("#lookup > summary", ".roster tbody tr:nth-child(4) button", "#rv > summary"):
+        for selector in ("#lookup > summary", ".people tbody tr:nth-child(4) button", "#rv > summary"):
             drive("ElementClick", id=find(selector))
             evaluate("0")
         drive("Navigate", url="about:blank")

@@ -44,6 +44,6 @@ def _folders(folder):
 
 def _objects(store):
     """Their names differ between a disk and S3, which recognise files by different digests."""
-    shelves = f"{store}/{FILES}/objects"
-    counts = {stage: len(location.list_folder(f"{shelves}/{stage}")) for stage in _folders(shelves)}
+    caches = f"{store}/{FILES}/objects"
+    counts = {stage: len(location.list_folder(f"{caches}/{stage}")) for stage in _folders(caches)}
     return {stage: count for stage, count in counts.items() if count}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
-from myocohort.geometry.plausibility import ACCEPT, born
+from myocohort.geometry.plausibility import ACCEPT, is_postnatal
 from myocohort.inputs.file_digests import InputFile
 from myocohort.inputs.frame_numbers import late_start
 from myocohort.inputs.mesh_sequence import MeshSequence
@@ -17,7 +17,7 @@ _EPICARDIUM = re.compile(r"(?<![a-z])(lv_?)?epi(card[a-z]*)?(?![a-z])")
 
 def stated_of(subject: Subject, timing: Timing) -> Stated:
     # Only stated units can make a heart too small for its owner, so others need not depend on their age.
-    grown = subject.units is not None and born(subject.age, subject.bsa)
+    grown = subject.units is not None and is_postnatal(subject.age, subject.bsa)
     return Stated(timing.ed_frame, timing.es_frame, timing.frame_ms, subject.accept, grown)
 
 

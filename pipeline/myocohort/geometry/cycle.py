@@ -27,14 +27,14 @@ _COPY = 1e-2
 class Stated:
     """What a user states of one ventricle. Frames count from zero, as they were acquired.
 
-    `accept` keeps it whatever its frames, size and shape. `born` says that it cannot be a fetus's.
+    `accept` keeps it whatever its frames, size and shape. `is_postnatal` says that it cannot be a fetus's.
     """
 
     ed_frame: int | None = None
     es_frame: int | None = None
     frame_ms: float | None = None
     accept: bool = False
-    born: bool = False
+    is_postnatal: bool = False
 
 
 def end_frames(volume: FloatArray, ed_frame: int | None, es_frame: int | None) -> tuple[int, int]:

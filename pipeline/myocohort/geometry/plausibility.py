@@ -29,7 +29,7 @@ _CLEAR = 0.6
 _CRESCENT, _ROUND = (0.82, 0.90), (0.85, 0.92)
 
 
-def born(age: float | None, bsa: float | None) -> bool:
+def is_postnatal(age: float | None, bsa: float | None) -> bool:
     """Whether an age in years or a body surface area in m² rules out a fetus."""
     return (age or 0) >= 1 or (bsa or 0) >= 0.15
 
@@ -56,7 +56,7 @@ def require_phases(volume: FloatArray, points: Points, stated: Stated) -> None:
 
 def _require_size(volume: float, stated: Stated) -> None:
     """`volume` is the end-diastolic one, in ml."""
-    smallest = _SMALLEST_BORN if stated.born else _SMALLEST_UNBORN
+    smallest = _SMALLEST_BORN if stated.is_postnatal else _SMALLEST_UNBORN
     if not smallest <= volume <= _LARGEST:
         whose = "nobody of that age or body size" if _SMALLEST_UNBORN <= volume < smallest else "no heart"
         raise InputError(

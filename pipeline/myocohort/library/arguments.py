@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from myocohort.arrays import Points, Triangles
 from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
-from myocohort.geometry.plausibility import born
+from myocohort.geometry.plausibility import is_postnatal
 
 
 def surface_arrays(points: ArrayLike, triangles: ArrayLike) -> tuple[Points, Triangles]:
@@ -42,7 +42,7 @@ def stated_by(
         if value is not None and not 0 < _number(name, value) < most:
             raise InputError(f"`{name}` is {value}.", f"Give it in {unit}, or leave it out.")
     ends = _frame("ed_frame", ed_frame), _frame("es_frame", es_frame)
-    return Stated(*ends, frame_ms, accept, born(None, bsa))
+    return Stated(*ends, frame_ms, accept, is_postnatal(None, bsa))
 
 
 def _array(name: str, values: ArrayLike, dtype: type | None, remedy: str = "Give one.") -> NDArray[Any]:

@@ -8,7 +8,7 @@
 | a `SettingsTable` | that table of the study file |
 | `Subjects`, `Shares`, `Seed` | the rows of the table, the pooled shares, the study's seed |
 | `Sequence[SetAside]` | who was set aside by the stages that lead to this one |
-| `Shelf` | the stage's own cache of partial results |
+| `ObjectCache` | the stage's own cache of partial results |
 | `Engine`, `GroupWriter` | what runs a cohort stage's tasks, and what writes its group |
 | `Annotated[T, Derived(function)]` | what `function` gives, whose own arguments are found in the same way |
 
@@ -32,7 +32,7 @@ from myocohort.inputs.table.columns import PATHS
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import Run, SetAside
 from myocohort.store.groups import open_unchecked
-from myocohort.store.objects import Result, Shelf
+from myocohort.store.objects import ObjectCache, Result
 from myocohort.store.writing import GroupWriter
 
 Objects: TypeAlias = Mapping[str, Result]
@@ -141,7 +141,7 @@ class Arguments:
             Shares: study.pool,
             Seed: study.settings.seed,
             Sequence[SetAside]: run.set_aside,
-            Shelf: Shelf(study.store, self._stage),
+            ObjectCache: ObjectCache(study.store, self._stage),
         }[kind]
 
     def _derive(self, function: Callable[..., Any], subject: Subject | None) -> Any:

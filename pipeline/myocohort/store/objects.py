@@ -16,7 +16,7 @@ from myocohort.store.layout import FILES, read_json, write_json
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ObjectCache:
     """The objects of one stage: results as `<key>.npz`, faults of the input as `<key>.json`."""
 
     store: str
@@ -75,12 +75,12 @@ class Shelf:
 class Result:
     """One stored object. It can be passed to a task, which then loads the data itself."""
 
-    shelf: Shelf
+    cache: ObjectCache
     key: str
 
     def load(self, *names: str) -> Arrays:
         """The named arrays, or all."""
-        return self.shelf.get(self.key, names or None)
+        return self.cache.get(self.key, names or None)
 
 
 def _damaged(file: str) -> RunError:

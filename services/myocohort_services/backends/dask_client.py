@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from myocohort.errors import RunError
 from myocohort.stages.engine import Task
 from myocohort_services.backends.attempt import attempt
-from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Cluster, Died, Machine, Shared
+from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Died, Machine, Shared, Workers
 
 _LOST_CLUSTER = f"The Dask scheduler no longer answers. {RESUME}"
 # A worker pauses at 80 % of its memory limit, and its own libraries count towards that.
@@ -26,7 +26,7 @@ _USABLE = 0.7
 _room, _reserved = threading.Condition(), list[int]()
 
 
-class DaskCluster(Cluster):
+class DaskCluster(Workers):
     """`embedded` is the machine whose memory the workers share, where they were started for this run.
 
     An adaptive cluster adds workers, but all of one size.

@@ -16,7 +16,7 @@ from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages.engine import Task
 from myocohort_services.backends.attempt import Attempted, pack, unpack
 from myocohort_services.backends.interface import Lost, Usage
-from myocohort_services.backends.remote import RESUME, Cluster, Died, Machine, Shared, enough_for
+from myocohort_services.backends.remote import RESUME, Died, Machine, Shared, Workers, enough_for
 
 _SECONDS_BETWEEN_LOOKS = 1
 # Sending a batch costs the engine a few milliseconds, and all that it has done is repeated if it crashes.
@@ -62,7 +62,7 @@ class _Batch:
 class Dispatcher:
     """The `Backend` of a cluster. Its own thread keeps the workers fed while the stages are busy."""
 
-    def __init__(self, cluster: Cluster, settings: TasksSettings) -> None:
+    def __init__(self, cluster: Workers, settings: TasksSettings) -> None:
         self.cluster, self.settings, self.usage = cluster, settings, Usage()
         self._events: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._requests: list[_Request] = []

@@ -15,13 +15,13 @@ from myocohort_services.backends.attempt import ONE_THREAD, attempt
 from myocohort_services.backends.dispatch import Dispatcher
 from myocohort_services.backends.interface import Backend, Choice
 from myocohort_services.backends.memory import available_memory
-from myocohort_services.backends.remote import Cluster, Died, Machine, Shared
+from myocohort_services.backends.remote import Died, Machine, Shared, Workers
 
 # A worker whose coordinator has been killed ends when it has been idle for so long.
 _IDLE_SECONDS = 10
 
 
-class ProcessPool(Cluster):
+class ProcessPool(Workers):
     def __init__(self, machine: Machine) -> None:
         self._machine, self._unfinished = machine, set[Future[bytes]]()
         self._pool = self._new_pool()

@@ -28,7 +28,7 @@ from ray.exceptions import (
 from myocohort.errors import InputError, RunError
 from myocohort.stages.engine import Task
 from myocohort_services.backends.attempt import attempt
-from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Cluster, Died, Machine, Shared
+from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Died, Machine, Shared, Workers
 
 MOST_CPUS = "MYOCOHORT_MOST_CPUS"
 
@@ -38,7 +38,7 @@ _MEMORY_STEP = 64 * 2**20
 _MOST_ASKED = 5000
 
 
-class RayCluster(Cluster):
+class RayCluster(Workers):
     def __init__(self, may_grow: bool) -> None:
         self.may_grow, self._asked = may_grow, 0
         self._most_cpus = _most_cpus() if may_grow else 0

@@ -49,7 +49,7 @@ class Died:
     tries: int = 1
 
 
-class Cluster(ABC):
+class Workers(ABC):
     """The engine places, queues and moves the tasks. `may_grow` means that larger machines can come.
 
     With `takes_backlog`, it is sent all the tasks, and heeds their priorities itself.

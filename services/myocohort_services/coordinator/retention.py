@@ -8,7 +8,7 @@ from myocohort.fingerprint import fingerprint
 from myocohort.stages.stage import Run, Stage, SubjectStage
 from myocohort.store import groups, runs
 from myocohort.store.layout import BOOKKEEPING, FILES, read_json, write_json
-from myocohort.store.objects import Shelf
+from myocohort.store.objects import ObjectCache
 
 
 class Retained(TypedDict):
@@ -26,7 +26,7 @@ def retained(store: str) -> Retained:
     return cast(Retained, {"subjects": {}, "cohort": {}, "held": {}, "absent": []} | found)
 
 
-def ledger_of(store: str, stage: str) -> str:
+def manifest_of(store: str, stage: str) -> str:
     """The file with the digests of what each subject's latest job depended on."""
     return f"{store}/{FILES}/inputs/{stage}.json"
 
@@ -34,8 +34,8 @@ def ledger_of(store: str, stage: str) -> str:
 def departed(run: Run) -> list[str]:
     """Those who have work in the store, but are no longer in the table."""
     store = run.study.store
-    ledgers = [read_json(entry.location) or {} for entry in location.list_folder(f"{store}/{FILES}/inputs")]
-    known = {name for names in (*retained(store)["subjects"].values(), *ledgers) for name in names}
+    manifests = [read_json(entry.location) or {} for entry in location.list_folder(f"{store}/{FILES}/inputs")]
+    known = {name for names in (*retained(store)["subjects"].values(), *manifests) for name in names}
     return sorted(known - {each.name for each in run.study.subjects})
 
 
@@ -54,9 +54,9 @@ def remove_unneeded(run: Run, stages: Sequence[Stage], needed: Mapping[str, Coll
         results = {name: each.key for name, each in run.results.get(stage.name, {}).items()}
         now["subjects"][stage.name] = latest = before["subjects"].get(stage.name, {}) | results
         kept[stage.name].update(latest.values())
-        # The ledger also knows the work of a run that was stopped.
-        ledger = read_json(ledger_of(store, stage.name)) or {}
-        kept[stage.name].update(fingerprint(ledger[name]) for name in ledger.keys() - results.keys())
+        # The manifest also knows the work of a run that was stopped.
+        manifest = read_json(manifest_of(store, stage.name)) or {}
+        kept[stage.name].update(fingerprint(manifest[name]) for name in manifest.keys() - results.keys())
         absent |= {f"{stage.name}/{name}" for name in latest.keys() - results.keys()}
     if absent:
         now["held"] = before["held"]
@@ -68,7 +68,7 @@ def remove_unneeded(run: Run, stages: Sequence[Stage], needed: Mapping[str, Coll
     if now != before:
         write_json(f"{store}/{FILES}/retained.json", now)
     for name, keys in kept.items():
-        Shelf(store, name).keep_only({*keys, *now["held"].get(name, ())})
+        ObjectCache(store, name).keep_only({*keys, *now["held"].get(name, ())})
 
 
 def forget_departed(run: Run, stages: Sequence[Stage]) -> None:
@@ -77,7 +77,7 @@ def forget_departed(run: Run, stages: Sequence[Stage]) -> None:
     What other releases left under the names of other stages goes too, since anyone may be in it.
     """
     store, known = run.study.store, {stage.name for stage in stages}
-    enrolled, before = {each.name for each in run.study.subjects}, retained(store)
+    listed, before = {each.name for each in run.study.subjects}, retained(store)
     runs.forget_subjects(store)
     for entry in location.list_folder(store):
         is_foreign = entry.is_folder and entry.name not in {*known, BOOKKEEPING}
@@ -85,16 +85,16 @@ def forget_departed(run: Run, stages: Sequence[Stage]) -> None:
             groups.remove(store, entry.name)
     for entry in location.list_folder(f"{store}/{FILES}/objects"):
         if entry.name not in known:
-            Shelf(store, entry.name).keep_only(())
+            ObjectCache(store, entry.name).keep_only(())
     for entry in location.list_folder(f"{store}/{FILES}/inputs"):
-        if entry.name.removesuffix(".json") in known and (ledger := read_json(entry.location)):
-            write_json(entry.location, {name: ledger[name] for name in ledger if name in enrolled})
+        if entry.name.removesuffix(".json") in known and (manifest := read_json(entry.location)):
+            write_json(entry.location, {name: manifest[name] for name in manifest if name in listed})
         else:
             location.delete(entry.location)
     for entry in location.list_folder(f"{store}/{FILES}/recognised"):
         location.delete(entry.location)
     subjects = {
-        stage: {name: keys[name] for name in keys if name in enrolled}
+        stage: {name: keys[name] for name in keys if name in listed}
         for stage, keys in before["subjects"].items()
         if stage in known
     }

@@ -8,9 +8,9 @@ from myocohort.errors import InputError, RunError
 from myocohort.stages.stage import Run, SetAside, SubjectStage
 from myocohort.stages.step import StageOutput, Step, difference
 from myocohort.store.layout import SHARED_STORE, read_json, write_json
-from myocohort.store.objects import Result, Shelf
+from myocohort.store.objects import ObjectCache, Result
 from myocohort_services.backends.interface import Lost
-from myocohort_services.coordinator.retention import ledger_of
+from myocohort_services.coordinator.retention import manifest_of
 from myocohort_services.coordinator.subject_jobs import name_jobs
 from myocohort_services.coordinator.subject_task import store_subject
 from myocohort_services.engine import LazyEngine
@@ -18,26 +18,26 @@ from myocohort_services.engine import LazyEngine
 
 def plan(stage: SubjectStage, run: Run, engine: LazyEngine, earlier: str | None = None) -> Step:
     """What the `earlier` store has is not computed again, and stays there."""
-    shelf, ledger = Shelf(run.study.store, stage.name), ledger_of(run.study.store, stage.name)
-    stored = dict.fromkeys(shelf.stored(), shelf)
+    cache, manifest = ObjectCache(run.study.store, stage.name), manifest_of(run.study.store, stage.name)
+    stored = dict.fromkeys(cache.stored(), cache)
     if earlier:
-        stored |= dict.fromkeys((other := Shelf(earlier, stage.name)).stored(), other)
+        stored |= dict.fromkeys((other := ObjectCache(earlier, stage.name)).stored(), other)
     planned, faults = name_jobs(stage, run, stored, engine)
     missing = {name: job for name, job in planned.items() if not job.is_in(stored)}
-    before = (read_json(ledger) or {}) if missing else {}
+    before = (read_json(manifest) or {}) if missing else {}
     reasons = Counter(difference(before.get(name), job.digests) for name, job in missing.items())
 
     def carry_out(check_claim: Callable[[], None]) -> None:
         if not missing:
             return
-        write_json(ledger, before | {name: job.digests for name, job in planned.items()})
+        write_json(manifest, before | {name: job.digests for name, job in planned.items()})
         # Subjects that name the same files share one task.
         jobs = list({job.fault_key: job for job in missing.values()}.values())
         tasks = [
             replace(
                 job.task,
                 function=store_subject,
-                args=(shelf, job.key, job.fault_key, job.task.function, *job.task.args),
+                args=(cache, job.key, job.fault_key, job.task.function, *job.task.args),
             )
             for job in jobs
         ]
@@ -50,7 +50,7 @@ def plan(stage: SubjectStage, run: Run, engine: LazyEngine, earlier: str | None 
                 remedy = "The next run tries this subject again."
                 faults[name] = InputError(failures[job.fault_key].reason, remedy, "computation failed")
         check_claim()
-        stored.update(dict.fromkeys(shelf.stored(), shelf))
+        stored.update(dict.fromkeys(cache.stored(), cache))
 
     def output() -> StageOutput:
         done, set_aside = {}, []
@@ -61,7 +61,7 @@ def plan(stage: SubjectStage, run: Run, engine: LazyEngine, earlier: str | None 
                 fault = faults.get(name) or stored[planned[name].fault_key].get_fault(planned[name].fault_key)
                 set_aside.append(SetAside.of(name, stage.analysis, fault))
             elif name in planned:
-                raise RunError(f"The workers' results did not arrive in {shelf.store}. {SHARED_STORE}")
+                raise RunError(f"The workers' results did not arrive in {cache.store}. {SHARED_STORE}")
         keys = {key for job in planned.values() for key in (job.key, job.fault_key)}
         return StageOutput(done, set_aside=set_aside, objects=keys)
 

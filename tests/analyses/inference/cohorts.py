@@ -31,5 +31,5 @@ def answered(values, *questions, routes="", permutations=99, seed=0, **columns):
         {"subject": np.arange(count), "feature": names}
         | {name: ("feature", [each] * len(names)) for name, each in usual.items()},
     )
-    correction = testing.Correction(permutations=permutations, seed=seed)
+    correction = testing.Multiplicity(permutations=permutations, seed=seed)
     return testing.test(features, subjects, *(questions or [PAIR]), correction=correction)

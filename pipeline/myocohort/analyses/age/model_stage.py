@@ -25,7 +25,7 @@ from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CannotCompute, LeftOut, StageNotes
 from myocohort.statistics.contrast import FEWEST
-from myocohort.store.objects import Shelf
+from myocohort.store.objects import ObjectCache
 from myocohort.store.writing import GroupWriter
 
 _WEIGHTS_AT_ONCE = 2**28
@@ -38,12 +38,12 @@ def age(
     recipe: RecipeArgument,
     motion_settings: MotionSettings,
     cine_settings: CineSettings,
-    shelf: Shelf,
+    cache: ObjectCache,
     engine: Engine,
     writer: GroupWriter,
 ) -> StageNotes:
     keys = design.keys(recipe)
-    results, left_out = _fit_groups(engine, shelf, motion, design, recipe, keys)
+    results, left_out = _fit_groups(engine, cache, motion, design, recipe, keys)
     writer.write(results)
     # What `predict` needs to treat new subjects as these were.
     trained_with = {
@@ -60,7 +60,7 @@ def age(
 
 def _fit_groups(
     engine: Engine,
-    shelf: Shelf,
+    cache: ObjectCache,
     motion: xr.Dataset,
     design: AgeDesign,
     recipe: Recipe,
@@ -79,7 +79,7 @@ def _fit_groups(
     tensors, queue, stored = (
         _share_motion(engine, motion, groups),
         TaskQueue(engine),
-        shelf.stored(),
+        cache.stored(),
     )
     pairs: dict[str, list[Values]] = {}
     for first, second in combinations(groups, 2):
@@ -99,9 +99,9 @@ def _fit_groups(
             missing[key].queue_bootstrap()
         queue.run("Age model: bootstrap")
         for key in some:
-            shelf.put(key, missing.pop(key).results())
+            cache.put(key, missing.pop(key).results())
 
-    models = {name: shelf.get(keys[name]) for name in groups}
+    models = {name: cache.get(keys[name]) for name in groups}
     compared = {name: values for name, (values,) in pairs.items()}
     return labelled(models, compared, groups, design, recipe, motion), left_out
 

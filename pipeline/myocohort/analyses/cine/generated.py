@@ -12,7 +12,7 @@ from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.warp import Warp
 from myocohort.motion.model import Anatomy, from_tensor
 from myocohort.store.groups import open_group
-from myocohort.store.objects import Shelf
+from myocohort.store.objects import ObjectCache
 
 _USUAL_CYCLE_MS = 900.0
 
@@ -48,5 +48,5 @@ def _stored(store: str, subject: str) -> tuple[Warp, float]:
     """With the duration of the subject's cycle in milliseconds, or NaN."""
     key = open_group(store, "cine")["image_key"].sel(subject=subject).values.item()
     motion = open_group(store, "motion").sel(subject=subject)
-    warp = Warp(Stack.of(Shelf(store, "cine_prepare").get(key)), Anatomy.of(motion))
+    warp = Warp(Stack.of(ObjectCache(store, "cine_prepare").get(key)), Anatomy.of(motion))
     return warp, float(motion["frames"] * motion["frame_ms"])

@@ -5,7 +5,7 @@ import numpy as np
 from myocohort.analyses.cine.decisions import REJECT
 from myocohort.arrays import IntArray
 from myocohort.outputs.results import Results
-from myocohort.store.objects import Result, Shelf
+from myocohort.store.objects import ObjectCache, Result
 
 COLOURS = "End-diastole (ED) above end-systole (ES), with the endocardium orange and the epicardium blue."
 ORDER = "Failed trackings come first, then the most doubtful."
@@ -27,7 +27,7 @@ def pictured(results: Results) -> IntArray:
 def stored_trackings(results: Results, chosen: IntArray | None) -> dict[int, tuple[Result, Result]]:
     """By row and worst first, the prepared images and the tracking of the `chosen` rows, or of all."""
     cine, rows = results["cine"], pictured(results)
-    images, trackings = (Shelf(results.store, name) for name in ("cine_prepare", "cine_demons"))
+    images, trackings = (ObjectCache(results.store, name) for name in ("cine_prepare", "cine_demons"))
     return {
         row: (Result(images, cine("image_key")[row]), Result(trackings, key))
         for row in (rows if chosen is None else rows[np.isin(rows, chosen)]).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from myocohort.analyses.inference.questions import questions_of
-from myocohort.analyses.inference.testing import Correction, Uncorrected, correct, fit_each
+from myocohort.analyses.inference.testing import Multiplicity, Uncorrected, correct, fit_each
 from myocohort.analyses.inference.variables import COLUMNS, EFFECTS
 from myocohort.cohort.design import TRACKED_SIZES, in_drawing_order
 from myocohort.cohort.features import FeatureSource, sources
@@ -56,7 +56,7 @@ def effects(
     engine: Engine,
     writer: GroupWriter,
 ) -> StageNotes:
-    correction, count = Correction(settings.alpha, settings.permutations, seed), subjects.sizes["subject"]
+    correction, count = Multiplicity(settings.alpha, settings.permutations, seed), subjects.sizes["subject"]
     sizes = np.zeros((count, 2)) if motion is None else np.nan_to_num(tracked_sizes(motion))
     columns = {name: ("subject", each) for name, each in zip(TRACKED_SIZES, sizes.T, strict=True)}
     subjects = in_drawing_order(subjects.assign(columns), measures)
@@ -78,6 +78,6 @@ def effects(
 
 
 def _fit(
-    source: FeatureSource, subjects: xr.Dataset, questions: Sequence[Question], correction: Correction
+    source: FeatureSource, subjects: xr.Dataset, questions: Sequence[Question], correction: Multiplicity
 ) -> list[Uncorrected]:
     return fit_each(source.read(), subjects, questions, correction)

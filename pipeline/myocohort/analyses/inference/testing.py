@@ -33,7 +33,7 @@ _LABELS = ("feature", "kind", "place", "definition", "phase", "family", "unit")
 
 
 @dataclass(frozen=True)
-class Correction:
+class Multiplicity:
     """`alpha` is the chance of any false finding in a family."""
 
     alpha: float = 0.05
@@ -41,7 +41,7 @@ class Correction:
     seed: int = 0
 
 
-_USUAL = Correction()
+_USUAL = Multiplicity()
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,14 @@ def test(
     features: Features,
     subjects: xr.Dataset,
     *questions: Question,
-    correction: Correction = _USUAL,  # noqa: PT028
+    correction: Multiplicity = _USUAL,  # noqa: PT028
 ) -> Effects:
     """The answers to questions. `subjects` is the store's group, or laid out like it."""
     return correct(fit_each(features, subjects, questions, correction), correction.alpha)
 
 
 def fit_each(
-    features: Features, subjects: xr.Dataset, questions: Iterable[Question], correction: Correction
+    features: Features, subjects: xr.Dataset, questions: Iterable[Question], correction: Multiplicity
 ) -> list[Uncorrected]:
     table, features = table_of(subjects), features.sel(subject=subjects["subject"].values.tolist())
     parts = [(each, _asked_of(features, each)) for each in questions]
@@ -157,7 +157,7 @@ def _values(features: Features, design: ModelDesign, question: Question) -> tupl
 
 
 def _fitted(
-    features: Features, table: pd.DataFrame, question: Question, correction: Correction
+    features: Features, table: pd.DataFrame, question: Question, correction: Multiplicity
 ) -> Uncorrected:
     """For features of one kind."""
     design, rows = (

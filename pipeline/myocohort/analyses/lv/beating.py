@@ -11,7 +11,7 @@ from myocohort.motion.frame import AnatomicalFrame
 from myocohort.motion.model import Anatomy, from_tensor
 from myocohort.motion.segments import segment_numbers
 from myocohort.store.groups import open_group
-from myocohort.store.objects import Shelf
+from myocohort.store.objects import ObjectCache
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def stored_ventricle(store: str, subject: str, *, endocardium_only: bool = False
         points, triangles, face = _outlined(store, subject)
     else:
         names = ("surface_points", "surface_triangles", "surface_face")
-        found = Shelf(store, "lv_prepare").get(str(row["surface_key"].values), names)
+        found = ObjectCache(store, "lv_prepare").get(str(row["surface_key"].values), names)
         points, triangles, face = (found[name] for name in names)
     kept = (face == 0) | (not endocardium_only)
     return StoredVentricle(
@@ -60,7 +60,7 @@ def _outlined(store: str, subject: str) -> tuple[Points, Triangles, IntArray]:
     from myocohort.motion.cine.stack import Stack
 
     key = open_group(store, "cine")["image_key"].sel(subject=subject).values.item()
-    stack = Stack.of(Shelf(store, "cine_prepare").get(key))
+    stack = Stack.of(ObjectCache(store, "cine_prepare").get(key))
     faces = [stack.ventricle.rings(outer=outer) for outer in (False, True) if stack.wall.any() or not outer]
     return as_mesh(stack, np.array([faces]))
 

@@ -16,7 +16,7 @@ from myocohort.fingerprint import fingerprint
 from myocohort.geometry.locating import SurfacePlaces
 from myocohort.stages.arguments import Objects
 from myocohort.store.groups import open_unchecked
-from myocohort.store.objects import Result, Shelf
+from myocohort.store.objects import ObjectCache, Result
 from myocohort.strain.mapping.correspondence import Correspondence
 from myocohort.strain.mapping.template import MappedWall, Template, map_wall
 from myocohort.strain.regions import Zones
@@ -82,9 +82,9 @@ class MappedSubject:
 
 def own_route(store: str, keys: Sequence[str], template: Template) -> RightRoute:
     """That of a subject of whom the store holds no maps, from its `MappedSubject.keys`."""
-    prepared, example = (Result(Shelf(store, "rv_prepare"), key) for key in keys[:2])
+    prepared, example = (Result(ObjectCache(store, "rv_prepare"), key) for key in keys[:2])
     surface = PreparedSurface(prepared, example if example.key else None)
-    return MappedSubject(surface, "", "", template, Result(Shelf(store, "rv_mapping"), keys[2])).route()
+    return MappedSubject(surface, "", "", template, Result(ObjectCache(store, "rv_mapping"), keys[2])).route()
 
 
 def surface_of(name: str, member: MeshMember, prepared: Objects) -> PreparedSurface:
@@ -115,7 +115,7 @@ def shared_meshes(store: str) -> list[MappedWall]:
     """The meshes that several people of a finished study share, as they were mapped to its template."""
     rv = open_unchecked(store, "rv", chunks=None)
     keys = rv["shared_mapping"].values.tolist() if "shared_mapping" in rv else []
-    return [_load(Result(Shelf(store, "rv_mapping"), key)) for key in keys]
+    return [_load(Result(ObjectCache(store, "rv_mapping"), key)) for key in keys]
 
 
 def map_mesh(

@@ -28,7 +28,7 @@ from myocohort.stages.batches import for_each
 from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CannotCompute, LeftOut, StageNotes
-from myocohort.store.objects import Result, Shelf
+from myocohort.store.objects import ObjectCache, Result
 from myocohort.store.writing import GroupWriter
 
 _ANALYSIS = "age sweep"
@@ -65,7 +65,7 @@ def sweep_age(
     fits: Fits,
     lv_prepare: Objects | None,
     motion_pooled: Objects | None,
-    shelf: Shelf,
+    cache: ObjectCache,
     engine: Engine,
     writer: GroupWriter,
 ) -> StageNotes:
@@ -83,17 +83,17 @@ def sweep_age(
     for alpha, beta in product(sweep.alpha or [fitted_with.alpha], sweep.beta or [fitted_with.beta]):
         penalties = fitted_with.model_copy(update={"alpha": alpha, "beta": beta})
         motions = {
-            name: _fit(fits[name], routes[name], fitted_with, penalties, shelf) for name in design.motions
+            name: _fit(fits[name], routes[name], fitted_with, penalties, cache) for name in design.motions
         }
         refitted = replace(design, motions={name: result.key for name, result in motions.items()})
         refits.append(refit := _Refit(motions, {each: refitted.keys(each) for each in recipes}))
-        title, stored = f"alpha {alpha:g}, beta {beta:g}", shelf.stored()
+        title, stored = f"alpha {alpha:g}, beta {beta:g}", cache.stored()
         if all(keys[name] in stored for keys in refit.models.values() for name in groups):
             continue
         jobs = [
             (name, lv_prepare[name], result)
             for name, result in motions.items()
-            if lv_prepare and result.shelf == shelf and result.key not in stored
+            if lv_prepare and result.cache == cache and result.key not in stored
         ]
         faults = for_each(
             engine, f"Refitting motion, {title}", _fit_again, jobs, penalties, size=_REFITS_PER_TASK
@@ -101,40 +101,42 @@ def sweep_age(
         if fault := next(filter(None, faults), None):
             left_out.append(LeftOut(_ANALYSIS, f"With {title}, {fault}"))
         else:
-            _shelve_models(engine, f"Age sweep, {title}", shelf, design, motion, refit)
+            _cache_models(engine, f"Age sweep, {title}", cache, design, motion, refit)
     models, grid = age["model"].values.tolist(), sweep.grid(_PARAMETERS)
-    writer.write(_labelled(shelf, models, design.responses, refits, grid, sweep.components))
+    writer.write(_labelled(cache, models, design.responses, refits, grid, sweep.components))
     cached = {key for refit in refits for keys in refit.models.values() for key in keys.values()}
     return StageNotes(left_out=left_out, cached=cached | {m.key for r in refits for m in r.motions.values()})
 
 
-def _fit(own: Result, route: str, usual: MotionSettings, penalties: MotionSettings, shelf: Shelf) -> Result:
+def _fit(
+    own: Result, route: str, usual: MotionSettings, penalties: MotionSettings, cache: ObjectCache
+) -> Result:
     """Where a subject's fit with those penalties is kept. The study's own serves where they would not change
     it: alpha acts on a wall only, and a cine has penalties of its own."""
     acting = (penalties.alpha if route == "wall" else usual.alpha, penalties.beta)
     changes = route in ("endocardium", "wall") and acting != (usual.alpha, usual.beta)
-    return Result(shelf, fingerprint(own.key, acting)) if changes else own
+    return Result(cache, fingerprint(own.key, acting)) if changes else own
 
 
 def _fit_again(job: tuple[str, Result, Result], settings: MotionSettings) -> str | None:
-    """Shelve a subject's fit, or say why there is none."""
+    """Cache a subject's fit, or say why there is none."""
     name, prepared, target = job
     try:
         fitted = fit_prepared(prepared, settings)
     except InputError as fault:
         return f"subject {name} cannot be fitted: {fault.problem}"
-    target.shelf.put(target.key, {kept: fitted[kept] for kept in _KEPT})
+    target.cache.put(target.key, {kept: fitted[kept] for kept in _KEPT})
     return None
 
 
-def _shelve_models(
-    engine: Engine, label: str, shelf: Shelf, design: AgeDesign, motion: xr.Dataset, refit: _Refit
+def _cache_models(
+    engine: Engine, label: str, cache: ObjectCache, design: AgeDesign, motion: xr.Dataset, refit: _Refit
 ) -> None:
     """The errors of the models that are missing, without their tests and intervals."""
     loaded = for_each(engine, "Reading motion", Result.load, list(refit.motions.values()), *_KEPT)
     motion = motion.sel(subject=list(refit.motions))
     motion["peak_phase"] = "subject", np.array([each["peak_phase"] for each in loaded], float)
-    queue, stored, missing = TaskQueue(engine), shelf.stored(), []
+    queue, stored, missing = TaskQueue(engine), cache.stored(), []
     for name, group in include(design, motion)[0].items():
         fitted = np.array([loaded[row]["unaligned_polyaffine"] for row in group.rows], float)
         tensor = engine.share(resized(fitted, motion["end_diastolic_volume"].values[group.rows]))
@@ -149,11 +151,11 @@ def _shelve_models(
     queue.run(label)
     for key, cohort, recipe, (final, *outer) in missing:
         errors = gather(cohort, recipe, outer).errors(cohort)
-        shelf.put(key, {"components": final.size, "explained_response": final.explained, **errors})
+        cache.put(key, {"components": final.size, "explained_response": final.explained, **errors})
 
 
 def _labelled(
-    shelf: Shelf,
+    cache: ObjectCache,
     groups: Sequence[str],
     responses: Sequence[str],
     refits: Sequence[_Refit],
@@ -164,11 +166,11 @@ def _labelled(
     models = [(recipe, refit.models[recipe]) for recipe in refits[0].models for refit in refits]
     error, baseline = np.full((2, len(groups), len(responses), len(sizes) or 1, len(models)), np.nan)
     explained, parameters = np.full((2, len(groups), len(sizes) or 1, len(models)), np.nan)
-    stored = shelf.stored()
+    stored = cache.stored()
     for (at, (recipe, keys)), (row, group) in product(enumerate(models), enumerate(groups)):
         if keys[group] not in stored:
             continue
-        found = shelf.get(keys[group])
+        found = cache.get(keys[group])
         for index, size in enumerate(sizes or [int(found["components"])]):
             if size <= len(found["test_error"]):
                 error[row, :, index, at] = found["test_error"][size - 1] if sizes else found["error"]

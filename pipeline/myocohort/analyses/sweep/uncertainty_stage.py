@@ -29,7 +29,7 @@ from myocohort.stages.arguments import Derived
 from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import LeftOut, StageNotes
-from myocohort.store.objects import Result, Shelf
+from myocohort.store.objects import ObjectCache, Result
 from myocohort.store.writing import GroupWriter
 from myocohort.uncertainty.alignment import Alignment
 from myocohort.uncertainty.decoder import decode_all
@@ -57,7 +57,7 @@ def sweep_uncertainty(
     cohort: CohortArgument,
     comparisons: Comparisons,
     methods: Annotated[list[Method], Derived(_methods)],
-    shelf: Shelf,
+    cache: ObjectCache,
     engine: Engine,
     writer: GroupWriter,
 ) -> StageNotes:
@@ -67,34 +67,34 @@ def sweep_uncertainty(
         for count in sorted({method.neighbours for method in methods})
         if count >= len(cohort.rows)
     ]
-    reasons += _fill_shelf(engine, cohort, comparisons, keys, shelf)
-    writer.write(_gather(uncertainty, cohort, grid, keys, shelf))
+    reasons += _fill_cache(engine, cohort, comparisons, keys, cache)
+    writer.write(_gather(uncertainty, cohort, grid, keys, cache))
     return StageNotes(
         left_out=[LeftOut(_ANALYSIS, reason) for reason in dict.fromkeys(reasons)],
         cached={key for each in keys.values() for key in each.values()},
     )
 
 
-def _fill_shelf(
+def _fill_cache(
     engine: Engine,
     cohort: StrainCohort,
     comparisons: Mapping[str, Sequence[str]],
     keys: Mapping[str, Mapping[Method, str]],
-    shelf: Shelf,
+    cache: ObjectCache,
 ) -> list[str]:
-    """Shelve what is missing, and say why some of it cannot be done.
+    """Cache what is missing, and say why some of it cannot be done.
 
     Settings that differ only in `dims` share an alignment. Then each one's fit and decoding are one task.
     """
-    study, whose = Shelf(shelf.store, UNCERTAINTY.name), (cohort.maps, cohort.rows)
-    stored, computed, subjects = shelf.stored(), study.stored(), len(cohort.rows)
+    study, whose = ObjectCache(cache.store, UNCERTAINTY.name), (cohort.maps, cohort.rows)
+    stored, computed, subjects = cache.stored(), study.stored(), len(cohort.rows)
     areas = (cohort.rows, cohort.template_areas)
     tasks, sharing = [], defaultdict[tuple[str, Method], list[Method]](list)
     for name, of_method in keys.items():
         for method, key in of_method.items():
             if key in computed and key not in stored:
                 # The study's own setting has its maps already, under the same name.
-                tasks.append(Task(_shelve, (Result(shelf, key), partial(_load, Result(study, key)), *areas)))
+                tasks.append(Task(_cache, (Result(cache, key), partial(_load, Result(study, key)), *areas)))
             elif key not in stored and method.neighbours < subjects:
                 sharing[name, replace(method, dims=0)].append(method)
             stored.add(key)
@@ -112,7 +112,7 @@ def _fill_shelf(
             continue
         for method in methods:
             decoded = partial(_decode, method, alignment, comparisons[name], *whose)
-            tasks.append(Task(_shelve, (Result(shelf, keys[name][method]), decoded, *areas), task.memory))
+            tasks.append(Task(_cache, (Result(cache, keys[name][method]), decoded, *areas), task.memory))
     engine.run("Uncertainty sweep", tasks)
     return faults
 
@@ -136,15 +136,15 @@ def _load(result: Result) -> FloatArray:
     return result.load("uncertainty")["uncertainty"]
 
 
-def _shelve(result: Result, source: Callable[[], FloatArray], rows: IntArray, template: FloatArray) -> None:
+def _cache(result: Result, source: Callable[[], FloatArray], rows: IntArray, template: FloatArray) -> None:
     """What a sweep keeps of the maps (subject, point) that `source` gives."""
-    uncertainty, areas = source(), read_areas(result.shelf.store, rows, template)
+    uncertainty, areas = source(), read_areas(result.cache.store, rows, template)
     summary = {
         "mean_uncertainty": uncertainty.mean(axis=0),
         "sd_uncertainty": uncertainty.std(axis=0, ddof=1),
         "global_uncertainty": np.average(uncertainty, axis=1, weights=areas),
     }
-    result.shelf.put(result.key, summary)
+    result.cache.put(result.key, summary)
 
 
 def _gather(
@@ -152,15 +152,15 @@ def _gather(
     cohort: StrainCohort,
     grid: Grid,
     keys: Mapping[str, Mapping[Method, str]],
-    shelf: Shelf,
+    cache: ObjectCache,
 ) -> xr.Dataset:
-    stored = shelf.stored()
+    stored = cache.stored()
     along = {"mean_uncertainty": "point", "sd_uncertainty": "point", "global_uncertainty": "subject"}
     shape = tuple(map(len, grid.values()))
     arrays = {name: np.full((len(keys), study.sizes[dim], *shape), np.nan) for name, dim in along.items()}
     for number, each in enumerate(keys.values()):
         for setting, key in zip(np.ndindex(shape), each.values(), strict=True):
-            for name, values in (shelf.get(key) if key in stored else {}).items():
+            for name, values in (cache.get(key) if key in stored else {}).items():
                 rows = cohort.rows if along[name] == "subject" else slice(None)
                 arrays[name][number, rows, *setting] = values
 

@@ -16,7 +16,7 @@ from myocohort.fingerprint import fingerprint
 from myocohort.geometry.measures import point_areas
 from myocohort.inputs.study import Study
 from myocohort.stages.arguments import Derived, Seed
-from myocohort.store.objects import Result, Shelf
+from myocohort.store.objects import ObjectCache, Result
 
 ANALYSIS = "uncertainty"
 METHOD_VERSION = 3
@@ -131,15 +131,17 @@ class ComparedMaps:
     placed: dict[int, Result]
 
     @classmethod
-    def of(cls, cohort: StrainCohort, maps: Sequence[str], method: Method, shelf: Shelf) -> "ComparedMaps":
+    def of(
+        cls, cohort: StrainCohort, maps: Sequence[str], method: Method, cache: ObjectCache
+    ) -> "ComparedMaps":
         key = cohort.key(maps, method)
         floor = fingerprint(cohort.key([maps[0]] * len(maps), method), _FLOOR_SUBJECTS)
         placed = {
-            block: Result(shelf, fingerprint(key, [cohort.digests[row] for row in rows]))
+            block: Result(cache, fingerprint(key, [cohort.digests[row] for row in rows]))
             for block, rows in enumerate(cohort.others)
             if len(rows) and not method.correspondences
         }
-        return cls(maps, Result(shelf, key), Result(shelf, floor), placed)
+        return cls(maps, Result(cache, key), Result(cache, floor), placed)
 
     @property
     def keys(self) -> set[str]:

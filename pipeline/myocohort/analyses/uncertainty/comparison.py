@@ -54,7 +54,7 @@ def compute_comparisons(
     method: Method,
     stored: set[str],
 ) -> dict[str, InputError]:
-    """Shelve whatever is not `stored`. Returns the comparisons that cannot be done, with the reason."""
+    """Cache whatever is not `stored`. Returns the comparisons that cannot be done, with the reason."""
     missing = {each.result.key: each for each in compared.values() if each.keys - stored}
     if not missing:
         return {}
@@ -81,7 +81,7 @@ def _compute_together(
     tasks = [Task(_try_fit, (each.maps, bool(each.placed), *common), needed) for each in unfitted]
     tasks += [
         Task(
-            _shelve_floor,
+            _cache_floor,
             (each.floor, [each.maps[0]] * len(each.maps), _deviates(method, each), *common),
             needed,
         )
@@ -113,9 +113,9 @@ def _deviates(method: Method, compared: ComparedMaps) -> FloatArray:
 
 
 def _parts(result: Result, subjects: int) -> list[tuple[Result, IntArray]]:
-    """Each task shelves its own subjects, so a run that is killed half way takes up the others."""
+    """Each task caches its own subjects, so a run that is killed half way takes up the others."""
     blocks = np.split(np.arange(subjects), range(_SUBJECTS_PER_TASK, subjects, _SUBJECTS_PER_TASK))
-    return [(Result(result.shelf, fingerprint(result.key, block)), block) for block in blocks]
+    return [(Result(result.cache, fingerprint(result.key, block)), block) for block in blocks]
 
 
 def _decoding_tasks(
@@ -150,7 +150,7 @@ def _try_fit(
     return _Fit(descriptors, alignment, extension, ladder, *fit_scales(points, descriptors[0], ladder))
 
 
-def _shelve_floor(
+def _cache_floor(
     floor: Result,
     copies: Sequence[str],
     deviates: FloatArray,
@@ -162,7 +162,7 @@ def _shelve_floor(
         data, latent = fit.descriptors[0], fit.alignment.latent
         sample = floor_sample(data)
         spread = decode(latent, 0, data, deviates, fit.ladder, fit.inverses, fit.coefficients, sample)
-        floor.shelf.put(floor.key, {"subjects": sample, "uncertainty": spread})
+        floor.cache.put(floor.key, {"subjects": sample, "uncertainty": spread})
 
 
 def _decode_part(
@@ -176,7 +176,7 @@ def _decode_part(
     inverses: FitArray,
 ) -> None:
     spread = decode(latent, 0, descriptors[0], deviates, ladder, inverses, coefficients, subjects)
-    part.shelf.put(part.key, {"uncertainty": spread})
+    part.cache.put(part.key, {"uncertainty": spread})
 
 
 def _place_part(
@@ -193,9 +193,9 @@ def _place_part(
 ) -> None:
     placed, remoteness = place(Extension(*extension), list(descriptors), list(stored.read(maps, rows)))
     spread = decode_placed(placed, latent[0], deviates, ladder, coefficients)
-    part.shelf.put(part.key, {"uncertainty": spread, "latent": placed, "remoteness": remoteness})
+    part.cache.put(part.key, {"uncertainty": spread, "latent": placed, "remoteness": remoteness})
 
 
 def _join(result: Result, parts: Sequence[Result], latent: FloatArray, eigenvalue: FloatArray) -> None:
     uncertainty = np.concatenate([part.load()["uncertainty"] for part in parts])
-    result.shelf.put(result.key, {"uncertainty": uncertainty, "latent": latent, "eigenvalue": eigenvalue})
+    result.cache.put(result.key, {"uncertainty": uncertainty, "latent": latent, "eigenvalue": eigenvalue})

@@ -1,4 +1,4 @@
-"""From the comparisons on the shelf to the arrays of the store."""
+"""From the comparisons in the cache to the arrays of the store."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass

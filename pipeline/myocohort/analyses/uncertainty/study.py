@@ -20,7 +20,7 @@ from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine
 from myocohort.stages.stage import CannotCompute, LeftOut, StageNotes
 from myocohort.store.groups import annotate
-from myocohort.store.objects import Shelf
+from myocohort.store.objects import ObjectCache
 from myocohort.store.writing import GroupWriter
 
 
@@ -35,15 +35,15 @@ def uncertainty(
     cohort: Annotated[StrainCohort, Derived(_enough)],
     comparisons: Comparisons,
     method: MethodArgument,
-    shelf: Shelf,
+    cache: ObjectCache,
     engine: Engine,
     writer: GroupWriter,
 ) -> StageNotes:
     from myocohort.analyses.uncertainty.comparison import compute_comparisons
     from myocohort.analyses.uncertainty.maps import write_maps
 
-    compared = {name: ComparedMaps.of(cohort, maps, method, shelf) for name, maps in comparisons.items()}
-    faults = compute_comparisons(engine, cohort, compared, method, shelf.stored())
+    compared = {name: ComparedMaps.of(cohort, maps, method, cache) for name, maps in comparisons.items()}
+    faults = compute_comparisons(engine, cohort, compared, method, cache.stored())
     write_maps(engine, writer, cohort, compared, faults.keys())
     annotate(writer.store, UNCERTAINTY.name, **asdict(method), training_change=cohort.training.change)
     cohort.training.keep()

@@ -15,7 +15,7 @@ from myocohort.inputs.study import Study
 from myocohort.inputs.subject import Subject
 from myocohort.inputs.table.columns import column_name, known_spelling
 from myocohort.outputs import words
-from myocohort.store.objects import Result, Shelf
+from myocohort.store.objects import ObjectCache, Result
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Training:
 
     def keep(self) -> None:
         names, digests = zip(*((each.subject.name, each.digest) for each in self.members), strict=True)
-        self.record.shelf.put(self.record.key, {"subject": names, "digest": digests})
+        self.record.cache.put(self.record.key, {"subject": names, "digest": digests})
 
 
 def faults(study: Study) -> Iterator[InputError]:
@@ -53,9 +53,9 @@ def faults(study: Study) -> Iterator[InputError]:
 
 def choose_training(study: Study, candidates: Sequence[Candidate]) -> Training:
     training, seed = study.settings.of(UncertaintySettings).training, study.settings.seed
-    record = Result(Shelf(study.store, UNCERTAINTY.name), fingerprint("training", training, seed))
+    record = Result(ObjectCache(study.store, UNCERTAINTY.name), fingerprint("training", training, seed))
     before: dict[str, str] = {}
-    if record.key in record.shelf.stored():
+    if record.key in record.cache.stored():
         stored = record.load()
         before = dict(zip(stored["subject"].tolist(), stored["digest"].tolist(), strict=True))
     if isinstance(training, str):

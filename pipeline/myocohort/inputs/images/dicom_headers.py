@@ -47,7 +47,7 @@ _PER_YEAR = {"D": 365.25, "W": 365.25 / 7, "M": 12, "Y": 1, "": 1}
 
 
 @dataclass(frozen=True)
-class Contrast:
+class ImageContrast:
     """`kind` is a digest of the type of image. A cine has no `other` contrast than that of a magnitude
     image without an inversion pulse, and is seldom `derived`."""
 
@@ -60,9 +60,9 @@ class Contrast:
         return not (self.other or self.derived)
 
 
-def contrast_of(image_type: Collection[str], inverted: bool) -> Contrast:
+def contrast_of(image_type: Collection[str], inverted: bool) -> ImageContrast:
     other = inverted or not _NO_MAGNITUDE.isdisjoint(image_type)
-    return Contrast(content_digest(str(image_type).encode()), other, "DERIVED" in image_type)
+    return ImageContrast(content_digest(str(image_type).encode()), other, "DERIVED" in image_type)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class SlicePlane:
     identity: Identity
     exam: str
     presumed: bool
-    contrast: Contrast
+    contrast: ImageContrast
     flip_angle: float
     series_identity: str
     series: int
@@ -200,7 +200,7 @@ def _holder(header: Any, groups: Any, sequence: str) -> Any:
     return header
 
 
-def _contrast(header: Any, groups: Any) -> Contrast:
+def _contrast(header: Any, groups: Any) -> ImageContrast:
     frame = _holder(header, groups, "MRImageFrameTypeSequence")
     image_type = frame.get("FrameType", header.get("ImageType")) or ()
     component = frame.get("ComplexImageComponent", header.get("ComplexImageComponent"))

@@ -160,7 +160,7 @@ def _changed_columns(study: Study, typed: Mapping[str, Sequence[str]]) -> list[s
     if excluded != table["excluded"].values.tolist():
         changed.append("exclude")
     changed += [name for name in typed if name not in stored and not _NOT_STORED.fullmatch(name)]
-    return list(dict.fromkeys([*changed, *_changed_in_ledgers(study)]))
+    return list(dict.fromkeys([*changed, *_changed_in_manifests(study)]))
 
 
 def _gist(column: str, cell: str) -> float | str | None:
@@ -170,10 +170,10 @@ def _gist(column: str, cell: str) -> float | str | None:
     return value if (value := number(key)) is not None else key
 
 
-def _changed_in_ledgers(study: Study) -> Iterator[str]:
-    """Units and frames are not in the group `subjects`, but each result's ledger has their digests."""
+def _changed_in_manifests(study: Study) -> Iterator[str]:
+    """Units and frames are not in the group `subjects`, but each result's manifest has their digests."""
     results = (read_json(f"{study.store}/{FILES}/retained.json") or {}).get("subjects", {})
-    ledgers = {stage: read_json(f"{study.store}/{FILES}/inputs/{stage}.json") or {} for stage in results}
+    manifests = {stage: read_json(f"{study.store}/{FILES}/inputs/{stage}.json") or {} for stage in results}
     for each in study.subjects:
         rv, lv = each.rv_timing, each.lv_timing
         for stage, entry, column, value in (
@@ -186,7 +186,7 @@ def _changed_in_ledgers(study: Study) -> Iterator[str]:
             ("lv_fit", "lv_frame_ms", "lv_frame_ms", lv.frame_ms),
             ("cine_prepare", "lv_ed_frame", "lv_ed_frame", lv.ed_frame),
         ):
-            digests = ledgers.get(stage, {}).get(each.name, {})
+            digests = manifests.get(stage, {}).get(each.name, {})
             is_of_the_result = fingerprint(digests) == results[stage].get(each.name)
             if is_of_the_result and not each.exclude and digests.get(entry) != fingerprint(value):
                 yield column

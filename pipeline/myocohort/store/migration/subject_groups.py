@@ -11,7 +11,7 @@ from myocohort.store.declaration import Group
 from myocohort.store.layout import FILES, read_json
 from myocohort.store.migration.old_results import copy_folder, old_store
 from myocohort.store.migration.values import Upgrade, upgrade
-from myocohort.store.objects import Result, Shelf
+from myocohort.store.objects import ObjectCache, Result
 from myocohort.store.runs import RunRecord
 from myocohort.store.writing import GroupWriter, all_missing
 
@@ -92,15 +92,15 @@ def _unmeasured(group: Group, old: xr.Dataset) -> xr.Dataset:
 
 def objects(store: str, stage: str, subjects: Collection[str]) -> dict[str, Result]:
     """The results that the latest run had of a subject stage, for those of `subjects` who have one."""
-    retained, shelf = read_json(f"{store}/{FILES}/retained.json") or {}, Shelf(store, stage)
+    retained, cache = read_json(f"{store}/{FILES}/retained.json") or {}, ObjectCache(store, stage)
     keys, absent = retained.get("subjects", {}).get(stage, {}), set(retained.get("absent", ()))
-    stored = shelf.stored()
+    stored = cache.stored()
     found = {
-        name: Result(shelf, keys[name])
+        name: Result(cache, keys[name])
         for name in subjects
         if keys.get(name) in stored and f"{stage}/{name}" not in absent
     }
     for each in found.values() if stage == "cine_prepare" else ():
         if not each.load("labelled"):
-            shelf.put(each.key, {**each.load(), "labelled": np.empty(0, int)})
+            cache.put(each.key, {**each.load(), "labelled": np.empty(0, int)})
     return found
