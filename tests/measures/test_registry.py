@@ -1,6 +1,7 @@
 """A measure is declared once, and a name that is not declared is an error."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -31,17 +32,18 @@ rv.DECLARED += (
         plausible=(0, 1),
     ),
 )
-
-from myocohort_services.cli.app import main
-
-main()
 """
+MAIN = "from myocohort_services.cli.app import main; main()"
 
 
-def test_a_measure_that_is_declared_in_one_file_is_everywhere(finished_study):
+def test_a_measure_that_is_declared_in_one_file_is_everywhere(finished_study, tmp_path):
+    # Every Python that starts declares it, the export's workers too.
+    (tmp_path / "sitecustomize.py").write_text(WITH_ONE_MORE)
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])}
+
     def command(*arguments):
-        words = [sys.executable, "-c", WITH_ONE_MORE, *map(str, arguments), "--json"]
-        return json.loads(subprocess.run(words, check=True, capture_output=True, cwd=folder).stdout)
+        words = [sys.executable, "-c", MAIN, *map(str, arguments), "--json"]
+        return json.loads(subprocess.run(words, check=True, capture_output=True, cwd=folder, env=env).stdout)
 
     folder = finished_study.parent
     assert command("run", "study.toml", "--backend", "serial")["stages"]["rv"]["state"] == "up to date"
