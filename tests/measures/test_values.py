@@ -113,6 +113,18 @@ def test_dispersion_is_the_sd_of_planted_delays(side, frames):
 
 
 @RATES
+def test_a_region_that_hardly_shortens_adds_no_dispersion(frames):
+    heart = shrinking("rv", frames)
+    strain = heart["regional_strain"].values
+    strain[..., -1, :] = np.random.default_rng(0).normal(0, 0.005, frames)
+    assert with_measures(heart, "rv", None).rv_dispersion < 1
+    strain[..., 3:, :] = strain[..., -1:, :]
+    flat = with_measures(heart, "rv", None).rv_dispersion
+    assert flat.isnull()
+    assert flat.missing
+
+
+@RATES
 def test_tapse_is_the_lateral_rims_and_not_the_septal_ones(frames):
     apex = RIGHT.points[int(shrinking("rv", 20).apex)]
     away = np.linalg.norm(RIGHT.points[:, None] - RIGHT.points[is_septal(RIGHT.points)], axis=-1).min(axis=1)

@@ -14,6 +14,8 @@ _CUTOFF = 10
 _EARLY_DIASTOLE = 2 / 3
 # An SD, as a share of the cycle.
 _BLUR = 0.06
+# A strain that stays within so much of its lowest for so much of the cycle has no time of peak.
+_NEAR_THE_PEAK, _LONGEST_PEAK = 0.01, 1 / 3
 
 
 def peak_phases(curves: FloatArray) -> FloatArray:
@@ -35,11 +37,13 @@ def smoothed_peak_phases(curves: FloatArray) -> FloatArray:
 
     A region's curve is flat at its peak, so that noise alone would decide which frame is lowest. The blur
     draws every peak toward the slower side, and takes up to a fifth off the differences between them.
+    `curves` are strains, as fractions. NaN for one that is too flat even so, as in a wall that is akinetic.
     """
     harmonics = np.arange(curves.shape[-1] // 2 + 1)
-    return peak_phases(
-        np.fft.irfft(np.fft.rfft(curves) * np.exp(-2 * (np.pi * _BLUR * harmonics) ** 2), _STEPS)
-    )
+    spectra = np.fft.rfft(curves, norm="forward") * np.exp(-2 * (np.pi * _BLUR * harmonics) ** 2)
+    smooth = np.fft.irfft(spectra, _STEPS, norm="forward")
+    width = (smooth < smooth.min(axis=-1, keepdims=True) + _NEAR_THE_PEAK).mean(axis=-1)
+    return np.where(width > _LONGEST_PEAK, np.nan, peak_phases(smooth))
 
 
 def peak_slopes(curves: FloatArray) -> FloatArray:

@@ -92,7 +92,7 @@ def timing_measures(
         routes=["meshes"],
         needs=[_at_least(_FEWEST_FOR_DISPERSION), *needs],
         digits=0,
-        version=3,
+        version=4,
     )
 
 

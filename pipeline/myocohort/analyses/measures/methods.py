@@ -31,7 +31,8 @@ _CONVENTIONS = {
         "Early filling was the share of the stroke volume that had returned halfway through diastole."
     ),
     ("lv_dispersion", "rv_dispersion"): (
-        "Mechanical dispersion was the SD of the regions' times to peak strain, after smoothing in time."
+        "Mechanical dispersion was the SD of the regions' times to peak strain, after smoothing in time. "
+        "Regions whose strain had no clear peak were left out."
     ),
 }
 _VOLUMES = {
