@@ -8,7 +8,7 @@ from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.motion.strain import DIRECTIONS
 from myocohort.motion.timing import PHASES, TIMES, align, resample
 
-VOLUME = "lv_volume"
+VOLUME, END_SYSTOLE = "lv_volume", "lv_end_systole"
 
 
 def volume_curves(motion: xr.Dataset) -> FloatArray:
@@ -28,6 +28,7 @@ def strain_curves(motion: xr.Dataset, direction: str) -> FloatArray:
 def phase_curves(motion: xr.Dataset) -> tuple[FloatArray, dict[str, np.ndarray]]:
     """The volume, and each segment's strain in each direction, at every phase but end-diastole.
 
+    Last comes the time of peak contraction in % of the cycle, since the alignment takes it out of the curves.
     `motion` is the stored group. The values are (subject, feature), and NaN for a part of a cycle and for
     what was not measured. With them come each one's `feature`, `place` and `phase`.
     """
@@ -36,8 +37,13 @@ def phase_curves(motion: xr.Dataset) -> tuple[FloatArray, dict[str, np.ndarray]]
         by_segment = zip(SEGMENT_NAMES, strain_curves(motion, direction).swapaxes(0, 1), strict=True)
         curves |= {(f"lv_regional_{direction}_strain", segment): each for segment, each in by_segment}
     names, places = np.repeat(list(curves), TIMES - 1, axis=0).T
-    labels = {"feature": names, "place": places, "phase": np.tile(PHASES[1:], len(curves))}
-    return np.hstack([each[:, 1:] for each in curves.values()]), labels
+    labels = {
+        "feature": np.append(names, END_SYSTOLE),
+        "place": np.append(places, ""),
+        "phase": np.append(np.tile(PHASES[1:], len(curves)), motion["mean_peak_phase"]),
+    }
+    values = [each[:, 1:] for each in curves.values()]
+    return np.hstack([*values, 100 * motion["peak_phase"].values[:, None]]), labels
 
 
 def _on_one_clock(curves: FloatArray, motion: xr.Dataset) -> FloatArray:

@@ -8,13 +8,17 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from myocohort.motion.meshes.ventricle import Tracked
 from myocohort.motion.segments import SEGMENT_NAMES
+from myocohort.simulate.cohort import simulate_subject
+from myocohort.simulate.design import Design
 from myocohort.simulate.regions import AGE_SEGMENTS
 from myocohort.store.groups import open_group
 from myocohort_services.cli.app import build
 from tests.analyses.age import cohorts
 from tests.analyses.age.cohorts import QUICK, area_strain, early_filling, generated, read, run_study, volumes
 from tests.findings import effects, results_of, said, shown
+from tests.motion.hearts import write_frames
 
 
 def grown(folder, route, settings=QUICK, **cohort):
@@ -100,6 +104,40 @@ def test_filling_slows_with_age_in_real_volume_curves(shared, tmp_path):
         assert early_filling(drawn.y[:-1]) == pytest.approx(
             np.polyval(line, float(drawn.label.split()[1])), abs=3
         )
+
+
+def beating(folder, shortening, end_systole):
+    """Equally large hearts from 20 to 80, which fill for a quarter of the cycle. Both arguments are pairs:
+    the value at the youngest age, and that at the oldest."""
+    surface, phases = simulate_subject(Design(coarse=True), 0).surface("lv_endo"), np.arange(16) / 16
+    random = np.random.default_rng(0)
+    for number, age in enumerate(np.linspace(20, 80, 12)):
+        depth, peak = (np.interp(age, [20, 80], ends) for ends in (shortening, end_systole))
+        depth, peak = np.array([depth, peak]) + random.normal(0, 0.002, 2)
+        level = np.interp(
+            phases, [0, peak - 0.06, peak, peak + 0.06, peak + 0.25, 0.87, 1], [0, 0.9, 1, 0.9, 0.3, 0.2, 0]
+        )
+        points = surface.points * (1 - depth * level[:, None, None]) * (1 + 0.02 * (number % 3 == 1))
+        write_frames(folder / str(number), Tracked(points, surface.triangles))
+        yield {"subject": number, "age": age, "lv_endo": str(number), "septum": "1 0 0"}
+
+
+def test_stronger_contraction_is_no_change_of_size(tmp_path):
+    run_study(tmp_path, list(beating(tmp_path, (0.15, 0.25), (0.4, 0.4))))
+    store = str(tmp_path / "results.zarr")
+    found = set(effects(store, "finding").feature)
+    assert {"lv_esv", "lv_sv"} <= found
+    assert "lv_edv" not in found
+    assert not any("size" in sentence for sentence in said(store, "slopes"))
+
+
+def test_a_later_end_systole_is_found_though_the_curves_are_aligned_on_it(tmp_path):
+    run_study(tmp_path, list(beating(tmp_path, (0.2, 0.2), (0.32, 0.44))))
+    store = str(tmp_path / "results.zarr")
+    per_year = effects(store, "finding").query("feature == 'lv_end_systole'").estimate.item()
+    assert per_year == pytest.approx(100 * (0.44 - 0.32) / 60, rel=0.1)
+    (finding,) = results_of(store).findings["age"]
+    assert "End-systole comes later" in finding.brief
 
 
 def test_a_study_of_two_frames_hears_nothing_of_the_model_unless_it_asks(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 from myocohort.analyses.inference.answers import Answer, answers
 from myocohort.analyses.inference.testing import Effects
 from myocohort.arrays import FloatArray
-from myocohort.cohort.cycle_features import VOLUME, strain_curves, volume_curves
+from myocohort.cohort.cycle_features import END_SYSTOLE, VOLUME, strain_curves, volume_curves
 from myocohort.cohort.design import ModelDesign, table_of
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.motion.strain import DIRECTIONS
@@ -79,7 +79,8 @@ def timing_findings(results: Results) -> list[Text]:
 
 def _finding(answer: Answer, peak: float) -> Text | None:
     tested = answer.of("phase")
-    found = tested[tested["found"]]
+    shift = tested[tested["found"] & (tested["feature"] == END_SYSTOLE)]
+    found = tested[tested["found"]].drop(shift.index)
     volume, strain = (found[(found["feature"] == VOLUME) == wanted] for wanted in (True, False))
     halves = (volume[(volume["phase"] > peak) == filling] for filling in (True, False))
     changes = [_Change.largest(half, tested) for half in halves if len(half)]
@@ -90,37 +91,50 @@ def _finding(answer: Answer, peak: float) -> Text | None:
         clearest = strain[strain["feature"] == strain["feature"][strain["p"].idxmin()]]
         changes[1:] = [_Change.largest(clearest, tested)]
         said.append(_of_strain(answer, changes[-1], peak))
+    picture = partial(_curves, answer, changes[: len(said)]) if said else None
+    if len(shift):
+        said.insert(1, _of_end_systole(answer, shift["estimate"].item(), bool(said)))
     if not said:
         return None
     lead = f"In the {answer.question.among} group, " if answer.question.among else ""
-    first = words.capital(lead + said[0])
-    text = " ".join([first, *map(words.capital, said[1:])])
-    return Text(text, picture=partial(_curves, answer, changes[: len(said)]), brief=first)
+    said = [words.capital(each) for each in (lead + said[0], *said[1:])]
+    return Text(" ".join(said), picture=picture, brief=" ".join(said[: 1 + len(shift)]))
 
 
 def _against(answer: Answer) -> str:
     return answer.per if answer.question.tested.value else f"with {answer.what}"
 
 
-def _amount(answer: Answer, change: _Change) -> tuple[str, str]:
-    """So many points, and for what step of the response."""
+def _amount(answer: Answer, slope: float, unit: str = "points") -> tuple[str, str]:
+    """So much, and for what step of the response."""
     per = "" if answer.question.tested.value else f" {answer.per.removesuffix(' of age')}"
-    return f"{words.number(abs(answer.step * change.slopes[change.at]))} points", per
+    return f"{words.number(abs(answer.step * slope))} {unit}", per
+
+
+def _of_end_systole(answer: Answer, slope: float, curves_change: bool) -> str:
+    share, per = _amount(answer, slope, "% of the cycle")
+    said = f"end-systole comes {'later' if slope > 0 else 'sooner'} {_against(answer)}, by {share}{per}."
+    return (
+        f"{said} That alone can change the curves, which are stretched to align it."
+        if curves_change
+        else said
+    )
 
 
 def _of_volume(answer: Answer, change: _Change, peak: float) -> str:
-    (points, per), fuller = _amount(answer, change), change.slopes[change.at] > 0
+    (points, per), fuller = _amount(answer, change.slopes[change.at]), change.slopes[change.at] > 0
     what, gone, slower = (
         ("filling", "back", not fuller) if PHASES[change.at] > peak else ("ejection", "out", fuller)
     )
+    most = f" and most at {100 * PHASES[change.at]:.0f} %" if change.span[0] < change.span[1] else ""
     return (
-        f"LV {what} {'slows' if slower else 'quickens'} {_against(answer)}, {change.when}: by "
-        f"{change.stage(peak)}, {points} {'less' if slower else 'more'} of the stroke volume is {gone}{per}."
+        f"LV {what} {'slows' if slower else 'quickens'} {_against(answer)}, {change.when}{most}, when "
+        f"{points} {'less' if slower else 'more'} of the stroke volume is {gone}{per}."
     )
 
 
 def _of_strain(answer: Answer, change: _Change, peak: float) -> str:
-    (points, per), stage = _amount(answer, change), change.stage(peak)
+    (points, per), stage = _amount(answer, change.slopes[change.at]), change.stage(peak)
     less = (change.slopes[change.at] > 0) != (change.direction == "radial")
     if stage.endswith("diastole"):
         how = f"relaxation is {'sooner' if less else 'later'}"

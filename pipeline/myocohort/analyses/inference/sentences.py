@@ -23,6 +23,9 @@ from myocohort.statistics.outcome_models import SEPARATION
 from myocohort.statistics.permutation import holm
 from myocohort.strain.regions import WHOLES
 
+# End-systolic and stroke volumes change with contraction alone, and so tell nothing of size.
+_SIZES = ("lv_edv", "rv_edv", "lv_mass")
+
 
 def findings(answers: Sequence[Answer]) -> list[Text]:
     """Every answer's first sentence comes before any answer's second. Those without a finding come last."""
@@ -46,7 +49,7 @@ def _sentences(answer: Answer) -> list[Text]:
         return [*_measures(answer), *places]
     grows = ~answer.rows["unit"].isin(FREE_OF_SIZE)
     motion, size = (replace(answer, rows=answer.rows[rows]) for rows in (~grows, grows))
-    lead = "Heart size changes. " if size.named["unit"].isin(["ml", "g"]).any() else ""
+    lead = "Heart size changes. " if size.measures.query("found")["feature"].isin(_SIZES).any() else ""
     sizes = [Text(lead + each.text, brief=each.brief) for each in _measures(size)]
     return [*_measures(motion), *places, *sizes]
 

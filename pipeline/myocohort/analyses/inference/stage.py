@@ -41,7 +41,7 @@ def _asked(study: Study) -> list[Question] | None:
     return questions or None
 
 
-@stage(writes=EFFECTS, analysis="groups", version=3)
+@stage(writes=EFFECTS, analysis="groups", version=4)
 def effects(
     subjects: xr.Dataset,
     measures: xr.Dataset,
