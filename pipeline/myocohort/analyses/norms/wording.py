@@ -57,7 +57,9 @@ def verdicts(own: Arrays, values: Mapping[str, float]) -> tuple[list[str], list[
             f"that is expected for this person; chance alone gives about {max(round(ALPHA * len(z)), 1)}."
         )
     elif z and not doubtful:
-        others.append(f"All {len(z)} measures are within the range that is expected for this person.")
+        side, *more = {VENTRICLES[MEASURES[name].ventricle] for name in z}
+        which = "" if more else f" of the {side}"
+        others.append(f"All {len(z)} measures{which} are within the range that is expected for this person.")
     if doubtful:
         others.append(
             f"Outside the range by less than the error of measurement: {_described(doubtful, z, values)}."
