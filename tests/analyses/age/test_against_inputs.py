@@ -106,16 +106,16 @@ def test_filling_slows_with_age_in_real_volume_curves(shared, tmp_path):
         )
 
 
-def beating(folder, shortening, end_systole):
-    """Equally large hearts from 20 to 80, which fill for a quarter of the cycle. Both arguments are pairs:
+def beating(folder, shortening, end_systole, unfilled=(0.3, 0.3)):
+    """Equally large hearts from 20 to 80, which fill for a quarter of the cycle. The arguments are pairs:
     the value at the youngest age, and that at the oldest."""
     surface, phases = simulate_subject(Design(coarse=True), 0).surface("lv_endo"), np.arange(16) / 16
     random = np.random.default_rng(0)
     for number, age in enumerate(np.linspace(20, 80, 12)):
-        depth, peak = (np.interp(age, [20, 80], ends) for ends in (shortening, end_systole))
+        depth, peak, left = (np.interp(age, [20, 80], ends) for ends in (shortening, end_systole, unfilled))
         depth, peak = np.array([depth, peak]) + random.normal(0, 0.002, 2)
         level = np.interp(
-            phases, [0, peak - 0.06, peak, peak + 0.06, peak + 0.25, 0.87, 1], [0, 0.9, 1, 0.9, 0.3, 0.2, 0]
+            phases, [0, peak - 0.06, peak, peak + 0.06, peak + 0.25, 0.87, 1], [0, 0.9, 1, 0.9, left, 0.2, 0]
         )
         points = surface.points * (1 - depth * level[:, None, None]) * (1 + 0.02 * (number % 3 == 1))
         write_frames(folder / str(number), Tracked(points, surface.triangles))
@@ -137,7 +137,14 @@ def test_a_later_end_systole_is_found_though_the_curves_are_aligned_on_it(tmp_pa
     per_year = effects(store, "finding").query("feature == 'lv_end_systole'").estimate.item()
     assert per_year == pytest.approx(100 * (0.44 - 0.32) / 60, rel=0.1)
     (finding,) = results_of(store).findings["age"]
-    assert "End-systole comes later" in finding.brief
+    assert re.search("filling slows.*End-systole comes later.*That alone", finding.brief)
+
+
+def test_a_sooner_end_systole_casts_no_doubt_on_slower_filling(tmp_path):
+    run_study(tmp_path, list(beating(tmp_path, (0.2, 0.2), (0.42, 0.36), (0.25, 0.7))))
+    (finding,) = results_of(tmp_path / "results.zarr").findings["age"]
+    assert re.search("filling slows.*End-systole comes sooner", finding.brief)
+    assert "That alone" not in finding.text
 
 
 def test_a_study_of_two_frames_hears_nothing_of_the_model_unless_it_asks(tmp_path):

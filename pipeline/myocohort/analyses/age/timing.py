@@ -93,7 +93,7 @@ def _finding(answer: Answer, peak: float) -> Text | None:
         said.append(_of_strain(answer, changes[-1], peak))
     picture = partial(_curves, answer, changes[: len(said)]) if said else None
     if len(shift):
-        said.insert(1, _of_end_systole(answer, shift["estimate"].item(), bool(said)))
+        said.insert(1, _of_end_systole(answer, shift["estimate"].item(), changes[:1]))
     if not said:
         return None
     lead = f"In the {answer.question.among} group, " if answer.question.among else ""
@@ -111,14 +111,13 @@ def _amount(answer: Answer, slope: float, unit: str = "points") -> tuple[str, st
     return f"{words.number(abs(answer.step * slope))} {unit}", per
 
 
-def _of_end_systole(answer: Answer, slope: float, curves_change: bool) -> str:
+def _of_end_systole(answer: Answer, slope: float, changes: list[_Change]) -> str:
+    """Aligning a later peak makes the ventricle look more contracted on either side of it."""
     share, per = _amount(answer, slope, "% of the cycle")
     said = f"end-systole comes {'later' if slope > 0 else 'sooner'} {_against(answer)}, by {share}{per}."
-    return (
-        f"{said} That alone can change the curves, which are stretched to align it."
-        if curves_change
-        else said
-    )
+    if any((slope * each.slopes[each.at] < 0) != ("radial" in each.feature) for each in changes):
+        return f"{said} That alone can give such a change, since the curves are stretched to align it."
+    return said
 
 
 def _of_volume(answer: Answer, change: _Change, peak: float) -> str:
