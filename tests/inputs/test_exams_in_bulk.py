@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -10,8 +11,9 @@ import pytest
 from typer.testing import CliRunner
 
 from myocohort.analyses.study_file import load_study
+from myocohort.inputs.discovery.subjects import discover
 from myocohort.inputs.images.files import find_image
-from myocohort.inputs.images.formats import read_volume
+from myocohort.inputs.images.formats import read_volume, write_volume
 from myocohort_services.cli.app import build
 from tests.inputs.images.scans import write_dicom
 from tests.inputs.images.test_whole_exams import SHORT, VALUES, part
@@ -75,6 +77,21 @@ def test_a_new_exam_never_takes_the_name_of_a_listed_one(tmp_path):
     write_dicom(tmp_path / "p2", SHORT)
     assert "subject p2 has other files" in command("init", tmp_path, "--update")["notes"][0]
     assert table.read_text() == "subject,cine\np2,p1\n"
+
+
+@pytest.mark.parametrize(
+    ("exam", "others"), [("p1", ["p2"]), ("p1", ["p2", "p3"]), ("dicom", ["p2", "p3"]), ("p1/Se1", ["p2"])]
+)
+def test_a_lone_exam_takes_neither_the_labels_nor_the_place_of_the_cines_beside_it(tmp_path, exam, others):
+    write_dicom(tmp_path / exam, SHORT)
+    for name in others:
+        write_volume(SHORT, tmp_path / f"{name}_4d.nii.gz")
+    (tmp_path / "p2_seg.nii.gz").write_text("labels")
+    found = {Path(row["cine"]): row.get("labels") for row in discover(tmp_path, "rv").rows}
+    assert len(found) == 1 + len(others)
+    assert {cine.name: Path(labels).name for cine, labels in found.items() if labels} == {
+        "p2_4d.nii.gz": "p2_seg.nii.gz"
+    }
 
 
 def test_many_exams_are_converted_once_and_a_bad_one_stops_no_other(tmp_path):

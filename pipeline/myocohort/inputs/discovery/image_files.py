@@ -94,6 +94,16 @@ def _is_cine(image: NamedImage) -> bool:
     return bool(_CINE.search(stem_of(image.path.name)))
 
 
+def subjects_with_cines(images: Sequence[NamedImage]) -> dict[tuple[str, ...], set[str]]:
+    """By place, the names of the short-axis cine files that are called otherwise than their folder."""
+    found = defaultdict(set)
+    for each in images:
+        named = each.stem not in ("", *each.folder[-1:])
+        if named and not (each.is_labels or each.view or each.path.is_dir()) and _is_cine(each):
+            found[each.folder].add(each.stem)
+    return found
+
+
 def place_of(parts: Sequence[str]) -> tuple[str, ...]:
     return tuple(part for part in parts if _stem(part))
 
@@ -128,12 +138,17 @@ def _exams(images: Sequence[NamedImage]) -> Iterator[list[NamedImage]]:
     places: dict[tuple[str, ...], dict[str, list[NamedImage]]] = defaultdict(lambda: defaultdict(list))
     for image in images:
         places[image.folder][image.stem].append(image)
-    for stems in places.values():
+    for place, stems in places.items():
         with_cine = [each for each in stems.values() if any(not (i.is_labels or i.view) for i in each)]
         dicom = [each for each in with_cine if any(image.path.is_dir() for image in each)]
         with_labels = [each for each in stems.values() if any(i.is_labels and not i.view for i in each)]
-        if len(dicom or with_cine) == 1 and (len(with_labels) < 2 or with_cine[0] not in with_labels):
-            yield [image for each in stems.values() for image in each]
+        together = [image for each in stems.values() for image in each]
+        # One cine beside an exam may have been converted from it. Several are subjects of their own.
+        alone = len(dicom or with_cine) == 1 and not (
+            dicom and len(subjects_with_cines(together).get(place, ())) > 1
+        )
+        if alone and (len(with_labels) < 2 or with_cine[0] not in with_labels):
+            yield together
         else:
             yield from stems.values()
 

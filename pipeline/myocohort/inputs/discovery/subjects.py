@@ -17,7 +17,14 @@ from myocohort.inputs.discovery.dicom_exams import (
     exams_below,
     sample_folder,
 )
-from myocohort.inputs.discovery.image_files import LABELS, NamedImage, image_cells, named_images, place_of
+from myocohort.inputs.discovery.image_files import (
+    LABELS,
+    NamedImage,
+    image_cells,
+    named_images,
+    place_of,
+    subjects_with_cines,
+)
 from myocohort.inputs.discovery.names import SURFACES, FoundCell, bare
 from myocohort.inputs.frame_numbers import NumberedFiles, end_frames_among, sequences_among
 from myocohort.inputs.images.exam_identity import Demographics
@@ -143,7 +150,7 @@ def _cells(
     exams = [each for each in exams if each.folder not in dicom]
     exams += exams_below(root, dicom, notes) if dicom else ()
     found = named_images(paths, root)
-    labelled = {image.folder for image in found if image.is_labels}
+    labelled = {image.folder for image in found if image.is_labels} - set(subjects_with_cines(found))
     for exam in exams:
         found.append(named := _named(exam, root, labelled))
         stated = asdict(exam.demographics).items() if demographics else ()
@@ -180,7 +187,7 @@ def _segmentations(folder: Path, names: list[str]) -> Iterator[str]:
 
 
 def _named(exam: DicomExam, root: Path, labelled: set[tuple[str, ...]]) -> NamedImage:
-    """An exam is named after its folder, or after a folder above that holds its labels."""
+    """An exam is named after its folder, or after a folder above that holds labels and no other subject."""
     folders = [each for each in (exam.folder, *exam.folder.parents) if each.is_relative_to(exam.outermost)]
     places = [place_of(each.relative_to(root).parts) for each in folders]
     return NamedImage(exam.folder, next((place for place in places if place in labelled), places[0]), "")
