@@ -77,7 +77,7 @@ def test_end_systole_is_found_where_its_frame_is_not_stated_or_is_some_frames_of
         assert heart["lv_ef"] == pytest.approx(float(true["lv_ef"]))
 
 
-@pytest.mark.parametrize("subject", ["patient001", "patient045", "patient071"])
+@pytest.mark.parametrize("subject", ["patient001", "patient045", "patient071", "patient085"])
 def test_an_unlabelled_apex_does_not_weaken_the_strain(shared, subject):
     cine, full, empty, spacing = acdc(shared, subject)
     shorter = empty.copy()
@@ -99,6 +99,21 @@ def test_long_axes_that_are_out_of_step_are_brought_into_step(shared):
     true, found = exam(shared), track_cine(cine, labels, long_axis=late)
     for name in ("lv_gls", "lv_mapse"):
         assert found[name] == pytest.approx(float(true[name]), abs=0.5)
+
+
+def test_long_axes_find_their_start_beside_a_stack_of_two_frames(shared):
+    cine, full, empty, *views = (
+        nib.load(shared / f"data/bivme-exam/patient1_{name}.nii.gz")
+        for name in ("4d", "ED_seg", "ES_seg", "2ch_4d", "3ch_4d", "4ch_4d")
+    )
+    two = nib.Nifti1Image(np.asarray(cine.dataobj)[..., [0, 9]], cine.affine)
+    strains = []
+    for lag in (0, 1, -2):
+        late = [nib.Nifti1Image(np.roll(each.dataobj, lag, axis=3), each.affine) for each in views]
+        strains.append(float(track_cine(two, full, es_labels=empty, long_axis=late)["lv_gls"]))
+    assert np.ptp(strains) < 1.5
+    # That of the same patient's biv-me meshes.
+    assert strains[0] == pytest.approx(-23.2, abs=2)
 
 
 @pytest.mark.parametrize("subject", ["sunnybrook-2/SCD0000401", "acdc-ed-es/patient061"])

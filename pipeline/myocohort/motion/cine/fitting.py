@@ -63,9 +63,9 @@ class Fitting:
         drawn = np.arange(min(max(held[0], slices[1]), last), last + 1)
 
         def posed(coefficients: FloatArray) -> Pose:
-            """The cavity ends within a slice of where its labels do, and its tip is no higher than theirs."""
+            """The cavity ends within a slice of where its labels do, and reaches the last slice but one."""
             pose = self._posed(frame, coefficients, np.array(top * spacing))
-            pose.lengthwise[INNER] = min(pose.lengthwise[INNER], held[0] * spacing - _CAP_MM - tips[INNER])
+            pose.lengthwise[INNER] = min(pose.lengthwise[INNER], slices[1] * spacing - _CAP_MM - tips[INNER])
             return replace(pose, valve=np.clip(pose.valve, (top - 0.45) * spacing, (top + 0.45) * spacing))
 
         pose = posed(self._deformation.rest.coefficients)

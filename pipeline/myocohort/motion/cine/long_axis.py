@@ -29,6 +29,7 @@ _DEPTH = 0.2
 """Of the followed points in the wall, from the endocardium."""
 _SYSTOLE, _PART_OF_A_BEAT = 0.4, 1.6
 _TILT_RIDGE = 0.3
+_NEAR_THE_TOP_MM = 3
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,8 @@ def _plane(stack: Stack, view: LongAxis) -> Plane | None:
 
     frames = _frames(stack, view)
     shift, agreement = _breath_hold_shift(stack, moved(np.zeros(2), frames))
-    if len(stack.cine) >= FEWEST_FRAMES and (lag := _lag(stack, moved(shift, frames))):
+    timed = len(view.cine if len(stack.cine) == 2 else stack.cine) >= FEWEST_FRAMES
+    if timed and (lag := _lag(stack, moved(shift, frames))):
         frames = frames + lag
         shift, agreement = _breath_hold_shift(stack, moved(np.zeros(2), frames))
     return moved(shift, frames) if agreement >= _LEAST_AGREEMENT else None
@@ -136,9 +138,14 @@ def _frames(stack: Stack, view: LongAxis) -> FloatArray:
 
 def _at_both_ends(stack: Stack, plane: Plane) -> Plane:
     """A stack of two frames has no clock. Its end-systole is where the view's base is lowest."""
-    first, count = plane.frames[stack.ed_frame], len(plane.view.cine)
-    rims = _rises(stack, replace(plane, frames=np.append([first] * 2, np.arange(count)))).rim[2:]
-    return replace(plane, frames=np.roll([first, rims.mean(axis=1).argmin()], stack.ed_frame))
+    ends = [plane.frames[stack.ed_frame], _base_heights(stack, plane).argmin()]
+    return replace(plane, frames=np.roll(ends, stack.ed_frame))
+
+
+def _base_heights(stack: Stack, plane: Plane) -> FloatArray:
+    """In each of the view's own frames, beside a stack of two."""
+    frames = np.append([plane.frames[stack.ed_frame]] * 2, np.arange(len(plane.view.cine)))
+    return _rises(stack, replace(plane, frames=frames)).rim[2:].mean(axis=1)
 
 
 def _crossings(stack: Stack, plane: Plane) -> FloatArray:
@@ -158,6 +165,8 @@ def _lag(stack: Stack, plane: Plane) -> int:
     """By how many of its own frames the view is late: a trigger or a converter may start it elsewhere.
 
     Where the view cuts the slices, both show the same wall, so their changes over the beat must agree.
+    Of a stack of two frames, only end-diastole is matched. The wall looks much the same before the atrial
+    kick, so the view's base must also be near its highest.
     """
     lines, count = _crossings(stack, plane), len(plane.view.cine)
     index = [ndimage.map_coordinates(each, np.moveaxis(lines, -1, 0), order=1) for each in plane.index]
@@ -168,6 +177,10 @@ def _lag(stack: Stack, plane: Plane) -> int:
     changes, expected = (each - each.mean(axis=0) for each in map(_standardised, map(np.array, (own, seen))))
     agreement = np.einsum("asp,bsp->ab", expected, changes)
     lags = sorted(range(-(count // 4), count // 4 + 1), key=abs)
+    if len(stack.cine) == 2:
+        heights = _base_heights(stack, plane)
+        highest = [lag for lag in lags if heights[lag] > heights[lags].max() - _NEAR_THE_TOP_MM]
+        return max(highest, key=lambda lag: agreement[stack.ed_frame, lag])
     frames = np.rint(plane.frames).astype(int)
     return max(lags, key=lambda lag: agreement[np.arange(len(frames)), (frames + lag) % count].sum())
 
