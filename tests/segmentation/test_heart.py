@@ -67,6 +67,7 @@ NO_CINES = {
     "half of the heart": lambda cine: cine[..., : cine.shape[2] // 2, :],
     "no apex": lambda cine: cine[:, :5],
     "the apex alone": lambda cine: cine[:, 6:],
+    "every slice twice": lambda cine: cine.repeat(2, axis=1),
     "a blank slice": lambda cine: cine * (np.arange(cine.shape[1]) != 4)[:, None, None],
 }
 

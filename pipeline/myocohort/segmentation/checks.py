@@ -19,6 +19,8 @@ _UNTAPERED, _BLUNT, _WIDENING = 0.7, 0.55, 0.15
 _TOP_MM = 20
 # Length over width, which is about 1.7 in health, and 1 in the roundest failing hearts.
 _SHORT, _TOO_SHORT = 1.2, 0.8
+# A cavity is too long only if it is so both for its width and for a human.
+_TOO_LONG, _LONGEST_MM = 2.5, 140
 _GIVE_LABELS = "If it is a whole short-axis cine all the same, give its labels."
 
 
@@ -33,7 +35,7 @@ def no_heart(why: str) -> InputError:
 def _incomplete(why: str) -> InputError:
     return InputError(
         f"the cine does not show the whole left ventricle: {why}.",
-        f"Export every slice from the valves to the apex. {_GIVE_LABELS}",
+        f"Export every slice from the valves to the apex, with the true voxel size. {_GIVE_LABELS}",
         "incomplete stack",
     )
 
@@ -97,6 +99,12 @@ def _require_both_ends(left: FloatArray, right: FloatArray, step_mm: float) -> N
     below = np.interp(len(left) - 1 - _TOP_MM / step_mm, np.arange(len(left)), left)
     if length < (_SHORT if left[-1] - below > _WIDENING else _TOO_SHORT) * width:
         raise _incomplete(f"the cavity is {width:.0f} mm wide, but ends after {length:.0f} mm")
+    if length > max(_TOO_LONG * width, _LONGEST_MM):
+        raise InputError(
+            f"the cavity would be {length:.0f} mm long, and only {width:.0f} mm wide.",
+            f"Check the distance between slices in the header, and that no slice is there twice. {_GIVE_LABELS}",
+            "no heart found",
+        )
 
 
 def _ends(areas: FloatArray) -> IntArray:
