@@ -26,7 +26,7 @@ def write_labels(results: Results, folder: Path, chosen: IntArray | None, progre
         masks = {each.frame: (each.cavity, each.wall) for each in stack.contours}
         if systole not in masks:
             masks[systole] = route.tracking.masks(systole)
-        numbers = [int(route.prepared[f"{role}_label"]) for role in ("cavity", "wall", "rv")]
+        numbers = [int(route.prepared["cavity_label"]), int(route.prepared["wall_label"]), route.rv_label]
         (own / "images").mkdir(parents=True)
         for frame, left in masks.items():
             regions = [*(wide.placed(mask, stack.grid) for mask in left), wide.right.get(frame, False)]

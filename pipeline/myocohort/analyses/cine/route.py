@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from myocohort.analyses.cine.contoured import labelled_systole
+from myocohort.analyses.cine.contoured import FOUND_RV_LABEL, labelled_systole
 from myocohort.analyses.cine.pictures import Picture, contour_picture
 from myocohort.arrays import Arrays, Values, as_arrays
 from myocohort.errors import InputError
@@ -92,8 +92,7 @@ class CineRoute:
                 "matrices": matrices,
                 "tracked_volume": tracking.volumes,
                 "lv_labelled_volume": left,
-                # The network's right ventricle shows the septum, but is too inexact to measure.
-                "rv_labelled_volume": right * np.nan if self._is_automatic else right,
+                "rv_labelled_volume": right * np.nan if self.rv_label == FOUND_RV_LABEL else right,
                 "lv_wall_volume": stack.wall_volume(),
                 "labelled_frames": max(len(stack.contours), 1),
                 "orientation_lost": not stack.grid.is_oblique,
@@ -137,6 +136,11 @@ class CineRoute:
         labels = "ES wall" if any(each.wall.any() for each in later) else "ES cavity" if later else "ED only"
         labels = "automatic" if self._is_automatic else labels
         return f"cine, {labels}{('', ', 1 long axis', ', 2 long axes', ', long axes')[min(self._views, 3)]}"
+
+    @property
+    def rv_label(self) -> int:
+        """The right ventricle's number in the labels that we write."""
+        return FOUND_RV_LABEL if self._is_automatic else int(self.prepared["rv_label"])
 
     @property
     def _is_automatic(self) -> bool:

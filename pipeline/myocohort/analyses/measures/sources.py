@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import xarray as xr
 
+from myocohort.analyses.cine.contoured import FOUND_RV_LABEL
 from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.measures.variables import MEASURED
 from myocohort.analyses.rv.variables import RV
@@ -23,11 +24,10 @@ def sources(groups: Mapping[str, xr.Dataset]) -> Iterator[Source]:
         yield Source("rv", "meshes", rv, rv["frames"].notnull().values)
     cine = groups.get("cine", xr.Dataset())
     automatic = (cine["segmenter"].values != "") if "segmenter" in cine else False
-    if np.any(automatic):
+    found = automatic | (cine["rv_label"].values == FOUND_RV_LABEL) if "rv_label" in cine else automatic
+    if np.any(found):
         unmeshed = True if rv is None else rv["frames"].isnull().values
-        yield Source(
-            "rv", "automatic", xr.Dataset(), np.asarray(automatic & unmeshed), withheld=_NO_AUTOMATIC_RV
-        )
+        yield Source("rv", "automatic", xr.Dataset(), np.asarray(found & unmeshed), withheld=_NO_AUTOMATIC_RV)
     for side in ("rv", "lv"):
         if stored := {name: cine[f"{side}_{name}"] for name in _LABELLED if f"{side}_{name}" in cine}:
             has = stored["end_diastolic_volume"].notnull().values
