@@ -102,7 +102,7 @@ def _require_both_ends(left: FloatArray, right: FloatArray, step_mm: float) -> N
     if length > max(_TOO_LONG * width, _LONGEST_MM):
         raise InputError(
             f"the cavity would be {length:.0f} mm long, and only {width:.0f} mm wide.",
-            f"Check the distance between slices in the header, and that no slice is there twice. {_GIVE_LABELS}",
+            f"Check the header's slice spacing, and that no slice is there twice. {_GIVE_LABELS}",
             "no heart found",
         )
 

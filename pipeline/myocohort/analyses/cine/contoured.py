@@ -4,12 +4,6 @@ import numpy as np
 
 from myocohort.arrays import Arrays
 
-FOUND_RV_LABEL = 103
-"""Marks a right ventricle that the segmenter found, in labels that a reader may give back.
-
-It shows the septum, but is too inexact to measure. A number survives any editor, which a header does not.
-"""
-
 _NEARLY_EMPTIED = 0.8
 
 

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from myocohort.analyses.cine.contoured import FOUND_RV_LABEL, labelled_systole
+from myocohort.analyses.cine.contoured import labelled_systole
 from myocohort.analyses.cine.pictures import Picture, contour_picture
 from myocohort.arrays import Arrays, Values, as_arrays
 from myocohort.errors import InputError
 from myocohort.geometry.cycle import Stated
 from myocohort.geometry.plausibility import require_phases, require_possible_duration
 from myocohort.inputs.images.limits import require_frame
+from myocohort.measures.declaration import FOUND_RV_LABEL
 from myocohort.motion.cine.checks import Limits, failed_checks
 from myocohort.motion.cine.deformation import Pose
 from myocohort.motion.cine.faces import measured_on_faces, polyaffine_of, wall_tracks

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import xarray as xr
 
-from myocohort.analyses.cine.contoured import FOUND_RV_LABEL
 from myocohort.analyses.lv.variables import MOTION
 from myocohort.analyses.measures.variables import MEASURED
 from myocohort.analyses.rv.variables import RV
 from myocohort.arrays import FloatArray
 from myocohort.geometry.cycle import LATE_START, starts_in_ejection
+from myocohort.measures.declaration import FOUND_RV_LABEL
 from myocohort.measures.evaluation import Source, evaluate
 from myocohort.measures.intervals import with_intervals
 
