@@ -50,7 +50,10 @@ def assert_as_fresh(study):
 def test_nothing_changed_starts_no_engine(study):
     summary = run(study, backend="ray")
     assert not summary["engine_started"]
-    assert {facts["state"] for facts in summary["stages"].values()} <= {"up to date", "not called for"}
+    states = {name: facts["state"] for name, facts in summary["stages"].items()}
+    # Its nine controls are too few for a reference.
+    assert states.pop("norms") == "left out"
+    assert set(states.values()) == {"up to date", "not called for"}
 
 
 def test_a_file_changed_with_its_old_date_and_size(study):

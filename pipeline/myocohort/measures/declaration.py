@@ -15,12 +15,12 @@ ROUTES: dict[Route, str] = {
 }
 """Each as it is named in a sentence, after "from"."""
 BY_TRACKING = ("tracked", "automatic")
+"""The routes whose values compare only within a stratum of the group `motion`."""
 FOUND_RV_LABEL = 103
 """Marks a right ventricle that the segmenter found, in labels that a reader may give back.
 
 It shows the septum, but is too inexact to measure. A number survives any editor, which a header does not.
 """
-"""The routes whose values compare only within a stratum of the group `motion`."""
 
 Formula: TypeAlias = Callable[[xr.Dataset], xr.DataArray]
 """From ventricles, named as in the store's `rv` or `motion` group and with `bsa`, to a value for each."""

@@ -81,12 +81,11 @@ def test_what_shows_no_heart_is_set_aside_and_the_report_names_the_route(study):
 def test_a_found_right_ventricle_is_not_measured_when_it_is_given_back(study, tmp_path):
     folder, _, _, _ = study
     assert not command("export", folder / "study.toml", tmp_path / "edits", "--only", "labels").exit_code
-    assert not command("motion", "--cine", folder / "cine.nii", "--out", tmp_path / "one").exit_code
-    for labels in (*tmp_path.glob("edits/labels/*found"), tmp_path / "one/labels.nii.gz"):
-        heart = myocohort.track_cine(folder / "cine.nii", labels)
-        assert heart["septum_source"] == "right-ventricle label"
-        assert heart["rv_edv"].isnull()
-        assert "too inexact" in heart["rv_edv"].attrs["missing"]
+    (found,) = tmp_path.glob("edits/labels/*found")
+    heart = myocohort.track_cine(folder / "cine.nii", found)
+    assert heart["septum_source"] == "right-ventricle label"
+    assert heart["rv_edv"].isnull()
+    assert "too inexact" in heart["rv_edv"].attrs["missing"]
     (drawn,) = tmp_path.glob("edits/labels/*drawn")
     assert myocohort.track_cine(folder / "cine.nii", drawn)["rv_edv"] > 0
 

@@ -140,7 +140,7 @@ class CineRoute:
 
     @property
     def rv_label(self) -> int:
-        """The right ventricle's number in the labels that we write."""
+        """The right ventricle's number in the labels that we export for a reader to correct."""
         return FOUND_RV_LABEL if self._is_automatic else int(self.prepared["rv_label"])
 
     @property

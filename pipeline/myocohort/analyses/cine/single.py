@@ -35,7 +35,7 @@ def tracked_heart(cine: Cine, stated: Stated, bsa: float | None, accept_tracking
     heart = MOTION.of_one({**motion_labels(len(cine.stack.cine)), **fitted})
     checks = CINE.of_one({**cine_row(route.tracked, limits, stated.es_frame, kept=True), "palette": PALETTE})
     heart = with_faces(with_measures(heart, "motion", bsa, cine=checks), faces_as_imaged(route.tracking))
-    labels = _tracked_labels(cine, route.tracking, route.rv_label)
+    labels = _tracked_labels(cine, route.tracking)
     affine = np.vstack([np.column_stack([*labels.grid.steps[::-1], labels.grid.origin]), [0, 0, 0, 1]])
     return heart.assign({f"cine_{name}": each for name, each in checks.items()}).assign(
         labels=(("frame", "slice", "row", "column"), labels.values, {"long_name": "The tracked labels"}),
@@ -60,10 +60,9 @@ def _with_what_outlives(failure: InputError, row: Arrays) -> FailedTrackingError
     return reworded
 
 
-def _tracked_labels(cine: Cine, tracking: Tracking, rv_label: int) -> Image:
+def _tracked_labels(cine: Cine, tracking: Tracking) -> Image:
     """In the grid of the labels' file. End-diastole alone has the given labels, and the right ventricle."""
     drawn = cine.labels.values[0]
-    drawn = np.where(drawn == cine.roles.rv, rv_label, drawn) if cine.roles.rv else drawn
     values = np.zeros((len(cine.stack.cine), *drawn.shape), np.min_scalar_type(drawn.max()))
     for frame, each in enumerate(values):
         each[cine.box] = np.select(tracking.masks(frame), [cine.roles.cavity, cine.roles.wall])
