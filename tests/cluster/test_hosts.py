@@ -12,7 +12,7 @@ from tests.cluster.chart import ray_container, rendered, submit
 from tests.cluster.hosts import SUBNET, Network
 from tests.cluster.processes import descendants, wait_for
 from tests.cluster.servers import S3_ENVIRONMENT, S3_PORT, TOKEN
-from tests.cluster.studies import results, store_of, study_in, upload
+from tests.cluster.studies import store_of, study_in, upload
 from tests.store.comparison import assert_same_store
 
 pytestmark = pytest.mark.cluster
@@ -69,7 +69,8 @@ def test_a_run_outlasts_cut_links_and_uses_a_late_worker(table, undisturbed, net
         wait_for(lambda: condition() or jobs.job(job["jobId"]).ended, seconds=200, pause=0.2)
         assert not (now := jobs.job(job["jobId"])).ended, jobs.log(now)
 
-    during_the_run(lambda: results(STUDY) and has_a_task(lost) and has_a_task(shaken))
+    # A worker's first task lasts for seconds, so the cut cannot miss it.
+    during_the_run(lambda: has_a_task(lost) and has_a_task(shaken))
     lost.cut()
     shaken.cut()
     late = pod("late", f"{SUBNET}.6")
