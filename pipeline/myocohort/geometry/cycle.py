@@ -18,7 +18,7 @@ LATE_START = (
 _FILLING_FROM_FRAMES, _SMOOTH_FROM_FRAMES = 12, 16
 _RESTS_FROM_FRAMES, _GENTLE_FROM_FRAMES = 8, 11
 # Of the stroke, and last of its steepest fall.
-_NEARLY_EMPTY, _NEARLY_FULL, _KICK, _FULL_SPEED = 0.25, 0.6, 0.18, 0.75
+_NEARLY_FULL, _KICK, _FULL_SPEED = 0.6, 0.18, 0.75
 # Of how far the last frame but one is from the first. Rounding stays below it.
 _COPY = 1e-2
 
@@ -120,14 +120,12 @@ def never_rests(volume: FloatArray, tracks: Points) -> bool:
 
     A whole beat slows down there, in diastasis or before ejection, however fast the heart or few the frames.
     The step from the last frame to the first counts by its length, since it can join two equal volumes.
-    Frames of systole alone say nothing here: they have no diastole in which to rest.
     """
     level, steps = (volume - volume.min()) / np.ptp(volume), rms_distance(tracks, np.roll(tracks, -1, axis=0))
     changes = np.abs(np.diff(level))
     return bool(
         len(volume) >= _RESTS_FROM_FRAMES
         and volume.argmax() in (0, len(volume) - 1)
-        and min(level[0], level[-1]) > _NEARLY_EMPTY
         and changes[np.maximum(level[1:], level[:-1]) > _NEARLY_FULL].min() > changes.max() / 2
         and steps[-1] > np.median(steps)
     )

@@ -101,7 +101,9 @@ def test_only_whole_cycles_are_put_on_the_common_clock(tmp_path):
         "systole": points[:11],
         "pair": points[[0, 7]],
     }
-    study = write_study(tmp_path, {name: (frames, TRIANGLES) for name, frames in cycles.items()})
+    # Frames that start in full ejection and stop in filling could be from mid-beat, unless ED is stated.
+    hearts = {name: (frames, TRIANGLES) for name, frames in cycles.items()}
+    study = write_study(tmp_path, hearts, rv_ed_frame=["", "", 0, ""])
     run(study)
     rv = stored(study)
     assert rv.ejection_fraction.notnull().all()
