@@ -112,7 +112,8 @@ def test_a_value_is_outside_its_range_only_if_its_whole_interval_is():
     found = scored(plant, sources=SOURCES | {"measures": measures})
     assert found["outside"][-3:, 0].tolist() == [True, True, False]
     own = {name: found[name][-1] for name in ("z", "outside")} | {"measure": np.array(["rv_ef"])}
-    abnormal, (doubt,) = verdicts(own, {"rv_ef": 35.0})
+    abnormal, (doubt, unjudged) = verdicts(own, {"rv_ef": 35.0})
+    assert "left ventricle was not assessed" in unjudged
     assert (abnormal, "error of measurement: low" in doubt) == ([], True)
 
 

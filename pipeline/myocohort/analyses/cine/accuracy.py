@@ -2,5 +2,5 @@
 
 TRACKED_EF = (
     "On real hearts, an ejection fraction from tracking differs from that of manual contours by about "
-    "4 points (SD). Each has its own 95 % interval."
+    "4 points (SD). Each heart's has a 95 % interval."
 )

@@ -43,11 +43,11 @@ def findings(results: Results) -> Iterator[Text]:
     if automatic := int((cine("segmenter")[rows] != "").sum()):
         yield Text(
             f"The contours of {words.counted(automatic, 'scan')} are automatic: a network found them, and no "
-            "reader drew them. Look at them on the review page before you publish."
+            "reader drew them. Look at them on the export's review page before you publish."
         )
     yield from _reviewed(results)
     if tracked := int((kept & np.isnan(cine("lv_end_systolic_volume")[rows])).sum()):
-        yield Text(f"End-systole has no contours in {words.counted(tracked, 'scan')}. {TRACKED_EF}")
+        yield Text(f"End-systole was tracked, not drawn, in {words.counted(tracked, 'scan')}. {TRACKED_EF}")
     unnamed = np.isnan(cine("mirrored")) | (cine("septum_source") == NO_SEPTUM)
     if count := int((kept & unnamed[rows]).sum()):
         yield Text(

@@ -167,7 +167,7 @@ def compare_patients(results: Results, reference: Reference, run: Run) -> list[P
             )
         if subject.name in members:
             cautions.append(
-                "A subject of this name is in the reference. If it is the same, it looks too normal."
+                "A subject of this name is in the reference. If it is the same, its z-scores are too small."
             )
         values = {name: float(measured[name][row]) for name in MEASURES if name in own}
         patients.append(

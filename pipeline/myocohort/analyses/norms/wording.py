@@ -17,7 +17,7 @@ VENTRICLES = {"lv": "left ventricle", "rv": "right ventricle"}
 OF_TRACKING = ("segmenter", "kept", "failed_checks")
 Z_SCALE = replace(Scale.centred("z-score", [4]), clipped=True)
 SEGMENTS = "LV strain at end-systole, coloured by how far it is from that expected."
-ASTERISK = " An asterisk means abnormal."
+ASTERISK = " An asterisk marks a place that is abnormal by itself."
 
 _MOST_MEASURES, _MOST_REGIONS = 6, 4
 # Weakness is global if this share of the segments is over one SD weaker than expected.
@@ -64,6 +64,8 @@ def verdicts(own: Arrays, values: Mapping[str, float]) -> tuple[list[str], list[
         others.append(
             f"Outside the range by less than the error of measurement: {_described(doubtful, z, values)}."
         )
+    if z and (unjudged := VENTRICLES.keys() - {MEASURES[name].ventricle for name in z}):
+        others.append(f"The {VENTRICLES[unjudged.pop()]} was not assessed.")
     for is_abnormal, text in (*_segments(own), *_zones(own)):
         (abnormal if is_abnormal else others).append(text)
     return abnormal, others
@@ -106,8 +108,8 @@ def _segments(own: Arrays) -> Iterator[tuple[bool, str]]:
     places = _by_direction(SEGMENT_NAMES, weakness, own["segment_abnormal"], "segment")
     is_clear = bool(places) or 2 * (weakness[at] > UNUSUAL_Z).sum() > known[at]
     if is_clear and weak[at] > _NEARLY_ALL * known[at]:
-        extent = f"{LV_STRAINS[at]} strain is weaker than expected in {weak[at]} of {known[at]} segments"
-        yield True, f"LV weakness is global: {extent}."
+        extent = f"over one SD weaker than expected in {weak[at]} of {known[at]} segments"
+        yield True, f"LV weakness is global: {LV_STRAINS[at]} strain is {extent}."
         if places:
             yield False, f"LV strain is most clearly {places}."
     elif places:

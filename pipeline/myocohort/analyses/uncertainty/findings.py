@@ -206,7 +206,9 @@ def findings(results: Results) -> Iterator[Text]:
         holding = _holding(results) if each.group.name == UNCERTAINTY.name else ""
         brief = " ".join(filter(None, (each.where(), each.which(), holding)))
         yield Text(
-            brief if each.hearts else f"{brief} No heart stands out.", picture=each.picture, brief=brief
+            brief if each.hearts else f"{brief} In no heart is the disagreement unusual.",
+            picture=each.picture,
+            brief=brief,
         )
     if (group := results.get(UNCERTAINTY.name)) and above_floor(group.dataset):
         if change := group.attrs.get("training_change"):
