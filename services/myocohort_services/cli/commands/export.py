@@ -1,5 +1,6 @@
 """`myocohort export`."""
 
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -49,7 +50,13 @@ def export(
 
     loaded = open_study(location.absolute(study))
     choice = Choice("processes", None, workers)
-    with progress_bars() as progress, LazyEngine(choice, loaded.settings.tasks, progress) as engine:
+
+    def on_workers(label: str, jobs: Sequence[Callable[[], object]]) -> None:
+        # The workers end here, so that none is still writing when a stopped export removes its draft.
+        with LazyEngine(choice, loaded.settings.tasks, progress) as engine:
+            engine.run(label, [Task(job) for job in jobs])
+
+    with progress_bars() as progress:
         summary = export(
             loaded,
             ANALYSES,
@@ -58,7 +65,7 @@ def export(
             subjects=subject or (),
             all_subjects=all_subjects,
             progress=progress,
-            on_workers=lambda label, jobs: engine.run(label, [Task(job) for job in jobs]),
+            on_workers=on_workers,
         )
     if as_json:
         print_json(summary)
