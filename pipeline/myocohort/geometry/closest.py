@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from myocohort.arrays import FloatArray, IntArray, Points, Triangles
 
-_CANDIDATES = 6
+CANDIDATES = 6
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class MeshPlaces:
 def closest_places(queries: Points, points: Points, triangles: Triangles) -> MeshPlaces:
     """Exact among the few triangles whose centres are nearest each query."""
     corners = points[triangles]
-    near = KDTree(corners.mean(axis=1)).query(queries, range(1, min(_CANDIDATES, len(triangles)) + 1))[1]
+    near = KDTree(corners.mean(axis=1)).query(queries, range(1, min(CANDIDATES, len(triangles)) + 1))[1]
     weights, squared = nearest_in_triangles(queries[:, None], corners[near])
     best = np.arange(len(queries)), squared.argmin(axis=1)
     return MeshPlaces(triangles[near[best]], weights[best])
