@@ -86,10 +86,8 @@ def test_a_misspelt_name_is_an_error(monkeypatch):
         measure_named("rv_glss")
     with pytest.raises(KeyError, match="ejection_fracton"):
         RV.of_one({"ejection_fracton": 0.5})
-    for name in list(MEASURES):
-        monkeypatch.delitem(MEASURES, name)
     misspelt = Measure("rv_x", "X", "ml", lambda hearts: hearts["volum"], meaning="X", plausible=(0, 1))
-    monkeypatch.setitem(MEASURES, "rv_x", misspelt)
+    monkeypatch.setattr("myocohort.measures.evaluation.MEASURES", {"rv_x": misspelt})
     source = Source("rv", "meshes", xr.Dataset(), np.array([True]))
     with pytest.raises(KeyError, match="volum"):
         evaluate([source], xr.DataArray([2.0], {"subject": ["a"]}))
