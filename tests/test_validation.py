@@ -35,3 +35,11 @@ def test_a_rate_that_is_not_measured_is_empty_and_not_zero(monkeypatch):
     _, between, within = endpoints.of_age()
     assert between[-1] != ""
     assert within[-1] == ""
+
+
+def test_what_rounds_to_zero_has_no_sign(tmp_path, monkeypatch):
+    page = tmp_path / "page.md"
+    page.write_text(DRAFT.format(""))
+    monkeypatch.setattr(age, "p_values", lambda: [("a",), ("-0.00 ± 1, +0.0, -0 and -0.01 to -0.5, 1e-0",)])
+    main(["age"], page)
+    assert "| 0.00 ± 1, 0.0, 0 and -0.01 to -0.5, 1e-0 |" in page.read_text()

@@ -12,6 +12,7 @@ from pathlib import Path
 
 PAGE = Path(__file__).parents[2] / "docs" / "validation.md"
 TABLE = re.compile(r"^<!-- table (\w+\.\w+) -->\n(.*?)^<!-- end -->$", re.M | re.S)
+SIGN_OF_ZERO = re.compile(r"(?<![\w.])[-+](?=0(\.0+)?(?![\d.]))")
 
 
 def rows_of(name):
@@ -22,7 +23,7 @@ def rows_of(name):
 def write(page, name, rows):
     heading, *body = rows
     lines = (f"| {' | '.join(map(str, row))} |\n" for row in (heading, ["---"] * len(heading), *body))
-    block = f"<!-- table {name} -->\n\n{''.join(lines)}\n<!-- end -->"
+    block = f"<!-- table {name} -->\n\n{SIGN_OF_ZERO.sub('', ''.join(lines))}\n<!-- end -->"
     text = TABLE.sub(lambda found: block if found[1] == name else found[0], page.read_text("utf-8"))
     page.write_text(text, "utf-8")
     print(block, flush=True)

@@ -53,6 +53,6 @@ def differences():
 def outside_the_range():
     groups, _, norms = _study()
     outside = norms["z"].to_pandas()[SCORED].abs() > 1.96
-    outside["a segment"] = norms["segment_abnormal"].any("segment").values
+    outside["a segment"] = (norms["segment_abnormal"] == 1).any("segment").values
     yield "diagnosis", *(f"`{name}`" for name in SCORED), "a segment"
     yield from outside.groupby(groups).sum().loc[["Normal", *EXPECTED]].itertuples()

@@ -279,12 +279,12 @@ def test_a_subject_is_found_and_shown_against_the_reference(page, demo):
     names.click()
 
     own = measures.sel(subject="sim-0018")
-    assert table.locator(".card tbody tr").count() == int((own["route"] != "").sum())
+    assert table.locator(".sides tbody tr").count() == int((own["route"] != "").sum())
     row = table.locator(".card tr", has_text="Ejection fraction").first.locator("td").all_inner_texts()
     norms = stored(demo, "norms").sel(subject="sim-0018", measure="lv_ef")
     expected = [own["lv_ef"], *(norms[name] for name in ("expected", "range_low", "range_high", "z"))]
     assert numbers(" ".join(row)) == pytest.approx(list(map(float, expected)), abs=0.056)
-    eye = table.locator(".card .panel", has_text="Circumferential").locator(".value").all_text_contents()
+    eye = table.locator(".segments .panel", has_text="Circumferential").locator(".value").all_text_contents()
     strain = stored(demo, "motion")["circumferential_engineering_strain_es"].sel(subject="sim-0018")
     assert list(map(value, eye)) == pytest.approx(100 * strain.values, abs=0.51)
     ring = page.locator("#measures-by-subject .chart").first.evaluate("chart => chart.data.at(-1)")
@@ -318,12 +318,49 @@ def test_every_z_score_points_away_from_the_value_expected_beside_it(page):
     assert ((own <= low) | (high <= own))[np.abs(z) > 2].all()
 
 
+def test_the_card_shows_where_the_right_ventricle_is_weak(page, demo):
+    page.get_by_label("Find a subject").press_sequentially("sim-0018\n")
+    rv, norms = (stored(demo, name).sel(subject="sim-0018") for name in ("rv", "norms"))
+    rows = page.locator(".zones tbody tr")
+    assert rows.evaluate_all("all => all.map(each => each.matches('.marked'))") == [
+        each == 1 for each in norms["zone_abnormal"].values
+    ]
+    strain = rv["regional_strain_es"].sel(measure="circumferential_engineering", region="lateral_wall")[0]
+    z = norms["zone_z"].sel(rv_strain="circumferential", zone="lateral_wall")
+    shown = rows.filter(has_text="Lateral wall").locator("td").nth(1).inner_text()
+    assert numbers(shown) == pytest.approx([100 * float(strain), float(z)], abs=0.056)
+    assert page.locator(".maps h4").nth(2).inner_text() == "Circumferential: free wall"
+    values = page.locator(".maps").evaluate("holder => [...holder.scene.surfaces[2].values]")
+    assert values == pytest.approx(norms["point_z"].sel(map_strain="circumferential").values, abs=0.01)
+    page.get_by_label("Find a subject").clear()
+    page.click("#chosen")
+    assert page.locator("#subjects-viewer .scrolls").evaluate("all => all.scrollWidth <= all.clientWidth")
+
+
+def test_thickening_and_shortening_have_a_scale_each(page):
+    ends = page.locator("#slopes-lv .panel").evaluate_all(
+        """all => all.map(panel => [
+            panel.querySelector("h4").textContent,
+            Math.max(...[...panel.querySelectorAll(".value")].map(it => it.textContent.match(/[\\d.]+/))),
+            parseFloat(panel.querySelector(".ticks").lastChild.textContent),
+        ])"""
+    )
+    assert len(ends) == 3
+    for radial in (True, False):
+        largest, end = np.max([each[1:] for each in ends if (each[0] == "Radial") == radial], axis=0)
+        assert largest <= end < 1.5 * largest
+
+
 def test_a_later_visit_shows_its_own_heart(page, demo):
     subjects = stored(demo, "subjects")
     name = subjects["subject"].values[subjects["later_visit"].values][-1]
     page.get_by_label("Find a subject").press_sequentially(f"{name}\n")
     fraction = 100 * float(stored(demo, "rv")["ejection_fraction"].sel(subject=name))
     assert readout(page.locator("#rv-viewer"))[2] == pytest.approx(fraction, abs=0.051)
+    chart = page.locator("#measures-by-subject .panel", has_text="RV ejection fraction").locator(".chart")
+    ring, ticks = chart.evaluate("chart => [chart.data.at(-1), chart.layout.yaxis.ticktext]")
+    assert (ring["name"], ring["x"]) == ("chosen", pytest.approx([fraction], rel=1e-5))
+    assert ticks[round(ring["y"][0])] == subjects["group"].sel(subject=name)
     page.get_by_label("Find a subject").clear()
     page.click("#chosen")
 
@@ -349,11 +386,14 @@ def test_nothing_of_another_subject_stands_under_a_name(browser, awkward):
 
 def test_on_a_phone_nothing_that_matters_is_out_of_sight(browser, awkward):
     page, _ = open_report(browser, awkward / "report.html", width=390)
-    for name in ("groups", "rv", "lookup"):
-        unfold(page, name)
+    page.click("#open-all")
+    settle(page)
     page.get_by_label("Find a subject").press_sequentially("alert\n")
-    for selector in ("#chosen", ".gauge", "#groups [data-heading='Corrected p']"):
-        assert in_sight(page, selector)
+    for selector in ("nav a", "#chosen", "#chosen span", ".gauge", "td:visible, th:visible"):
+        assert in_sight(page, selector), selector
+    assert page.locator("#groups [data-heading='Corrected p']").first.is_visible()
+    clipped = "all => all.filter(each => each.scrollWidth > each.clientWidth).map(each => each.ariaLabel)"
+    assert page.locator("html, nav div, nav div > span, .scrolls").evaluate_all(clipped) == []
     spare = page.locator("#rv-viewer [name=choice]").evaluate(
         """menu => {
             const pen = document.createElement("canvas").getContext("2d");
@@ -391,11 +431,6 @@ def test_on_a_phone(visit):
     page.locator(".people tbody th").first.tap()
     page.locator("#rv-viewer canvas").first.tap()
     assert pointed(page)[1].endswith(" %")
-
-    scrolled = page.locator("#rv-by-zone .scrolls")
-    scrolled.evaluate("table => table.scrollLeft = 1000")
-    assert scrolled.evaluate("table => table.scrollLeft") > 100
-    assert scrolled.locator("tbody th").first.bounding_box()["x"] == scrolled.bounding_box()["x"]
 
     chart = page.locator("#measures-by-subject .chart").first
     chart.locator(".point").first.tap(force=True)

@@ -233,6 +233,13 @@ def test_a_run_with_the_inputs_measures_anew_and_prune_removes_the_old_results(k
     assert not {"format_1", "superseded"} & {path.name for path in (folder / "results.zarr").iterdir()}
 
 
+def test_a_group_that_0_3_0_finished_and_that_is_still_current_is_kept(tmp_path):
+    study = write_cohort(tmp_path, Design(subjects=2, sites=2, coarse=True, frames=4, lv=False))
+    store = run(study, backend="serial")["store"]
+    groups.annotate(store, "sites", findings={"set_aside": [], "left_out": []})
+    assert run(study, backend="serial")["stages"]["sites"]["state"] == "up to date"
+
+
 def test_a_damaged_store_is_not_migrated_without_its_inputs(tmp_path):
     next(unpack("0.2.0", tmp_path).glob("results.zarr/motion/volume/c/*/*")).unlink()
     before = files_of(tmp_path)

@@ -17,13 +17,15 @@ class Text:
     """A `caution` limits what may be concluded, and stands once in a report. A `quotation` is to be copied.
 
     A finding may have a `picture` of one to three panels, which stands beside it on the front page and is
-    made only for the page and the exports, and a `brief` form for the terminal.
+    made only for the page and the exports, and a `brief` form for the terminal. One that is `asked` for by
+    the study's design, as by second readings, ranks with the answers whatever its analysis's role.
     """
 
     text: str
     kind: Literal["paragraph", "caution", "quotation"] = "paragraph"
     picture: Callable[[], Figure] | None = field(default=None, compare=False, kw_only=True)
     brief: str = field(default="", compare=False, kw_only=True)
+    asked: bool = field(default=False, compare=False, kw_only=True)
 
 
 @dataclass(frozen=True)

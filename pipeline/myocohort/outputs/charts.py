@@ -41,7 +41,10 @@ def bland_altman(
 def in_rows(
     results: Results, column: Literal["site", "group"], title: str, label: str, values: NDArray[Any]
 ) -> Chart:
-    """Each subject's value, in a row for its site or its group, with the groups in their colours."""
+    """Each subject's value, in a row for its site or its group, with the groups in their colours.
+
+    Each person is drawn once. A later visit or a repeat reading has its place in the same row.
+    """
     known = np.isfinite(values) & results.counted
     groups = results.by_group(known)
     rows, place = results.split("site", known) if column == "site" else groups, np.zeros(len(values))
@@ -57,4 +60,10 @@ def in_rows(
         for at, each in enumerate(groups)
     ]
     ticks = [row.label if column == "site" else row.name for row in rows]
-    return Chart(title, Axis(label), Axis("", ticks), series)
+    further = np.isfinite(values) & ~results.counted & ~results.table["excluded"].to_numpy()
+    row_of = {row.name: at for at, row in enumerate(rows)}
+    for each in results.by_group(further) if column == "group" else results.split("site", further):
+        place[each.rows] = row_of.get(each.name, np.nan)
+    others = np.flatnonzero(further & np.isfinite(place))
+    undrawn = Series("points", values[others], place[others], INK, names=results.names(others))
+    return Chart(title, Axis(label), Axis("", ticks), series, undrawn)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from myocohort.outputs.stored import Stored
 
+_NULLABLE: dict[str | None, Any] = {"whole": "Int64", "boolean": "boolean"}
+
 
 @dataclass(frozen=True)
 class Column:
@@ -73,7 +75,7 @@ class Tidy:
         if declared.exported == "percent":
             name, values, units = f"{name}_percent", 100 * values, "%"
         where = "".join(f"; {dim}: {label}" for dim, label in picked.items())
-        cells = pd.array(values, "Int64") if declared.exported == "whole" else values
+        cells = pd.array(values, _NULLABLE[declared.exported]) if declared.exported in _NULLABLE else values
         self.put(name, cells, Column(declared.meaning + where, units, f"{group.name}/{variable}"))
 
     def add_each(self, group: Stored, pattern: str, *names: str) -> None:

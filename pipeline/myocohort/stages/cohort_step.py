@@ -66,7 +66,7 @@ def _stored_output(store: str, name: str) -> StageOutput:
         fingerprint=record["fingerprint"],
         set_aside=[SetAside(**entry) for entry in notes["set_aside"]],
         left_out=[LeftOut(**entry) for entry in notes["left_out"]],
-        objects=notes["cached"],
+        objects=notes.get("cached", []),
     )
 
 

@@ -15,8 +15,8 @@ class Variable:
     """A data variable or a coordinate. A last dimension "..." stands for those that the study chooses.
 
     `units` is "1" for a pure number and for text. What is missing is NaN, or "" in text; a number that
-    can be missing is therefore a float. A table shows it as `exported`: a fraction in per cent, or a
-    count as a whole number.
+    can be missing is therefore a float. A table shows it as `exported`: a fraction in per cent, a
+    count as a whole number, or 1 and 0 as true and false.
     """
 
     name: str
@@ -24,7 +24,7 @@ class Variable:
     units: str
     meaning: str
     dtype: Literal["float64", "float32", "int64", "int8", "bool", "text"] = "float64"
-    exported: Literal["percent", "whole"] | None = None
+    exported: Literal["percent", "whole", "boolean"] | None = None
 
     @property
     def attributes(self) -> dict[str, str]:

@@ -1,12 +1,16 @@
 """What changes with age and where, the slope within persons, and responses of two values."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from myocohort.analyses.age.timing import timing_findings
+from myocohort.analyses.inference.answers import effects_of
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.simulate.regions import AGE_SEGMENTS
-from tests.findings import effects, said
+from tests.findings import effects, exported, results_of, said
 
 
 def test_the_finding_names_a_planted_segment_and_visits_give_a_slope_of_their_own(trial):
@@ -28,6 +32,21 @@ def test_the_finding_names_a_planted_segment_and_visits_give_a_slope_of_their_ow
     sentence = next(each for each in said(trial.store, "slopes") if "segment" in each)
     assert "weaker" in sentence
     assert any(segment in sentence for segment in planted)
+
+
+def test_the_tests_over_the_cycle_are_exported_and_reconciled_with_those_at_end_systole(trial):
+    trial.run(until="effects")
+    results = results_of(trial.store)
+    table, rows = exported(results, "groups")["slopes_by_phase"], effects_of(results)
+    assert table["slope"].equals(rows.query("kind == 'phase'")["estimate"].reset_index(drop=True))
+    found = table.query("finding and place != '' and feature.str.contains('circ')")
+    assert found["place"].mode()[0] in [SEGMENT_NAMES[segment - 1] for segment in AGE_SEGMENTS]
+
+    named = re.search(r"most in the ([a-z ]+),", timing_findings(results)[0].text)[1]
+    at_end_systole = rows["kind"] == "segment"
+    for leader in (named, "apical anterior"):
+        rows.loc[at_end_systole, "finding"] = rows["place"][at_end_systole] == leader
+        assert (f"The {leader}" in timing_findings(results)[0].text) == (leader != named)
 
 
 @pytest.mark.parametrize("column", ["group", "flag"])

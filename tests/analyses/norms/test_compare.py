@@ -105,7 +105,7 @@ def compared(folder, tmp_path_factory):
 def test_a_new_subject_gets_what_it_would_in_the_study(folder, compared):
     own = stored(folder, "norms").sel(subject=patients(folder)["subject"][0])
     assert compared[0]["z"] == pytest.approx(own["z"].to_series().dropna().to_dict(), abs=1e-6)
-    zones = [f"RV {name.replace('_', ' ')}" for name in own["zone"].values[own["zone_abnormal"].values]]
+    zones = [f"RV {name.replace('_', ' ')}" for name in own["zone"].values[own["zone_abnormal"].values == 1]]
     assert [each for each in compared[0]["abnormal_regions"] if each.startswith("RV")] == zones
     assert not any("site" in each or "mesh" in each for each in compared[0]["cautions"])
 

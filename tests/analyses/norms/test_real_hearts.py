@@ -39,6 +39,10 @@ def test_what_was_not_judged_is_missing_and_the_count_says_why(folder):
     segments = exported(results_of(folder / "results.zarr"), "norms")["lv_segment_z_scores"]
     assert segments["abnormal"].isna().tolist() == (segments["subject"] == TRACKED).tolist()
     assert segments["abnormal"].any()
+    norms = results_of(folder / "results.zarr")["norms"]
+    for verdict, score in (("segment_abnormal", "segment_p_value"), ("outside", "z")):
+        assert np.isnan(norms(verdict)).any()
+        np.testing.assert_array_equal(np.isnan(norms(verdict)), np.isnan(norms(score)))
     count = said(folder / "results.zarr", "norms")[0]
     assert re.search(r"1 of 1 in the Dilated[^)]*not judged: 1 measured by another route", count)
 
@@ -48,6 +52,8 @@ def test_no_adjustment_is_claimed_that_was_not_made(folder):
     assert "allows for body surface area." in page.text("subjects-viewer")
     assert "a linear model in body surface area." in page.text("methods")
     assert "definition of strain" not in page.text("methods")
+    assert "Mean ± SD." in page.text("table-one")
+    assert "number" not in page.text("table-one")
 
 
 def check_what_is_said(name, card):

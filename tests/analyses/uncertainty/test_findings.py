@@ -11,6 +11,7 @@ from myocohort.analyses.study_file import load_study
 from myocohort.analyses.uncertainty.readings import pairs_of
 from myocohort.inputs.meshes.writing import vtp_bytes
 from myocohort.inputs.subject import Subject
+from myocohort.outputs.report.summary import headlines
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.run_stages import run_stages
 from tests.findings import exported, results_of, said, shown
@@ -106,3 +107,8 @@ def test_kinds_of_pair_are_not_mixed_and_a_heart_counts_once():
         "readers": {"b"},
         "vendors": {"v"},
     }
+
+
+def test_the_readers_are_among_the_first_answers_in_the_terminal(planted):
+    first = [each["text"] for each in headlines(results_of(planted[1])) if each["priority"] == 1]
+    assert any("The readers of RV" in text for text in first)

@@ -90,7 +90,7 @@ def _finding(answer: Answer, peak: float) -> Text | None:
         # Radial strain has the largest numbers, so the direction is chosen by the evidence.
         clearest = strain[strain["feature"] == strain["feature"][strain["p"].idxmin()]]
         changes[1:] = [_Change.largest(clearest, tested)]
-        said.append(_of_strain(answer, changes[-1], peak))
+        said.append(_of_strain(answer, changes[-1], peak) + _other_leader(answer, changes[-1], tested))
     picture = partial(_curves, answer, changes[: len(said)]) if said else None
     if len(shift):
         said.insert(1, _of_end_systole(answer, shift["estimate"].item(), changes[:1]))
@@ -148,6 +148,19 @@ def _of_strain(answer: Answer, change: _Change, peak: float) -> str:
         f"{how} {_against(answer)} in {where}, {change.when}: at {stage}, by {points} of "
         f"{change.direction} strain{per}."
     )
+
+
+def _other_leader(answer: Answer, change: _Change, tested: Effects) -> str:
+    """Why the finding at end-systole names another segment for the same strain, if it does."""
+    segments = answer.of("segment")
+    found = segments[segments["found"] & segments["feature"].str.contains(change.direction)]
+    if not len(found) or (place := found["place"][found["estimate"].abs().idxmax()]) == change.place:
+        return ""
+    then = tested[(tested["feature"] == change.feature) & (np.rint(tested["phase"] * TIMES) == change.at)]
+    named, other = (then[then["place"] == each] for each in (change.place, place))
+    if other["estimate"].between(named["low"].item(), named["high"].item()).any():
+        return f" The {place}, which leads when only end-systole is tested, changes about as much."
+    return f" The {place} leads only when end-systole alone is tested, and not over the whole cycle."
 
 
 def _curves(answer: Answer, changes: list[_Change]) -> Figure:

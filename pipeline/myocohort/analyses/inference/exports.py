@@ -1,4 +1,4 @@
-"""The exported table `effects`, its views for groups, outcomes and visits, and the outcomes' curves."""
+"""The exported table `effects`, its shorter views, and the outcomes' curves."""
 
 from collections.abc import Iterator
 
@@ -26,6 +26,7 @@ _CHANGES = (
     "measure=feature unit visit baseline=reference primary group n baseline_mean=mean_reference "
     f"visit_mean=mean change_sd=sd change=estimate {_TEST} verdict"
 )
+_BY_PHASE = f"response=question group feature place phase unit n slope=estimate {_TEST}"
 _DERIVED = {
     "primary": "Whether the study names the measure as primary",
     "event": "The value that is the event",
@@ -44,6 +45,8 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
     every, outcomes = effects_of(results), answers(results, "outcomes")
     shown = every[~every["kind"].str.contains("point|phase")]
     yield "effects", _view(EFFECTS.meaning, shown, " ".join(name for name in COLUMNS if name != "phase"))
+    timed = every[(every["kind"] == "phase") & (every["site"] == "")]
+    yield "slopes_by_phase", _view("The slope of each curve at each time of the cycle", timed, _BY_PHASE)
     rows = every[(every["kind"] == "measure") & (every["site"] == "")]
     rows = rows.drop_duplicates(["topic", "question", "group", "reference", "visit", "feature"])
     events = {each.question.name: each.question.tested.value for each in outcomes}

@@ -1,6 +1,7 @@
 """Effects as pictures: a forest plot of measures, zones or sites, bull's-eyes, and the right ventricle."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -72,6 +73,8 @@ def measures(answer: Answer, rows: Effects, part: str) -> Figure:
         )
     has_strain = any(wording.comparative(name, 1) == "weaker" for name in rows["feature"])
     caption = f"{_BARS}{' A higher value of a negative strain is less shortening.' if has_strain else ''}"
+    if len(rows) < (found := int(answer.measures["found"].sum())):
+        caption += f" These are {len(rows)} of the {found} measures with a finding; the details have all."
     panels = charts if answer.is_ratio else on_one_scale(charts, "x")
     return Figure(answer.name(part), f"Measures, {answer.title}", caption, panels, len(charts))
 
@@ -141,7 +144,7 @@ def right_surfaces(answer: Answer, features: Sequence[str], part: str, with_find
         own = rows[rows["feature"] == feature].set_index("place").reindex(map(str, rv.labels("point")))
         shown.append(values := answer.step * own["estimate"].to_numpy())
         panels += heart.both_sides(
-            wording.label(answer.results, feature).removeprefix("RV endocardial "), values
+            wording.label(answer.results, feature).removeprefix("RV endocardial ").capitalize(), values
         )
         if with_findings and (robust := (own["holding"] == own["definitions"]).to_numpy()).any():
             panels += heart.both_sides("Findings only", np.where(robust, values, np.nan))
@@ -176,7 +179,16 @@ def bulls_eyes(answer: Answer, features: Sequence[str], part: str) -> Figure:
         passed_over |= bool(found.any() and not found[np.nanargmax(np.abs(values))])
     caption += " An asterisk marks a finding." if rows["found"].any() else ""
     caption += " A darker segment without one varies too much between subjects." if passed_over else ""
-    scale = Scale.centred(_heading(answer, "segment"), [each.values for each in panels])
+    scales = {
+        kind: Scale.centred(_heading(answer, "segment"), [e.values for e in panels if e.thickens == kind])
+        for kind in {each.thickens for each in panels}
+    }
+    # Thickening is several times the other strains, which would look unchanged on its scale.
+    if len(scales) > 1:
+        panels, scale = [replace(each, scale=scales[each.thickens]) for each in panels], None
+        caption += " Radial strain has a scale of its own."
+    else:
+        (scale,) = scales.values()
     return Figure(
         answer.name(part), f"Left-ventricular strain, {answer.title}", caption, panels, len(panels), scale
     )

@@ -7,16 +7,27 @@ import numpy as np
 from myocohort.analyses.cine.review import COLOURS, decided, outcome, pictured
 from myocohort.analyses.measures.stored import measures_of
 from myocohort.analyses.norms import wording
-from myocohort.analyses.norms.quantities import LV_STRAINS, THICKENING, segment_strain
+from myocohort.analyses.norms.quantities import (
+    LV_STRAINS,
+    MAP_STRAINS,
+    RV_STRAINS,
+    STORED_RV_STRAINS,
+    THICKENING,
+    segment_strain,
+)
+from myocohort.analyses.rv.heart import RightHeart, has_shape, with_maps
 from myocohort.arrays import FloatArray
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.figures.colours import Scale
 from myocohort.outputs.figures.parts import Picture
 from myocohort.outputs.results import Results
+from myocohort.strain.regions import WHOLES
 
 # Each takes about 70 kB of the page.
 _MOST_PICTURES = 100
+# Each takes about 5 kB.
+_MOST_MAPS, _POINTS_OF_A_MAP = 200, 1000
 _LABELS = ("measure", "zone")
 _OF_A_SUBJECT = (
     "z",
@@ -45,7 +56,7 @@ def measures(results: Results, count: int) -> dict[str, list[dict[str, object]]]
                 kind: norms(kind, measure=name)[:count] for kind in ("expected", "range_low", "range_high")
             }
             found["z"] = z
-            found["outside"] = np.flatnonzero(norms("outside", measure=name)[:count]).tolist()
+            found["outside"] = np.flatnonzero(norms("outside", measure=name)[:count] == 1).tolist()
             found["other_route"] = np.flatnonzero(
                 np.isfinite(z) & ~norms("same_route", measure=name)[:count]
             ).tolist()
@@ -74,29 +85,75 @@ def verdicts(results: Results, count: int) -> dict[str, object]:
 
 
 def segments(results: Results, count: int) -> dict[str, object] | None:
-    """`values` are printed. `weakness` colours them: their z-scores or, without a reference, themselves."""
+    """`values` are printed. `weakness` colours them: their z-scores or, without a reference, themselves.
+
+    There is one of the `scales` for all strains, or one for each.
+    """
     if not (motion := results.get("motion")):
         return None
     values, norms = segment_strain(motion.dataset, measures_of(results))[:count], results.get("norms")
     sign = np.where(np.array(LV_STRAINS) == THICKENING, -1, 1)[:, None]
     if norms and "segment_z" in norms and np.isfinite(z := norms("segment_z")[:count]).any():
-        scale, colours, caption = wording.Z_SCALE, z, wording.SEGMENTS
+        scales, colours, caption = [wording.Z_SCALE], z, wording.SEGMENTS
         starred = wording.starred(z, norms("segment_abnormal")[:count])
     else:
-        scale, colours, caption = (
-            Scale.of_strain("Strain (%)", values[:, :2]),
-            values,
-            "LV strain at end-systole (%).",
-        )
+        scales, colours, caption = wording.strain_scales(values), values, wording.UNSCORED_SEGMENTS
         starred = np.zeros(values.shape, bool)
     return {
         "titles": [f"{name.capitalize()} strain (%)" for name in LV_STRAINS],
         "values": values,
         "weakness": sign * colours,
         "starred": np.flatnonzero(starred).tolist(),
-        "scale": scale,
+        "scales": scales,
         "caption": caption,
         "asterisk": wording.ASTERISK,
+    }
+
+
+def zones(results: Results, count: int) -> dict[str, object] | None:
+    """The right ventricle's `values` (subject, strain, zone), with their `z` and who is `abnormal` where."""
+    if not (rv := results.get("rv")):
+        return None
+    strains = [rv.labels("measure").index(name) for name in STORED_RV_STRAINS]
+    values = 100 * rv("regional_strain_es", measure=strains, definition=0)[:count, :, len(WHOLES) :]
+    found: dict[str, object] = {
+        "titles": [f"{name.capitalize()} (%)" for name in RV_STRAINS],
+        "names": [words.capital(words.spaced(name)) for name in rv.labels("zone")],
+        "values": values,
+        "caption": f"Strain at end-systole, under the {words.spaced(rv.labels('definition')[0])} definition.",
+    }
+    if (norms := results.get("norms")) and "zone_z" in norms:
+        abnormal = np.flatnonzero(norms("zone_abnormal")[:count] == 1)
+        found |= {"z": norms("zone_z")[:count], "abnormal": abnormal.tolist()}
+    return found
+
+
+def maps(results: Results, count: int) -> dict[str, object] | None:
+    """`values` (row, strain, point) on the mean shape: z-scores or, without a reference, strain itself.
+
+    Abnormal ventricles are the first to get one of the `rows`. The others that have a map are `withheld`.
+    """
+    if not (rv := results.get("rv")) or not has_shape(rv):
+        return None
+    heart, rows = RightHeart.of(rv, _POINTS_OF_A_MAP), np.flatnonzero(with_maps(rv)[:count])
+    norms = results.get("norms")
+    if norms and "zone_z" in norms and np.isfinite(norms("zone_z")).any():
+        least = np.fmin.reduce(norms("zone_p_value")[rows], axis=1)
+        rows, withheld = map(np.sort, np.split(rows[np.argsort(least, kind="stable")], [_MOST_MAPS]))
+        values, scale, caption = norms("point_z", subject=rows), wording.Z_SCALE, wording.MAP
+    else:
+        rows, withheld = np.split(rows, [_MOST_MAPS])
+        strains = [rv.labels("measure").index(name) for name in STORED_RV_STRAINS[: len(MAP_STRAINS)]]
+        values = 100 * rv("strain_es", subject=rows, measure=strains, definition=0)
+        scale, caption = Scale.of_strain("Strain (%)", values, 99), "RV strain at end-systole."
+    return {
+        "titles": [name.capitalize() for name in MAP_STRAINS],
+        "views": [heart.seen(side, side) for side in heart.views],
+        "rows": rows.tolist(),
+        "withheld": withheld.tolist(),
+        "values": values[..., heart.thinned.kept],
+        "scale": scale,
+        "caption": f"{caption} It is drawn on the cohort's mean shape.",
     }
 
 

@@ -59,6 +59,8 @@ def _data(results: Results) -> dict[str, object]:
         "measures": card.measures(results, count),
         "verdicts": card.verdicts(results, count),
         "segments": card.segments(results, count),
+        "zones": card.zones(results, count),
+        "maps": card.maps(results, count),
         "contours": card.contours(results),
     }
 

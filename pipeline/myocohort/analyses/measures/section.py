@@ -154,6 +154,8 @@ def main_figure(results: Results) -> list[Figure]:
         for each in _main(results)
     ]
     caption = f"A point for each subject.{thinning(int(counted.sum()))}"
+    if (~counted & ~results.table["excluded"]).any():
+        caption += " A later visit or a repeat reading has none, but is ringed at its value when chosen."
     title = "The main measures, subject by subject"
     columns = 2 if results.table["group"].str.len().max() > _LONGEST_NAME else 3
     return [Figure("measures-by-subject", title, caption, charts, columns)] if charts else []

@@ -11,7 +11,7 @@ import xarray as xr
 from myocohort.analyses.norms.adjustment import COVARIATES, Terms, people_of
 from myocohort.analyses.norms.quantities import CURVES, open_sources, quantities
 from myocohort.analyses.norms.reference import FEWEST_SUBJECTS, Norms, Reference, norms_of
-from myocohort.analyses.norms.scores import labels_of, limit_for, scores
+from myocohort.analyses.norms.scores import is_abnormal, labels_of, limit_for, scores
 from myocohort.analyses.norms.variables import NORMS, SCORES
 from myocohort.arrays import BoolArray, FloatArray
 from myocohort.cohort.design import known_enough
@@ -76,7 +76,7 @@ def _design(study: Study, measures: xr.Dataset) -> ReferenceDesign:
     return reference_design(study.subjects, reference_group(study))
 
 
-@stage(writes=NORMS, analysis="norms", version=2)
+@stage(writes=NORMS, analysis="norms", version=3)
 def norms(
     measures: xr.Dataset,
     rv: xr.Dataset | None,
@@ -110,7 +110,8 @@ def norms(
     p_values = {region: np.concatenate([each[region] for each in found]) for region in found[0]}
     least = np.fmin.reduce(np.column_stack([np.full(len(members), np.nan), *p_values.values()]), axis=1)
     limit = limit_for(least[members])
-    writer.write({"limit": limit} | {f"{region}_abnormal": each < limit for region, each in p_values.items()})
+    abnormal = {f"{region}_abnormal": is_abnormal(each, limit) for region, each in p_values.items()}
+    writer.write({"limit": limit} | abnormal)
 
 
 def _sums(store: str, groups: Sequence[str], rows: slice, matrix: FloatArray, members: BoolArray) -> Norms:

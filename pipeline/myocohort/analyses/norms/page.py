@@ -124,7 +124,7 @@ def _note(patient: Patient, rows: Sequence[_Row]) -> str:
 def _picture(figure: Figure) -> tuple[Figure, float, str]:
     """With its width as a share of the page's. Every panel has the same size, and so has all text."""
     each, colour_bar, height = _INCHES[type(figure.panels[0])]
-    width = len(figure.panels) * each + colour_bar
+    width = len(figure.panels) * each + colour_bar * (1 if figure.scale else len(figure.panels))
     drawn = replace(figure, title="").draw()
     drawn.suptitle("").set_visible(False)
     for axes, panel in zip(drawn.axes, figure.panels, strict=False):
@@ -155,8 +155,7 @@ def _right(patient: Patient, heart: RightHeart | None) -> Iterator[Figure]:
         for strain, values in zip(maps["map_strain"].values, maps.values, strict=True)
         for side in heart.views
     ]
-    caption = "RV strain against that expected, by the least extreme definition."
-    yield Figure("rv-z", "Right ventricle", caption, panels, len(panels), wording.Z_SCALE)
+    yield Figure("rv-z", "Right ventricle", wording.MAP, panels, len(panels), wording.Z_SCALE)
     panels = [heart.seen(f"Direct SD, {side}", side, patient.direct_sd) for side in heart.views]
     scale = Scale.from_zero("SD of strain (%)", patient.direct_sd, 95)
     caption = "How far the definitions disagree."
@@ -168,19 +167,14 @@ def _left(patient: Patient) -> Iterator[Figure]:
         return
     z = patient.scores["segment_z"].values
     starred = wording.starred(z, patient.scores["segment_abnormal"].values)
-    scale, caption = wording.Z_SCALE, wording.SEGMENTS + (wording.ASTERISK if starred.any() else "")
-    if not np.isfinite(z).any():
-        z, scale, caption = (
-            patient.segments,
-            Scale.of_strain("Strain (%)", patient.segments[:2]),
-            "LV strain at end-systole.",
-        )
-    panels = [
-        BullsEye(f"{name.capitalize()} (%)", z[at], 0, starred[at], name == THICKENING, patient.segments[at])
-        for at, name in enumerate(LV_STRAINS)
-        if np.isfinite(patient.segments[at]).any()
-    ]
-    yield Figure("lv-z", "Left ventricle", caption, panels, len(panels), scale)
+    scored, panels = np.isfinite(z).any(), []
+    for at, (name, own) in enumerate(zip(LV_STRAINS, wording.strain_scales(patient.segments), strict=True)):
+        if np.isfinite(strain := patient.segments[at]).any():
+            eye = BullsEye(f"{name.capitalize()} (%)", z[at], 0, starred[at], name == THICKENING, strain)
+            panels.append(eye if scored else replace(eye, values=strain, scale=own))
+    caption = wording.SEGMENTS if scored else wording.UNSCORED_SEGMENTS
+    caption += wording.ASTERISK if starred.any() else ""
+    yield Figure("lv-z", "Left ventricle", caption, panels, len(panels), wording.Z_SCALE if scored else None)
     if patient.for_age and np.isfinite(inward := patient.for_age.inward).any():
         scale = Scale.centred("% of the radius", [*inward, 20])
         eye = BullsEye("Inward motion", inward, thickens=True)

@@ -11,7 +11,7 @@ from myocohort.analyses.norms.adjustment import NUMBERS, Person, people_of
 from myocohort.analyses.norms.motion_for_age import MotionForAge, motion_for_age
 from myocohort.analyses.norms.quantities import CURVES, open_sources, quantities, segment_strain
 from myocohort.analyses.norms.reference import FEWEST_SUBJECTS, Expectation, Reference
-from myocohort.analyses.norms.scores import labels_of, scores
+from myocohort.analyses.norms.scores import is_abnormal, labels_of, scores
 from myocohort.analyses.norms.section import adjusted_for, reference_in_words, unscored
 from myocohort.analyses.norms.variables import NORMS
 from myocohort.analyses.norms.wording import region_names
@@ -69,14 +69,14 @@ class Patient:
     @property
     def unusual(self) -> list[str]:
         """The measures outside the range of 95 % of the reference, the farthest first."""
-        outside = [each for each in self.measures if self.score("outside", each)]
+        outside = [each for each in self.measures if self.score("outside", each) == 1]
         return sorted(outside, key=lambda each: -abs(self.score("z", each)))
 
     @property
     def abnormal(self) -> list[str]:
         """The names of the regions."""
         found = {
-            region: self.scores[region].values[self.scores[f"{region}_abnormal"].values].tolist()
+            region: self.scores[region].values[self.scores[f"{region}_abnormal"].values == 1].tolist()
             for region in {"zone", "segment"}.intersection(self.scores.dims)
         }
         return region_names(found.get("zone", []), found.get("segment", []))
@@ -146,7 +146,8 @@ def compare_patients(results: Results, reference: Reference, run: Run) -> list[P
         labels_of(sources),
     )
     for region in (each for each in ("zone", "segment") if each in scored.dims):
-        scored[f"{region}_abnormal"] = scored[f"{region}_p_value"] < norms("limit")
+        p_values = scored[f"{region}_p_value"]
+        scored[f"{region}_abnormal"] = p_values.dims, is_abnormal(p_values.values, float(norms("limit")))
     for_age = motion_for_age(results.store, norms.attrs["reference"], run)
     quality = open_group(run.study.store, "quality", chunks=None)
     members, whom = set(norms("subject")[norms("in_reference")].tolist()), reference_in_words(norms)

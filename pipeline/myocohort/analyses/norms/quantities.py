@@ -15,6 +15,7 @@ from myocohort.strain.regions import PHASES, WHOLES, by_phase
 
 SOURCES = ("measures", "rv", "motion")
 RV_STRAINS = ("longitudinal", "circumferential", "area")
+STORED_RV_STRAINS = ["longitudinal_engineering", "circumferential_engineering", "area"]
 MAP_STRAINS = RV_STRAINS[:2]
 THICKENING = "radial"
 LV_STRAINS = ("longitudinal", "circumferential", THICKENING)
@@ -26,7 +27,6 @@ CURVES = {
     "lv_volume/curve": "LV volume (ml)",
 }
 
-_AS_STORED = ["longitudinal_engineering", "circumferential_engineering", "area"]
 _FEWEST_FRAMES = 6
 
 
@@ -85,13 +85,13 @@ def quantities(sources: Mapping[str, xr.Dataset]) -> dict[str, ScoredQuantity]:
 
 def _right(rv: xr.Dataset) -> Iterator[ScoredQuantity]:
     route = np.full(rv.sizes["subject"], "meshes", object)
-    regional = 100 * rv["regional_strain_es"].sel(measure=_AS_STORED).values
+    regional = 100 * rv["regional_strain_es"].sel(measure=STORED_RV_STRAINS).values
     for zone in range(regional.shape[-1] - len(WHOLES)):
         yield ScoredQuantity(f"rv_zone/{zone}", regional[..., len(WHOLES) + zone], route)
-    maps = 100 * rv["strain_es"].sel(measure=_AS_STORED[:2]).values.astype(np.float64)
+    maps = 100 * rv["strain_es"].sel(measure=STORED_RV_STRAINS[:2]).values.astype(np.float64)
     yield ScoredQuantity("rv_map", maps, route)
     yield ScoredQuantity("rv_focal", maps, route, whole=regional[:, :2, 0, 0].mean(axis=1))
-    curves = rv["regional_strain_by_phase"].sel(measure=_AS_STORED[0]).isel(definition=0, region=0)
+    curves = rv["regional_strain_by_phase"].sel(measure=STORED_RV_STRAINS[0]).isel(definition=0, region=0)
     yield ScoredQuantity("rv_longitudinal/curve", 100 * curves.values.astype(np.float64), route)
     yield ScoredQuantity("rv_volume/curve", rv["volume_by_phase"].values, route)
 

@@ -88,13 +88,19 @@ def _ranges(expected: Sequence[Expectation], measures: xr.Dataset) -> Arrays:
     positive = np.array([MEASURES[name].plausible[0] >= 0 for name in names]) & (values >= 0)
     low = np.where(positive, np.maximum(low, 0), low)
     least, most = (measures[end].sel(measure=names).values for end in ("low", "high"))
-    varies = np.hstack([each.prediction.scale > 0 for each in expected])
+    judged = np.isfinite(values) & np.hstack([each.prediction.scale > 0 for each in expected])
+    outside = (np.fmax(most, values) < low) | (np.fmin(least, values) > high)
     return {
         "expected": np.hstack([each.prediction.expected for each in expected]),
         "range_low": low,
         "range_high": high,
-        "outside": varies & ((np.fmax(most, values) < low) | (np.fmin(least, values) > high)),
+        "outside": np.where(judged, outside, np.nan),
     }
+
+
+def is_abnormal(p_values: FloatArray, limit: float) -> FloatArray:
+    """1 or 0, and NaN for a region that was not judged."""
+    return np.where(np.isfinite(p_values), p_values < limit, np.nan)
 
 
 def limit_for(least: FloatArray) -> float:

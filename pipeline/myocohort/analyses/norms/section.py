@@ -25,7 +25,7 @@ class _Regions:
             return np.hstack([np.zeros((len(results.table), 0), bool), *map(part, kinds)])
 
         self.names = region_names(norms.labels("zone"), norms.labels("segment"))
-        self.abnormal = joined(lambda kind: norms(f"{kind}_abnormal"))
+        self.abnormal = joined(lambda kind: norms(f"{kind}_abnormal") == 1)
         self.scored = np.asarray(joined(lambda kind: ~np.isnan(norms(f"{kind}_z")).all(axis=1)).any(axis=1))
         self.judged = np.asarray(joined(lambda kind: np.isfinite(norms(f"{kind}_p_value"))).any(axis=1))
         self.groups = results.by_group(results.counted)

@@ -21,7 +21,4 @@ def tables(results: Results) -> Iterator[tuple[str, Tidy]]:
             for name, strain in names.items():
                 table.add(norms, f"{region}_z", name, **{f"{side}_strain": strain})
             table.add_each(norms, region + "_{}", "p_value", "abnormal")
-            table.values["abnormal"] = (
-                table.values["abnormal"].astype("boolean").where(table.values["p_value"].notna())
-            )
             yield f"{side}_{region}_z_scores", table.measured(*names)

@@ -17,8 +17,8 @@ SCORES = (
         "outside",
         _MEASURED,
         "1",
-        "Whether the value, and its own interval if it has one, is outside that range. Void without a `z`",
-        "bool",
+        "Whether the value, and its own interval if it has one, is outside that range. Missing without a `z`",
+        exported="boolean",
     ),
     Variable(
         "same_route", _MEASURED, "1", "Whether the reference was measured by the subject's route", "bool"
@@ -68,8 +68,8 @@ NORMS = Group(
                 f"{region}_abnormal",
                 ("subject", region),
                 "1",
-                f"Whether `{region}_p_value` is under `limit`. Without a p-value it was not judged",
-                "bool",
+                f"Whether `{region}_p_value` is under `limit`. Missing where it was not judged",
+                exported="boolean",
             )
             for region in ("zone", "segment")
         ),

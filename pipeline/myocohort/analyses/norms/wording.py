@@ -17,6 +17,8 @@ VENTRICLES = {"lv": "left ventricle", "rv": "right ventricle"}
 OF_TRACKING = ("segmenter", "kept", "failed_checks")
 Z_SCALE = replace(Scale.centred("z-score", [4]), clipped=True)
 SEGMENTS = "LV strain at end-systole, coloured by how far it is from that expected."
+UNSCORED_SEGMENTS = "LV strain at end-systole."
+MAP = "RV strain against that expected, by the least extreme definition."
 ASTERISK = " An asterisk marks a place that is abnormal by itself."
 
 _MOST_MEASURES, _MOST_REGIONS = 6, 4
@@ -43,7 +45,7 @@ def verdicts(own: Arrays, values: Mapping[str, float]) -> tuple[list[str], list[
         for name, each in zip(own["measure"].tolist(), own["z"].tolist(), strict=True)
         if np.isfinite(each)
     }
-    outside = own["measure"][own["outside"]].tolist()
+    outside = own["measure"][own["outside"] == 1].tolist()
     abnormal = [
         f"{words.capital(title)}: {_described(names, z, values)}."
         for side, title in VENTRICLES.items()
@@ -87,10 +89,10 @@ def _described(names: Sequence[str], z: Mapping[str, float], values: Mapping[str
     return words.some_of(parts, _MOST_MEASURES)
 
 
-def _by_direction(names: Sequence[str], weakness: FloatArray, abnormal: BoolArray, noun: str = "") -> str:
+def _by_direction(names: Sequence[str], weakness: FloatArray, abnormal: FloatArray, noun: str = "") -> str:
     """ "Weak in the .., and strong in the ..". `weakness` (strain, region) is z, positive where weak."""
     farthest = np.take_along_axis(weakness, np.nan_to_num(np.abs(weakness)).argmax(axis=0)[None], axis=0)[0]
-    order = [at for at in np.argsort(-np.abs(farthest)) if abnormal[at]]
+    order = [at for at in np.argsort(-np.abs(farthest)) if abnormal[at] == 1]
     return ", and ".join(
         f"{word} in the {words.some_of(places, _MOST_REGIONS)}"
         + (f" {noun}{'s' if places[1:] else ''}" if noun else "")
@@ -121,7 +123,7 @@ def _segments(own: Arrays) -> Iterator[tuple[bool, str]]:
 def _zones(own: Arrays) -> Iterator[tuple[bool, str]]:
     if not np.isfinite(own.get("zone_p_value", np.nan)).any():
         return
-    if not own["zone_abnormal"].any():
+    if 1 not in own["zone_abnormal"]:
         yield False, "No single zone's strain is abnormal in the right ventricle."
         return
     # A zone whose mean is not strong was found by its weak points.
@@ -130,10 +132,16 @@ def _zones(own: Arrays) -> Iterator[tuple[bool, str]]:
     yield True, f"RV strain is abnormally {places}."
 
 
-def starred(z: FloatArray, abnormal: BoolArray) -> BoolArray:
+def starred(z: FloatArray, abnormal: FloatArray) -> BoolArray:
     """As `z` (..., strain, segment): in each `abnormal` segment, the strain that is farthest out."""
     sizes = np.nan_to_num(np.abs(z))
-    return np.asarray(abnormal[..., None, :] & (sizes == sizes.max(axis=-2, keepdims=True)))
+    return np.asarray((abnormal[..., None, :] == 1) & (sizes == sizes.max(axis=-2, keepdims=True)))
+
+
+def strain_scales(strain: FloatArray) -> list[Scale]:
+    """For each of `LV_STRAINS`, from `strain` (..., strain, segment) in %. Thickening is far larger."""
+    along, across = strain[..., :2, :], strain[..., 2:, :]
+    return [*2 * [Scale.of_strain("Strain (%)", along)], Scale.of_strain("Thickening (%)", across)]
 
 
 def tracking(cine: Mapping[str, object]) -> str:

@@ -82,6 +82,7 @@ def _ventricle(route: str) -> str:
 
 def findings(results: Results) -> Iterator[Text]:
     quality = results["quality"]
+    yield from _between_readings(quality)
     flags = set(zip(quality.labels("flag_subject"), quality.labels("flag_check"), strict=True))
     if not flags:
         yield Text("No subject raised a quality flag.")
@@ -95,6 +96,25 @@ def findings(results: Results) -> Iterator[Text]:
         "caution",
         brief=f"{words.counted(len(names), 'subject')} raised a quality flag ({words.some_of(names, 2)}).",
     )
+
+
+def _between_readings(quality: Stored) -> Iterator[Text]:
+    """For each comparison of readings, its ejection fractions. Those between readers come first."""
+    comparisons = [each for each in quality.labels("comparison") if each != "vendor"]
+    for comparison in sorted(comparisons, key=lambda each: each.startswith(WITHIN)):
+        parts = []
+        for route in quality.labels("route"):
+            read = partial(quality, comparison=comparison, route=route, measure="ejection_fraction")
+            if np.isfinite(read("lower_limit")):
+                limits = words.interval(100 * read("lower_limit"), 100 * read("upper_limit"))
+                parts.append(f"{limits} points in the {_ventricle(route)} (n = {read('pairs'):,})")
+        if parts:
+            whose = _described(comparison).partition(":")[0]
+            whose = whose if comparison.startswith((WITHIN, BETWEEN)) else "Between readings"
+            yield Text(
+                f"{whose}, the limits of agreement of ejection fraction are {words.listed(parts)}.",
+                asked=True,
+            )
 
 
 def _site_counts(quality: Stored) -> Table:

@@ -30,6 +30,11 @@ _LABELS = {
 _USUAL = ("age", "sex", "height", "height_cm", "weight", "weight_kg", "bsa", "site")
 _MOST_GRADES, _MOST_LISTED = 5, 12
 _SKEWED = 1.0
+_FORMS = {
+    "±": "mean ± SD",
+    "[": "median [quartiles] where the values are skewed",
+    "%)": "number (share of those with a value)",
+}
 
 
 def faults(study: Study) -> Iterator[InputError]:
@@ -39,12 +44,13 @@ def faults(study: Study) -> Iterator[InputError]:
 
 def table_one(results: Results) -> Table:
     groups = _groups(results)
-    note = (
-        "Mean ± SD, median [quartiles] where the values are skewed, or number (share of those with a value). "
-        "Each person counts once, also if set aside from an analysis."
-    )
+    rows = list(_rows(results, groups))
+    cells = " ".join(cell for row in rows for cell in row[1:])
+    forms = "; ".join(meaning for mark, meaning in _FORMS.items() if mark in cells)
+    note = f"{words.capital(forms)}. " if forms else ""
+    note += "Each person counts once, also if set aside from an analysis."
     header = ["", *(each.label for each in groups)]
-    return Table("table-one", "Characteristics of the subjects", header, list(_rows(results, groups)), note)
+    return Table("table-one", "Characteristics of the subjects", header, rows, note)
 
 
 def tables(results: Results) -> Iterator[tuple[str, Tidy]]:

@@ -209,6 +209,7 @@ def findings(results: Results) -> Iterator[Text]:
             brief if each.hearts else f"{brief} In no heart is the disagreement unusual.",
             picture=each.picture,
             brief=brief,
+            asked=each.group.name == READINGS.name,
         )
     if (group := results.get(UNCERTAINTY.name)) and above_floor(group.dataset):
         if change := group.attrs.get("training_change"):

@@ -91,8 +91,13 @@ def draw(
                 _surface(axes, panel, scale, reach)
             elif scale:
                 _bulls_eye(axes, panel, scale)
+            elif panel.scale:
+                _bulls_eye(axes, panel, panel.scale)
+        for axes, panel in zip(drawn.axes, panels, strict=True):
+            if isinstance(panel, BullsEye) and panel.scale:
+                _colour_bar(drawn, [axes], panel.scale, 2)
         if scale:
-            _colour_bar(drawn, scale, rows)
+            _colour_bar(drawn, drawn.axes, scale, rows)
         if legend:
             handles = [Line2D([], [], color=colour, **_STYLES[style]) for _, colour, style in legend]
             labels = [_plain(label, 44) for label, *_ in legend]
@@ -209,12 +214,12 @@ def _surface(axes: Axes, panel: SurfaceView, scale: Scale | None, reach: float) 
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
 
 
-def _colour_bar(drawn: matplotlib.figure.Figure, scale: Scale, rows: int) -> None:
+def _colour_bar(drawn: matplotlib.figure.Figure, beside: list[Axes], scale: Scale, rows: int) -> None:
     colours = ScalarMappable(
         Normalize(scale.low, scale.high), LinearSegmentedColormap.from_list("", scale.stops)
     )
     beyond = ("both" if scale.low < 0 else "max") if scale.clipped else "neither"
-    bar = drawn.colorbar(colours, ax=drawn.axes, shrink=0.85 / rows**0.7, ticks=scale.ticks, extend=beyond)
+    bar = drawn.colorbar(colours, ax=beside, shrink=0.85 / rows**0.7, ticks=scale.ticks, extend=beyond)
     bar.set_label(_plain(scale.label, 40))
     if scale.ends:
         bar.set_ticks(scale.ticks, labels=[f"{abs(tick):g}" for tick in scale.ticks])

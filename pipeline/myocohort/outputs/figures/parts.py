@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from myocohort.arrays import BoolArray, FloatArray, IntArray, Points, Triangles
+from myocohort.outputs.figures.colours import Scale
 
 _STRIP_PIXELS = 336
 
@@ -53,10 +54,13 @@ class Axis:
 
 @dataclass(frozen=True)
 class Chart:
+    """`undrawn` has the places of subjects who are in no series, for the report to ring a chosen one."""
+
     title: str
     x: Axis
     y: Axis
     series: Sequence[Series]
+    undrawn: Series | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,8 @@ class BullsEye:
     """A value for each of the 17 AHA segments. Those that are `starred` get an asterisk.
 
     Where the wall `thickens`, as in radial strain, a higher value is the stronger one. Numbers that are
-    `printed` stand in the segments in place of the values, which then only colour them.
+    `printed` stand in the segments in place of the values, which then only colour them. In a figure without
+    a scale, each has its own `scale`.
     """
 
     title: str
@@ -73,6 +78,7 @@ class BullsEye:
     starred: BoolArray | None = None
     thickens: bool = False
     printed: FloatArray | None = None
+    scale: Scale | None = None
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ def plot(chart: Chart) -> dict[str, Json]:
         traces[:0] = _traces(Series("faint", [1, 1], ends, GREY))
     return {
         "data": traces,
+        "undrawn": _traces(chart.undrawn)[0] if chart.undrawn else None,
         "axes": {"x": asdict(chart.x), "y": asdict(chart.y)},
         "layout": {"xaxis": _axis(chart.x, downward=False), "yaxis": _axis(chart.y, downward=True)},
     }

@@ -87,7 +87,11 @@ def _statements(results: Results, role: str) -> Iterator[Statement]:
     """What the analyses of one role say. The cautions of all of them have the role "caution"."""
     for each in results.shown:
         findings = results.findings.get(each.name, ())
-        said = [text for text in findings if role == ("caution" if text.kind == "caution" else each.role)]
+        said = [
+            text
+            for text in findings
+            if role == ("caution" if text.kind == "caution" else "answer" if text.asked else each.role)
+        ]
         yield from (Statement(each, text, rank) for rank, text in enumerate(said))
 
 

@@ -20,7 +20,8 @@ function describePoint(item, trace, at) {
 function drawChart(holder) {
   const item = itemOf(holder), readable = item.data.filter((trace) => trace.meta);
   const points = readable.flatMap((trace) => trace.x.flatMap((x, at) => (known(x) && known(trace.y[at]) ? [[trace, at]] : [])));
-  const own = () => points.filter(([trace, at]) => trace.meta.names[at] === memory.subject);
+  const places = [...points, ...(item.undrawn?.x.map((_, at) => [item.undrawn, at]) ?? [])];
+  const own = () => places.filter(([trace, at]) => trace.meta.names[at] === memory.subject);
   let marked = 0;
 
   function draw() {

@@ -1,20 +1,14 @@
 // Draws what is open, from the top down and a figure at a time, so that the reader can begin at once.
 
 function drawSurfaces(figure, scale) {
-  const surfaces = [...figure.querySelectorAll("canvas.surface")].map((canvas) => {
-    const item = itemOf(canvas), surface = { ...item, canvas };
-    for (const name of ["points", "triangles", "values", "colours", "arrows"]) surface[name] = numbers(item[name]);
-    const view = [0, 1, 2].map((row) => [...part(numbers(item.view), row, 3)]);
-    return { ...surface, view, ...extent(surface.points) };
-  });
+  const surfaces = [...figure.querySelectorAll("canvas.surface")].map((canvas) => surfaceOf(itemOf(canvas), canvas));
   if (surfaces.length) new SurfaceScene(figure).show(surfaces, scale, Math.max(...surfaces.map((each) => each.reach)));
 }
 
 async function drawPanels(figure) {
-  const holder = figure.querySelector(".scale"), scale = holder && itemOf(holder);
-  if (scale) showScale(holder, scale);
-  drawSurfaces(figure, scale);
-  for (const picture of figure.querySelectorAll(".bulls-eye")) readBullsEye(picture, scale);
+  const scales = [...figure.querySelectorAll(".scale")].map((holder) => (showScale(holder, itemOf(holder)), itemOf(holder)));
+  drawSurfaces(figure, scales[0]);
+  figure.querySelectorAll(".bulls-eye").forEach((picture, at) => readBullsEye(picture, scales[at] ?? scales[0]));
   await Promise.all([...figure.querySelectorAll(".chart")].map(drawChart));
 }
 

@@ -25,13 +25,21 @@ function extent(points) {
   return { middle, reach };
 }
 
+// A `SurfaceView` of the page's data, ready to be shown on a canvas.
+function surfaceOf(item, canvas) {
+  const surface = { ...item, canvas };
+  for (const name of ["points", "triangles", "values", "colours", "arrows"]) surface[name] = numbers(item[name]);
+  const view = [0, 1, 2].map((row) => [...part(numbers(item.view), row, 3)]);
+  return { ...surface, view, ...extent(surface.points) };
+}
+
 class SurfaceScene {
   constructor(figure) {
     Object.assign(this, { turn: UNTURNED, surfaces: [], spot: null });
     const panels = figure.querySelector(".panels");
     this.reset = Object.assign(element("button", "reset", "Reset view"), { type: "button", hidden: true });
     this.reset.onclick = () => this.turnTo(UNTURNED);
-    figure.querySelector("h3").prepend(this.reset);
+    (figure.querySelector("h3") ?? figure).prepend(this.reset);
     keepFitted(panels, () => this.draw());
   }
 

@@ -14,6 +14,12 @@ function tableRow(cells, textColumns, heading = false) {
   return row;
 }
 
+// On a phone a row is stacked, and each number stands after its heading.
+function withHeadings(row, headings) {
+  [...row.cells].forEach((cell, at) => cell.matches(".number") && (cell.dataset.heading = headings[at]));
+  return row;
+}
+
 function action(text, onclick) {
   return Object.assign(element("button", "", text), { type: "button", onclick });
 }
@@ -53,6 +59,7 @@ function subjectTable(figure) {
     const rows = found.slice(first, first + ROWS_AT_ONCE).map((row) => {
       const cells = columns.slice(1).map(({ values, digits }) => (digits === null ? values[row] : figureText(values[row], digits)));
       const line = Object.assign(tableRow([action(names[row], null), ...cells], words.length), { subject: names[row] });
+      withHeadings(line, columns.map((column) => column.label));
       line.onclick = () => {
         chooseSubject(names[row]);
         figure.querySelector(".card h3").scrollIntoView({ block: "nearest" });
