@@ -117,7 +117,7 @@ def test_a_value_is_outside_its_range_only_if_its_whole_interval_is():
     assert (abnormal, "error of measurement: low" in doubt) == ([], True)
 
 
-@pytest.mark.parametrize(("sites", "spread"), [(2, 0), (2, 0.5), (3, 0.7), (6, 1)])
+@pytest.mark.parametrize(("sites", "spread"), [(1, 0.5**0.5), (2, 0), (2, 0.5), (3, 0.7), (6, 1)])
 def test_the_range_of_a_patient_from_a_new_site_covers_95_per_cent(sites, spread):
     random, covered = np.random.default_rng(0), []
     site = np.r_[np.arange(60) % sites, [sites] * 100]

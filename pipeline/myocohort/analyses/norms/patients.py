@@ -261,7 +261,4 @@ def _unadjusted(
         yield "The reference has no right ventricle on this mesh. Other software can shift local strain."
     if "lv site" in lacking or ("rv site" in lacking and not new_mesh):
         where = "The reference has too few subjects of this site" if person.site else "No site is given"
-        if "site" in covariates:
-            yield f"{where}, so ranges are widened, as sites differ, and a region must stand out more."
-        else:
-            yield f"{where}. It has one site, so a difference between scanners is in the z-scores."
+        yield f"{where}, so ranges are widened, as sites differ, and a region must stand out more."

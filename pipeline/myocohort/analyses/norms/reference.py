@@ -13,6 +13,8 @@ from myocohort.statistics.prediction import Prediction, Sums, predict
 
 FEWEST_SUBJECTS = 10
 _FEWEST_FOR_EACH_SITE = 3
+AT_A_NEW_SITE = np.sqrt(2)
+"""Where nothing tells how far sites differ, a new site's bias is taken to double the variance."""
 
 Norms = dict[tuple[str, str], Sums]
 """By the name of a quantity and a route. Routes are never pooled."""
@@ -76,11 +78,14 @@ class Reference:
             used, sites = self.terms.used(usable), self.terms.sites(sums.gram[0], quantity.ventricle)
             # A model without sites has their spread in its residual, which serves if each has few subjects.
             apart = not quantity.is_regional and 1 < sites.sum() <= sums.subjects / _FEWEST_FOR_EACH_SITE
-            new = ~usable[f"{quantity.ventricle}_site"] & ~inside & apart
+            elsewhere = ~usable[f"{quantity.ventricle}_site"] & ~inside
+            new = elsewhere & apart
             for own, among in ((~new, None), (new, sites)):
                 if len(at := np.flatnonzero(rows)[own]):
                     part = predict(sums, terms[at], used[own], values[at], inside[own], moderate, among)
                     expected[at], scale[at], degrees[at] = part.expected, part.scale, part.degrees
+            if sites.sum() == 1 and not quantity.is_regional:
+                scale[np.flatnonzero(rows)[elsewhere]] *= AT_A_NEW_SITE
             same[rows], others[rows] = route in known, sums.subjects - inside
             for name, whose in usable.items():
                 adjusted.setdefault(name, np.zeros(len(values), bool))[rows] = whose

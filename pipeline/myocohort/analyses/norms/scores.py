@@ -8,7 +8,7 @@ import xarray as xr
 from scipy import special
 
 from myocohort.analyses.norms.quantities import LV_STRAINS, MAP_STRAINS, RV_STRAINS
-from myocohort.analyses.norms.reference import Expectation
+from myocohort.analyses.norms.reference import AT_A_NEW_SITE, Expectation
 from myocohort.arrays import Arrays, FloatArray
 from myocohort.measures.registry import MEASURES
 from myocohort.motion.segments import REGIONS
@@ -20,9 +20,6 @@ UNUSUAL_Z = float(special.ndtri(1 - ALPHA / 2))
 _SHARES = np.array([0.1, 0.6, 0.3])
 # Under ALPHA, because a share of a few hundred subjects is itself uncertain.
 _SHARE_OF_THE_REFERENCE = 0.04
-# A new site's bias is taken to double the variance before a region is judged. The spread between a few sites
-# does not serve here: it leaves tails so long that no lesion would pass the correction for all regions.
-_AT_A_NEW_SITE = np.sqrt(2)
 
 
 def labels_of(sources: Mapping[str, xr.Dataset]) -> Arrays:
@@ -114,9 +111,13 @@ def limit_for(least: FloatArray) -> float:
 
 
 def _to_judge(expectation: Expectation) -> Expectation:
-    """With a wider range for a site that the reference lacks, and none for such a route."""
+    """With a wider range for a site that the reference lacks, and none for such a route.
+
+    The spread between a few sites does not serve here: it leaves tails so long that no lesion would pass the
+    correction for all regions.
+    """
     at_home = expectation.adjusted.get(f"{expectation.quantity.ventricle}_site", False)
-    factor = np.where(expectation.same_route, np.where(at_home, 1, _AT_A_NEW_SITE), np.nan)
+    factor = np.where(expectation.same_route, np.where(at_home, 1, AT_A_NEW_SITE), np.nan)
     wider = replace(expectation.prediction, scale=expectation.prediction.scale * factor[:, None])
     return replace(expectation, prediction=wider)
 
