@@ -16,8 +16,8 @@ from myocohort.motion.cine.views import Contours
 _MOST_STEPS, _SETTLED_MM = 14, 0.15
 _LABEL_STEPS_MM = (6.0, 6.0, 4.0, 4.0, 3.0, 3.0, 2.0, 2.0)
 _CLOSED, _CAP_MM = 0.85, 1.0
-_BESIDE_LABELS = 3.0
-"""The images' weight at an unlabelled apex, where the labels next to it would otherwise decide."""
+_APICAL_SLICES, _AT_THE_APEX = 2, 0.5
+"""The images' weight there is low, since they blur a wall that slopes through the slice."""
 _READABLE = (0.7, 0.85)
 
 
@@ -50,17 +50,19 @@ class Fitting:
     def to_contours(self, contours: Contours) -> Pose:
         """What is not drawn is unknown, not empty: there the images still give the faces.
 
-        So they do in the last slice, which grazes the apex, and which readers often leave out in systole.
+        So they do in the last two slices of end-diastole. The apex rises through them in systole, and whether
+        a reader still draws there must not decide the strain.
         """
         frame, spacing, tips = contours.frame, self._stack.grid.spacing[0], self._deformation.tips
         held = np.flatnonzero(contours.cavity.any(axis=(1, 2)))
         whole, top = top_of(contours.cavity)
         slices = np.array(self._stack.ventricle.slices)
-        walled = np.array([k for k in range(slices[1], whole + 1) if _is_ring(contours, k)], int)
+        first = slices[0] + _APICAL_SLICES
+        walled = np.array([k for k in range(first, whole + 1) if _is_ring(contours, k)], int)
         areas = contours.cavity.sum(axis=(1, 2))
         cut = len(walled) > 0 and walled[-1] < whole and areas[whole] < areas[whole - 1]
         last = whole - 1 if cut else whole
-        drawn = np.arange(min(max(held[0], slices[1]), last), last + 1)
+        drawn = np.arange(min(max(held[0], first), last), last + 1)
 
         def posed(coefficients: FloatArray) -> Pose:
             """The cavity ends within a slice of where its labels do, and reaches the last slice but one."""
@@ -74,13 +76,13 @@ class Fitting:
             inner, outer = self._slices.endocardium(scene), self._slices.epicardium(scene)
             wishes = [
                 self._slices.outline(pose, INNER, contours.cavity, drawn, step),
-                inner.times(_BESIDE_LABELS * (slices < drawn[0])),
+                inner.times(_AT_THE_APEX * (slices < drawn[0])),
             ]
             if len(walled):
                 wishes.append(
                     self._slices.outline(pose, OUTER, contours.cavity | contours.wall, walled, step)
                 )
-                outer = outer.times(_BESIDE_LABELS * (slices < walled[0]))
+                outer = outer.times(_AT_THE_APEX * (slices < walled[0]))
             pose = posed(self._deformation.granted(pose, [*wishes, outer]))
         return self._deformation.slid(pose)
 
