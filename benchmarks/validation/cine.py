@@ -124,7 +124,7 @@ def long_axes():
         "2ch and 4ch, labelled": exam(folder, long_axes=["2ch", "4ch"], long_axis_labels=True),
     }
     yield "measure", *hearts
-    for name in ("lv_gls_midwall", "lv_gcs_midwall", "lv_gls", "lv_gcs", "lv_mapse", "lv_ef"):
+    for name in ("lv_gcs_midwall", "lv_gls", "lv_gcs", "lv_mapse", "lv_ef"):
         yield (
             f"`{name}` ({hearts['meshes'][name].units})",
             *(f"{float(each[name]):.1f}" for each in hearts.values()),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.validation.cine_rendered import SCANNERS, Patient, tracked_rendering
 from benchmarks.validation.public_data import DATA
-from myocohort import move_points, track_cine
+from myocohort import lv_motion, move_points, track_cine
 from myocohort.motion.model import Anatomy
 from myocohort.simulate import truth
 from myocohort.simulate.anatomy import Tissue
@@ -73,19 +73,28 @@ def errors_of_a_simulated_heart(heart, scanner, random):
     missed = move_points(found, points)[es_frame] - heart.move(points, heart.cycle.end_systole)
     return [
         float(found["lv_gcs_midwall"]) - 100 * midwall["circumferential"],
-        float(found["lv_gls_midwall"]) - 100 * midwall["longitudinal"],
         100 * np.abs(found["radial_engineering_strain_es"].values + 1 - np.sqrt(1 + 2 * radial)).mean(),
         np.sqrt(3 * np.mean(missed**2)),
     ]
 
 
-def _errors_of_the_patient(patient, scanner, random):
-    meshes = patient.meshes
-    found = tracked_rendering(render(*patient.surfaces, Anatomy.of(meshes).frame, 0, scanner, random))
+def _second_patient():
+    """It has only end-diastole and end-systole, between which its points are moved in straight lines."""
+    arrays = np.load(DATA / "bivme-patient2/patient2.npz")
+    share = np.sin(np.pi * np.arange(_FRAMES) / _FRAMES)[:, None, None] ** 2
+    return [
+        ((1 - share) * arrays[name][0] + share * arrays[name][1], arrays[f"{name}_cells"])
+        for name in ("lv", "epi", "rv")
+    ]
+
+
+def _errors_of_a_patient(surfaces, scanner, random):
+    meshes = lv_motion(*surfaces[:2], rv=surfaces[2], ed_frame=0)
+    found = tracked_rendering(render(*surfaces, Anatomy.of(meshes).frame, 0, scanner, random))
     points = meshes["wall_points"].values[:, ::7]
     missed = (move_points(found, points[0]) - points)[int(meshes["es_frame"])]
     return [
-        *(float(found[name] - meshes[name]) for name in ("lv_gcs_midwall", "lv_gls_midwall")),
+        float(found["lv_gcs_midwall"] - meshes["lv_gcs_midwall"]),
         100
         * float(abs(found["radial_engineering_strain_es"] - meshes["radial_engineering_strain_es"]).mean()),
         np.sqrt(3 * np.mean(missed**2)),
@@ -94,14 +103,17 @@ def _errors_of_the_patient(patient, scanner, random):
 
 def rendered():
     def row(case, errors):
-        cells = (f"{each.mean():+.1f} ({np.abs(each).max():.1f})" for each in np.transpose(list(errors)))
-        return case, *("" if "nan" in each else each for each in cells)
+        return case, *(
+            f"{each.mean():+.1f} ({np.abs(each).max():.1f})" for each in np.transpose(list(errors))
+        )
 
-    patient, seeded = Patient(DATA / "bivme-patient"), np.random.default_rng
-    yield "case", "`lv_gcs_midwall`", "`lv_gls_midwall`", "thickening of a segment", "`move_points` (mm)"
+    patients = {"first": Patient(DATA / "bivme-patient").surfaces, "second": _second_patient()}
+    seeded = np.random.default_rng
+    yield "case", "`lv_gcs_midwall`", "thickening of a segment", "`move_points` (mm)"
     for views, scanner in SCANNERS.items():
-        errors = (_errors_of_the_patient(patient, scanner, seeded(seed)) for seed in (100, 101))
-        yield row(f"{views} long axes, biv-me's patient", errors)
+        for which, surfaces in patients.items():
+            errors = (_errors_of_a_patient(surfaces, scanner, seeded(seed)) for seed in (100, 101))
+            yield row(f"{views} long axes, biv-me's {which} patient", errors)
         for strength in (0.4, 1.0, 1.3):
             subjects = simulate_cohort(Design(subjects=3, seed=77, contraction=strength, patient_overload=1))
             errors = (

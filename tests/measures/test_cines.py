@@ -28,9 +28,17 @@ def test_hypertrophic_walls_are_thick_and_no_stronger_than_normal_ones(shared):
 
 
 def test_a_rendered_hearts_midwall_strain_is_within_two_points():
-    around, along, _, _ = errors_of_a_simulated_heart(Heart(), SCANNERS[0], np.random.default_rng(0))
+    around, _, _ = errors_of_a_simulated_heart(Heart(), SCANNERS[0], np.random.default_rng(0))
     assert abs(around) < 2
-    assert np.isnan(along)
+
+
+def test_long_axes_give_longitudinal_strain_of_the_endocardium_alone(shared):
+    start = f"{shared}/data/bivme-exam/patient1"
+    heart = track_cine(f"{start}_4d.nii.gz", f"{start}_ED_seg.nii.gz", long_axis=f"{start}_?ch_4d.nii.gz")
+    # That of the same patient's biv-me meshes.
+    assert heart["lv_gls"] == pytest.approx(-23.2, abs=2.5)
+    assert np.isnan(heart["lv_gls_midwall"])
+    assert np.isnan(heart["global_midwall_longitudinal_strain_curve"]).all()
 
 
 @pytest.fixture(scope="module")

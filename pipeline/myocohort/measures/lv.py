@@ -99,7 +99,8 @@ DECLARED = (
         curve=_percent("global_midwall_longitudinal_strain_curve"),
         meaning="The relative change of length of the meridians halfway across the end-diastolic wall",
         plausible=(-35, 0),
-        needs=[_LONG_AXIS, _MIDWALL],
+        routes=["meshes"],
+        needs=[_MIDWALL],
         main=True,
     ),
     Measure(

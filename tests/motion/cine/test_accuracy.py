@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.validation.cine import against_contours, exam
+from benchmarks.validation.cine import against_contours, dice, exam
 from benchmarks.validation.cine_rendered import Patient, simulated, tracked_rendering
+from myocohort.inputs.images.exam import ImageInputs
+from myocohort.inputs.subject import CineChoices
+from myocohort.motion.cine.tracker import track
 from myocohort.simulate.cine.render import Scanner
 from myocohort.simulate.cine.subjects import render_heart
 from myocohort.simulate.heart import Heart
@@ -40,9 +43,17 @@ def test_two_real_hearts_of_each_diagnosis_from_end_diastole_alone(shared):
 
 def test_one_real_heart_of_each_diagnosis_with_both_contours(shared):
     found = compared(shared / "data/acdc-ed-es", "ED and ES", slice(1, None, 10))
-    assert found["dice"].min() >= 0.91
+    assert found["dice"].min() >= 0.99
     assert found["volume_error"].max() < 0.1
     assert list(found["lv_wall_thickness"] > 15) == list(found["group"].str.startswith("Hypertrophic"))
+
+
+@pytest.mark.parametrize("subject", ["patient003", "patient023", "patient043", "patient063", "patient083"])
+def test_the_tracked_cavity_follows_its_contours_above_the_apex(shared, subject):
+    cine, full, empty = (f"{shared}/data/acdc-ed-es/{subject}_{n}.nii.gz" for n in ("4d", "ED_seg", "ES_seg"))
+    stack = ImageInputs.find(cine, full, CineChoices(), es_labels=empty).read().stack
+    systole, first = stack.contours[1], stack.ventricle.first_sure_slice
+    assert dice(track(stack)[0].masks(systole.frame)[0][first:], systole.cavity[first:]) >= 0.91
 
 
 @pytest.mark.parametrize("labelled", [False, True])

@@ -77,8 +77,9 @@ def test_end_systole_is_found_where_its_frame_is_not_stated_or_is_some_frames_of
         assert heart["lv_ef"] == pytest.approx(float(true["lv_ef"]))
 
 
-@pytest.mark.parametrize("subject", ["patient001", "patient045", "patient071", "patient085"])
+@pytest.mark.parametrize("subject", ["patient023", "patient037", "patient045", "patient071", "patient091"])
 def test_an_unlabelled_apex_does_not_weaken_the_strain(shared, subject):
+    """Three of these have lost an apical slice at end-systole as they are, and here lose another."""
     cine, full, empty, spacing = acdc(shared, subject)
     shorter = empty.copy()
     shorter[np.flatnonzero((empty == 1).any(axis=(1, 2)))[-1]] = 0
@@ -106,12 +107,17 @@ def test_long_axes_find_their_start_beside_a_stack_of_two_frames(shared):
         nib.load(shared / f"data/bivme-exam/patient1_{name}.nii.gz")
         for name in ("4d", "ED_seg", "ES_seg", "2ch_4d", "3ch_4d", "4ch_4d")
     )
-    two = nib.Nifti1Image(np.asarray(cine.dataobj)[..., [0, 9]], cine.affine)
+    two = nib.Nifti1Image(np.asarray(cine.dataobj)[..., [24, 9]], cine.affine)
     strains = []
-    for lag in (0, 1, -2):
-        late = [nib.Nifti1Image(np.roll(each.dataobj, lag, axis=3), each.affine) for each in views]
+    for lags in ((0, 0, 0), (3, -1, 2), (-3, -3, 11)):
+        late = [
+            nib.Nifti1Image(np.roll(view.dataobj, lag, axis=3), view.affine)
+            for view, lag in zip(views, lags, strict=True)
+        ]
         strains.append(float(track_cine(two, full, es_labels=empty, long_axis=late)["lv_gls"]))
-    assert np.ptp(strains) < 1.5
+    assert np.ptp(strains) < 0.1
+    whole = track_cine(cine, full, es_labels=empty, long_axis=views)
+    assert strains[0] == pytest.approx(float(whole["lv_gls"]), abs=1.5)
     # That of the same patient's biv-me meshes.
     assert strains[0] == pytest.approx(-23.2, abs=2)
 

@@ -61,10 +61,13 @@ def _with_what_outlives(failure: InputError, row: Arrays) -> FailedTrackingError
 
 
 def _tracked_labels(cine: Cine, tracking: Tracking) -> Image:
-    """In the grid of the labels' file. End-diastole alone has the given labels, and the right ventricle."""
-    drawn = cine.labels.values[0]
+    """In the grid of the labels, whose contours are kept. End-diastole alone has the right ventricle."""
+    drawn, given = cine.labels.values[0], {each.frame: each for each in cine.stack.contours}
     values = np.zeros((len(cine.stack.cine), *drawn.shape), np.min_scalar_type(drawn.max()))
     for frame, each in enumerate(values):
-        each[cine.box] = np.select(tracking.masks(frame), [cine.roles.cavity, cine.roles.wall])
+        cavity, wall = tracking.masks(frame)
+        if own := given.get(frame):
+            cavity, wall = own.cavity, own.wall if own.wall.any() else wall | cavity
+        each[cine.box] = np.select([cavity, wall], [cine.roles.cavity, cine.roles.wall])
     values[cine.stack.ed_frame] = drawn
     return replace(cine.labels, values=values).stored_as(cine.stored)

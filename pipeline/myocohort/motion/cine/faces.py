@@ -16,6 +16,7 @@ from myocohort.motion.thickness import between_the_faces
 from myocohort.motion.wall import Wall
 
 _ALPHA, _BETA = 0.003, 0.015
+_MIDWALL_MERIDIANS = "global_midwall_longitudinal_strain_curve"
 
 
 def as_mesh(stack: Stack, faces: Points) -> tuple[Points, Triangles, IntArray]:
@@ -64,6 +65,8 @@ def measured_on_faces(tracking: Tracking, wall: Wall, matrices: FloatArray, es: 
     points, triangles, _ = as_mesh(stack, tracking.faces[[faces.ed, es]])
     ends = frame.to_local(points)
     error = fit_error(wall, matrices[es - faces.ed], ends, point_areas(ends[0], triangles))
+    # Long axes show one rim for both faces, so nothing tells how far the middle of the wall descends.
+    found[_MIDWALL_MERIDIANS] = np.full(len(faces.points), np.nan)
     return as_arrays(found | {"twist": np.nan, "wall_volume": stack.wall_volume(), "fit_error": error})
 
 

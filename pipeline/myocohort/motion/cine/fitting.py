@@ -16,8 +16,6 @@ from myocohort.motion.cine.views import Contours
 _MOST_STEPS, _SETTLED_MM = 14, 0.15
 _LABEL_STEPS_MM = (6.0, 6.0, 4.0, 4.0, 3.0, 3.0, 2.0, 2.0)
 _CLOSED, _CAP_MM = 0.85, 1.0
-_APICAL_SLICES, _AT_THE_APEX = 2, 0.5
-"""The images' weight there is low, since they blur a wall that slopes through the slice."""
 _READABLE = (0.7, 0.85)
 
 
@@ -50,14 +48,13 @@ class Fitting:
     def to_contours(self, contours: Contours) -> Pose:
         """What is not drawn is unknown, not empty: there the images still give the faces.
 
-        So they do in the last two slices of end-diastole. The apex rises through them in systole, and whether
-        a reader still draws there must not decide the strain.
+        So they do at the apex, below `Ventricle.first_sure_slice`, whether or not a reader has drawn there.
         """
         frame, spacing, tips = contours.frame, self._stack.grid.spacing[0], self._deformation.tips
         held = np.flatnonzero(contours.cavity.any(axis=(1, 2)))
         whole, top = top_of(contours.cavity)
         slices = np.array(self._stack.ventricle.slices)
-        first = slices[0] + _APICAL_SLICES
+        first = self._stack.ventricle.first_sure_slice
         walled = np.array([k for k in range(first, whole + 1) if _is_ring(contours, k)], int)
         areas = contours.cavity.sum(axis=(1, 2))
         cut = len(walled) > 0 and walled[-1] < whole and areas[whole] < areas[whole - 1]
@@ -76,13 +73,13 @@ class Fitting:
             inner, outer = self._slices.endocardium(scene), self._slices.epicardium(scene)
             wishes = [
                 self._slices.outline(pose, INNER, contours.cavity, drawn, step),
-                inner.times(_AT_THE_APEX * (slices < drawn[0])),
+                inner.times(slices < drawn[0]),
             ]
             if len(walled):
                 wishes.append(
                     self._slices.outline(pose, OUTER, contours.cavity | contours.wall, walled, step)
                 )
-                outer = outer.times(_AT_THE_APEX * (slices < walled[0]))
+                outer = outer.times(slices < walled[0])
             pose = posed(self._deformation.granted(pose, [*wishes, outer]))
         return self._deformation.slid(pose)
 

@@ -63,8 +63,8 @@ class Plane:
 
 def planes_of(stack: Stack) -> list[Plane]:
     """The views that show what the stack does where they cross it."""
-    planes = [plane for view in stack.long_axes if (plane := _plane(stack, view))]
-    return [_at_both_ends(stack, plane) if len(stack.cine) == 2 else plane for plane in planes]
+    slices = [stack.in_line(frame) for frame in range(len(stack.cine)) if stack.long_axes]
+    return [plane for view in stack.long_axes if (plane := _plane(stack, slices, view))]
 
 
 def tip_at_end_diastole(stack: Stack) -> float:
@@ -95,7 +95,8 @@ def lengthwise_motion(stack: Stack, deformation: Deformation, planes: list[Plane
     return np.array([deformation.lengthwise(*each) for each in zip(rims, rises, strict=True)])
 
 
-def _plane(stack: Stack, view: LongAxis) -> Plane | None:
+def _plane(stack: Stack, slices: list[FloatArray], view: LongAxis) -> Plane | None:
+    """`slices` are the frames of the stack, put in line."""
     ventricle = stack.ventricle
     normal = stack.grid.directions @ view.grid.directions[0]
     axis = ventricle.on_axis(np.array([ventricle.apex, ventricle.base]))
@@ -113,11 +114,18 @@ def _plane(stack: Stack, view: LongAxis) -> Plane | None:
         return Plane(view, origin, axes, index, frames)
 
     frames = _frames(stack, view)
-    shift, agreement = _breath_hold_shift(stack, moved(np.zeros(2), frames))
-    timed = len(view.cine if len(stack.cine) == 2 else stack.cine) >= FEWEST_FRAMES
-    if timed and (lag := _lag(stack, moved(shift, frames))):
-        frames = frames + lag
-        shift, agreement = _breath_hold_shift(stack, moved(np.zeros(2), frames))
+    still = moved(np.zeros(2), frames)
+    lines = _crossings(stack, still)
+    seen = np.array([stack.value_at(each, stack.to_world(origin + lines @ axes)) for each in slices])
+    full = seen[stack.ed_frame]
+    # The mean over the beat is the same wherever the view starts.
+    roughly = moved(_breath_hold_shift(still.resampled(view.cine.mean(axis=0)[0]), lines, full)[0], frames)
+    if len(stack.cine) == 2:
+        frames = _both_ends(stack, roughly, _agreement(roughly, lines, seen)[stack.ed_frame])
+    elif len(stack.cine) >= FEWEST_FRAMES:
+        frames = frames + _lag(frames, _agreement(roughly, lines, seen))
+    first = replace(still, frames=frames).showing(stack.ed_frame)
+    shift, agreement = _breath_hold_shift(still.image(first), lines, full)
     return moved(shift, frames) if agreement >= _LEAST_AGREEMENT else None
 
 
@@ -127,8 +135,6 @@ def _frames(stack: Stack, view: LongAxis) -> FloatArray:
     A stack that is far shorter than the view holds only a part of a beat, and goes by the clock.
     """
     count, own = len(stack.cine), len(view.cine)
-    if count == 2:
-        return np.zeros(2) if own > 2 else np.arange(2.0)
     longer = own * view.frame_ms / (count * stack.frame_ms) if view.frame_ms and stack.frame_ms else 1
     if longer > _PART_OF_A_BEAT:
         return own * np.arange(count) / count / longer
@@ -136,16 +142,25 @@ def _frames(stack: Stack, view: LongAxis) -> FloatArray:
     return own * np.interp(np.arange(count) / count, [0, _SYSTOLE, 1], [0, systole, 1])
 
 
-def _at_both_ends(stack: Stack, plane: Plane) -> Plane:
-    """A stack of two frames has no clock. Its end-systole is where the view's base is lowest."""
-    ends = [plane.frames[stack.ed_frame], _base_heights(stack, plane).argmin()]
-    return replace(plane, frames=np.roll(ends, stack.ed_frame))
+def _lag(frames: FloatArray, agreement: FloatArray) -> int:
+    """By how many of its own frames a view is late: a trigger or a converter may start it elsewhere."""
+    count, nearest = agreement.shape[1], np.rint(frames).astype(int)
+    lags = sorted(range(-(count // 4), count // 4 + 1), key=abs)
+    return max(lags, key=lambda lag: agreement[np.arange(len(frames)), (nearest + lag) % count].sum())
 
 
-def _base_heights(stack: Stack, plane: Plane) -> FloatArray:
-    """In each of the view's own frames, beside a stack of two."""
-    frames = np.append([plane.frames[stack.ed_frame]] * 2, np.arange(len(plane.view.cine)))
-    return _rises(stack, replace(plane, frames=frames)).rim[2:].mean(axis=1)
+def _both_ends(stack: Stack, plane: Plane, full: FloatArray) -> FloatArray:
+    """The view's frames that show those of a stack of two, which has no clock.
+
+    `full` is their agreement with end-diastole, and is least at end-systole. The wall looks much the same
+    before the atrial kick, so end-diastole is sought in the half beat before, with the base near its highest.
+    """
+    count = len(full)
+    before = (full.argmin() - 1 - np.arange((count + 1) // 2)) % count
+    start = before[full[before].argmax()]
+    heights = _rises(stack, replace(plane, frames=np.append([start] * 2, before))).rim[2:].mean(axis=1)
+    highest = before[heights > heights.max() - _NEAR_THE_TOP_MM]
+    return np.roll([highest[full[highest].argmax()], full.argmin()], stack.ed_frame).astype(float)
 
 
 def _crossings(stack: Stack, plane: Plane) -> FloatArray:
@@ -157,38 +172,21 @@ def _crossings(stack: Stack, plane: Plane) -> FloatArray:
     return np.dstack(np.broadcast_arrays(rows[:, None], centres[:, 1:] + reach * np.linspace(-1, 1, 48)))
 
 
-def _in_the_slices(stack: Stack, plane: Plane, lines: FloatArray, frame: int) -> FloatArray:
-    return stack.value_at(stack.in_line(frame), stack.to_world(plane.origin + lines @ plane.axes))
-
-
-def _lag(stack: Stack, plane: Plane) -> int:
-    """By how many of its own frames the view is late: a trigger or a converter may start it elsewhere.
+def _agreement(plane: Plane, lines: FloatArray, seen: FloatArray) -> FloatArray:
+    """Of each frame of the stack, as it is `seen` along the `lines`, with each of the view's own.
 
     Where the view cuts the slices, both show the same wall, so their changes over the beat must agree.
-    Of a stack of two frames, only end-diastole is matched. The wall looks much the same before the atrial
-    kick, so the view's base must also be near its highest.
     """
-    lines, count = _crossings(stack, plane), len(plane.view.cine)
     index = [ndimage.map_coordinates(each, np.moveaxis(lines, -1, 0), order=1) for each in plane.index]
     own = [
         ndimage.map_coordinates(each[0], index, float, order=1, mode="nearest") for each in plane.view.cine
     ]
-    seen = [_in_the_slices(stack, plane, lines, frame) for frame in range(len(stack.cine))]
     changes, expected = (each - each.mean(axis=0) for each in map(_standardised, map(np.array, (own, seen))))
-    agreement = np.einsum("asp,bsp->ab", expected, changes)
-    lags = sorted(range(-(count // 4), count // 4 + 1), key=abs)
-    if len(stack.cine) == 2:
-        heights = _base_heights(stack, plane)
-        highest = [lag for lag in lags if heights[lag] > heights[lags].max() - _NEAR_THE_TOP_MM]
-        return max(highest, key=lambda lag: agreement[stack.ed_frame, lag])
-    frames = np.rint(plane.frames).astype(int)
-    return max(lags, key=lambda lag: agreement[np.arange(len(frames)), (frames + lag) % count].sum())
+    return np.einsum("asp,bsp->ab", expected, changes)
 
 
-def _breath_hold_shift(stack: Stack, plane: Plane) -> tuple[FloatArray, float]:
-    """Within the plane, where it agrees best with the slices along the lines in which it cuts them."""
-    lines, image = _crossings(stack, plane), plane.image(plane.showing(stack.ed_frame))
-    seen = _in_the_slices(stack, plane, lines, stack.ed_frame)
+def _breath_hold_shift(image: FloatArray, lines: FloatArray, seen: FloatArray) -> tuple[FloatArray, float]:
+    """Where a plane's image agrees best with what is `seen` in the slices along the `lines`, and how well."""
     shifts = np.moveaxis(np.indices((2 * _MOST_SHIFT_MM + 1,) * 2), 0, -1).reshape(-1, 2) - _MOST_SHIFT_MM
     image = ndimage.uniform_filter1d(image, 7, axis=0)
     tried = ndimage.map_coordinates(

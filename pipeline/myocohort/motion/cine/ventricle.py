@@ -22,6 +22,8 @@ _RAY_STEP, _RAY_LENGTH = 0.5, 90
 _THINNEST_MM = 1.0
 _APEX_THICKNESS = 0.7
 _WHOLE_SLICE, _NARROWEST_BASE = 0.6, 0.3
+_NARROW_MM = 14
+"""ACDC's readers leave out the last slice at end-systole only where its radius was under 13 mm."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,15 @@ class Ventricle:
         extrapolated = np.clip(last / max(before - last, 1e-9), 0.5, 1)
         seen = np.clip((self.heights[0] - self.seen_tip) / self.spacing[0], 0, 1)
         return self.heights[0] - self.spacing[0] * np.nanmean([extrapolated, seen])
+
+    @property
+    def first_sure_slice(self) -> int:
+        """From here on, a reader can be relied on to draw the cavity in every frame.
+
+        In systole, the last slice that shows it may or may not be drawn. That is the last one of
+        end-diastole, or the next if the rising apex leaves a narrow one behind.
+        """
+        return self.slices[0] + (2 if self.inner[0].mean() < _NARROW_MM else 1)
 
     @cached_property
     def outer_apex(self) -> float:
