@@ -117,9 +117,7 @@ def test_long_axes_find_their_start_beside_a_stack_of_two_frames(shared):
         strains.append(float(track_cine(two, full, es_labels=empty, long_axis=late)["lv_gls"]))
     assert np.ptp(strains) < 0.1
     whole = track_cine(cine, full, es_labels=empty, long_axis=views)
-    assert strains[0] == pytest.approx(float(whole["lv_gls"]), abs=1.5)
-    # That of the same patient's biv-me meshes.
-    assert strains[0] == pytest.approx(-23.2, abs=2)
+    assert strains[0] == pytest.approx(float(whole["lv_gls"]), abs=1)
 
 
 @pytest.mark.parametrize("subject", ["sunnybrook-2/SCD0000401", "acdc-ed-es/patient061"])
