@@ -154,3 +154,12 @@ def test_a_large_reference_with_long_tails_lowers_the_limit():
     least = np.linspace(0, 1, 201)[1:] ** 3
     assert np.mean(least < limit_for(least)) == pytest.approx(0.04, abs=0.006)
     assert limit_for(least[::10]) == limit_for(np.sqrt(np.sqrt(least))) == 0.05
+
+
+@pytest.mark.parametrize(("outside", "first"), [([1, 0], "RV strain"), ([1, 1], "Left ventricle")])
+def test_a_lesion_comes_before_as_many_measures_as_chance_gives(outside, first):
+    own = {"measure": ["lv_twist", "lv_ef"], "z": [2.2, -2.2], "outside": outside, "zone": ["lateral_wall"]}
+    own |= {"zone_z": [[4.0]], "zone_p_value": [0.001], "zone_abnormal": [1]}
+    abnormal, _ = verdicts({name: np.array(each) for name, each in own.items()}, {"lv_twist": 9, "lv_ef": 50})
+    assert len(abnormal) == 2
+    assert abnormal[0].startswith(first)

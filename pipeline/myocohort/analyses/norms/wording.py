@@ -52,11 +52,11 @@ def verdicts(own: Arrays, values: Mapping[str, float]) -> tuple[list[str], list[
         if (names := [name for name in outside if MEASURES[name].ventricle == side])
     ]
     doubtful = [name for name in z if abs(z[name]) > UNUSUAL_Z and name not in outside]
-    others = []
+    others, by_chance = [], max(round(ALPHA * len(z)), 1)
     if outside:
         others.append(
             f"{len(outside)} of {len(z)} measures {'is' if len(outside) == 1 else 'are'} outside the range "
-            f"that is expected for this person; chance alone gives about {max(round(ALPHA * len(z)), 1)}."
+            f"that is expected for this person; chance alone gives about {by_chance}."
         )
     elif z and not doubtful:
         side, *more = {VENTRICLES[MEASURES[name].ventricle] for name in z}
@@ -68,9 +68,11 @@ def verdicts(own: Arrays, values: Mapping[str, float]) -> tuple[list[str], list[
         )
     if z and (unjudged := VENTRICLES.keys() - {MEASURES[name].ventricle for name in z}):
         others.append(f"The {VENTRICLES[unjudged.pop()]} was not assessed.")
+    regions = list[str]()
     for is_abnormal, text in (*_segments(own), *_zones(own)):
-        (abnormal if is_abnormal else others).append(text)
-    return abnormal, others
+        (regions if is_abnormal else others).append(text)
+    # Regions are corrected for their number, and measures are not, so one or two of those may be chance.
+    return abnormal + regions if len(outside) > by_chance else regions + abnormal, others
 
 
 def _described(names: Sequence[str], z: Mapping[str, float], values: Mapping[str, float]) -> str:
