@@ -18,6 +18,7 @@ from myocohort.errors import InputError
 from myocohort.inputs.images.files import find_image
 from myocohort.inputs.images.formats import read_volume
 from myocohort.measures.registry import MEASURES
+from myocohort.segmentation.heart import find_heart
 from myocohort.segmentation.network import RIGHT, Network
 from myocohort.segmentation.slices import one_heart
 
@@ -40,6 +41,7 @@ def against_contours(folder, row):
         "ef": float(heart["lv_ef"]) - row.ef_percent,
         "edv": float(heart["lv_edv"]) - row.edv_ml,
         "mass": float(heart["lv_mass"]) - _GRAMS_PER_ML * row.wall_ed_ml,
+        "rv_edv": np.sum(found == RIGHT) / np.sum(drawn == RIGHT) * row.rv_edv_ml - row.rv_edv_ml,
         "rv_ef": _right_ejection_fraction(cine, found, row.es_frame) - row.rv_ef_percent,
     }
 
@@ -65,13 +67,13 @@ def hearts(name):
 def rows(parts):
     yield (
         *("hearts", "n", "set aside", "Dice: cavity", "wall", "EDV error (ml)", "mass error (g)"),
-        *("EF error", "EF error, manual ED labels", "RV EF error"),
+        *("EF error", "EF error, manual ED labels", "RV EDV error (ml)", "RV EF error"),
     )
     for name, part in parts:
         overlaps = (f"{part[each].mean():.3f}" for each in ("cavity", "wall"))
         errors = (
             f"{part[each].mean():+.1f} ± {part[each].std():.1f}"
-            for each in ("edv", "mass", "ef", "manual_ef", "rv_ef")
+            for each in ("edv", "mass", "ef", "manual_ef", "rv_edv", "rv_ef")
         )
         yield name, len(part), part["lost"].count(), *overlaps, *errors
 
@@ -90,6 +92,31 @@ def cropped():
 def uncropped():
     table = hearts("acdc-uncropped")
     return rows([*table.groupby("group", sort=False), ("all", table)])
+
+
+def _without_its_base(row, cut_mm):
+    """By how many per cent the manual EDV, and points the manual EF, change. None if the stack is refused."""
+    cine, *labels = (
+        read_volume(find_image(f"{DATA}/acdc-ed-es/{row.subject}_{part}.nii.gz"))
+        for part in ("4d", "ED_seg", "ES_seg")
+    )
+    full, empty = ((each.values[0] == 1).sum(axis=(1, 2)) for each in labels)
+    first = np.flatnonzero(full)[0] + round(cut_mm / row.slice_mm)
+    try:
+        find_heart(cine.values[:, first:], cine.grid.spacing, Network())
+    except InputError:
+        return None
+    edv, esv = full[first:].sum(), empty[first:].sum()
+    return 100 * (edv / full.sum() - 1), 100 * (empty.sum() / full.sum() - esv / edv)
+
+
+def short_stacks():
+    table = pd.read_csv(DATA / "acdc-ed-es" / "subjects.csv")
+    yield "cut from the base", "set aside, of 50", "the others: EDV (%)", "EF (points)"
+    for cut_mm in (10, 20, 30):
+        passed = np.array([each for row in table.itertuples() if (each := _without_its_base(row, cut_mm))])
+        changes = [f"{each.mean():+.0f} ({each.min():+.0f} to {each.max():+.0f})" for each in passed.T]
+        yield f"{cut_mm} mm", len(table) - len(passed), *(changes or ["", ""])
 
 
 def exam():

@@ -85,6 +85,22 @@ def test_a_real_stack_without_its_apical_half_is_incomplete(shared):
     assert refusal.value.cause == "incomplete stack"
 
 
+@pytest.mark.parametrize(("patient", "order"), [("011", 1), ("031", -1), ("051", 1)])
+def test_a_stack_that_ends_among_the_papillary_muscles_is_incomplete(patient, order, shared):
+    cine, spacing = read(shared / f"data/acdc-uncropped/patient{patient}_4d.nii.gz")
+    with pytest.raises(InputError) as refusal:
+        find_heart(cine[:, 2:][:, ::order], spacing, Network())
+    assert refusal.value.cause == "incomplete stack"
+
+
+@pytest.mark.parametrize("patient", ["009", "037", "075"])
+def test_a_whole_stack_may_end_in_a_ring_of_muscle(patient, shared):
+    cine, spacing = read(shared / f"data/acdc-ed-es/patient{patient}_4d.nii.gz")
+    drawn, _ = read(shared / f"data/acdc-ed-es/patient{patient}_ES_seg.nii.gz")
+    assert (drawn[0] == 1).any()
+    assert (find_heart(cine, spacing, Network()).labels[0] == 1).any()
+
+
 @pytest.mark.parametrize("view", ["2ch", "4ch", "rvot"])
 def test_a_stack_of_long_axes_is_refused(view, shared):
     cine, spacing = read(shared / f"data/bivme-exam/patient1_{view}_4d.nii.gz")

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from myocohort.arrays import FloatArray
 from myocohort.segmentation import checks
+from myocohort.segmentation.ends import require_both_ends
 from myocohort.segmentation.network import CAVITY, Network, Probabilities
 from myocohort.segmentation.slices import Labels, largest_pool, one_heart
 
@@ -25,7 +26,6 @@ class FoundHeart:
 
     labels: Labels
     ed_frame: int
-    sureness: float
 
 
 def find_heart(
@@ -51,10 +51,11 @@ def find_heart(
     box = _box(centre, _HEART_MM, pixel_mm)
     found: Probabilities = network.probabilities(cine[ed_frame][:, *box], pixel_mm, mirrors=True)
     heart = one_heart(found, pixel_mm)
-    sureness = checks.require_a_whole_ventricle(heart, found, spacing)
+    checks.require_a_ventricle(heart, found)
+    require_both_ends(heart, cine[..., *box][[ed_frame, int(areas.argmin())]], spacing, network)
     labels = np.zeros(cine.shape[1:], np.uint8)
     labels[:, *box] = heart
-    return FoundHeart(labels, ed_frame, sureness)
+    return FoundHeart(labels, ed_frame)
 
 
 def _located(frame: NDArray[Any], pixel_mm: FloatArray, network: Network) -> tuple[FloatArray, NDArray[Any]]:

@@ -88,7 +88,7 @@ def _reading_memory(images: "ImageInputs") -> int:
     return 2**29 + min(16 * sum(file.size for file in images.files), 2**31)
 
 
-@subject_stage(analysis="motion", version=8, label="Reading cines", memory=_reading_memory, screening=True)
+@subject_stage(analysis="motion", version=9, label="Reading cines", memory=_reading_memory, screening=True)
 def cine_prepare(
     files: Annotated["ImageInputs", Derived(_images)], timing: Annotated[Stated, Derived(_odd_timing)]
 ) -> Values:
@@ -97,7 +97,7 @@ def cine_prepare(
     return CineRoute.of(files.read(), timing).prepared
 
 
-@subject_stage(analysis="motion", version=6, label="Tracking cines", memory=2**29)
+@subject_stage(analysis="motion", version=7, label="Tracking cines", memory=2**29)
 def cine_demons(cine_prepare: Result) -> Values:
     from myocohort.analyses.cine.route import CineRoute
 

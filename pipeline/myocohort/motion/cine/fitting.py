@@ -16,7 +16,7 @@ from myocohort.motion.cine.views import Contours
 _MOST_STEPS, _SETTLED_MM = 14, 0.15
 _LABEL_STEPS_MM = (6.0, 6.0, 4.0, 4.0, 3.0, 3.0, 2.0, 2.0)
 _CLOSED, _CAP_MM = 0.85, 1.0
-_READABLE = (0.7, 0.85)
+_READABLE, _GROWN = (0.7, 0.85), (1.0, 1.15)
 
 
 def _is_ring(contours: Contours, k: int) -> bool:
@@ -87,6 +87,7 @@ class Fitting:
         """Halfway to the network's cavity, in the slices where it sees a whole wall, and to its base.
 
         At end-diastole, the labels show whether it can read these images, and how their reader differs.
+        It has no say where its cavity has grown since then: that is how it misreads the apex's blurred cap.
         """
         stack, ventricle = self._stack, self._stack.ventricle
         scene = self._slices.scene(self._images[frame], pose)
@@ -99,8 +100,10 @@ class Fitting:
         at_ed = overlap(full.radii, ventricle.inner)
         trust = np.interp(at_ed, _READABLE, (0, 1))
         drawn, seen = (full.whole @ np.mean(each**2, axis=1) + 1e-9 for each in (ventricle.inner, full.radii))
-        share = trust * empty.whole[:, None] / 2
-        radii = np.sqrt((1 - share) * own**2 + share * empty.radii**2 * drawn / seen)
+        squares = empty.radii**2 * drawn / seen
+        growth = squares.mean(axis=1) / np.mean(ventricle.inner**2, axis=1)
+        share = (trust * empty.whole * np.interp(growth, _GROWN, (1, 0)))[:, None] / 2
+        radii = np.sqrt((1 - share) * own**2 + share * squares)
 
         alone, together = (self._slices.valve(scene, pose, each) for each in (None, 1 - empty.whole))
         valve = pose.valve if self._measured is not None else np.array(alone + trust * (together - alone))

@@ -14,9 +14,10 @@ from myocohort.motion.cine.tracker import track
 
 # Twice what real hearts show.
 _MOST_BLOOD_IN_WALL, _DEEPEST_WAIST = 0.11, 0.18
-# Above the valve, real slices reach 0.87.
-_PLAINLY_CLOSED = 0.95
-_MISSING = 0.01
+# Readers count a slice that is half ringed, but those that they leave out at the outflow tract reach 0.87.
+_HALF_CLOSED, _PLAINLY_CLOSED = 0.5, 0.95
+# As shares of the end-diastolic volume. Without such a slice, real labels miss up to 0.035.
+_MISSING, _PLAINLY_MISSING = 0.01, 0.04
 
 
 def require_one_ventricle(stack: Stack) -> None:
@@ -37,7 +38,10 @@ def require_one_ventricle(stack: Stack) -> None:
 
 
 def require_labelled_base(stack: Stack, segmenter: Segmenter) -> None:
-    """The base descends in systole, so a slice may lose its label, but not one that a wall still rings."""
+    """The base descends in systole, so a slice may lose its label.
+
+    It may not if a wall still rings it, or if the outflow tract opens it but the valve is still above it.
+    """
     emptiest, ventricle = min(stack.contours, key=lambda each: each.cavity.sum()), stack.ventricle
     above = int(np.flatnonzero(emptiest.cavity.any(axis=(1, 2)))[-1]) + 1
     if above not in ventricle.slices:
@@ -51,14 +55,17 @@ def require_labelled_base(stack: Stack, segmenter: Segmenter) -> None:
         ventricle.centres[row],
         ventricle.outer[row],
     )
-    if seen.closed[0] <= _PLAINLY_CLOSED:
+    if seen.closed[0] <= _HALF_CLOSED:
         return
+    tracking = track(replace(stack, contours=()), segmenter)[0]
+    tracked, valve = tracking.volumes, tracking.poses.valve[emptiest.frame]
+    missing = (tracked[emptiest.frame] - stack.millilitres(emptiest.cavity)) / tracked[stack.ed_frame]
     # A thick slice still shows a ring just above the valve. Labels that hold all the blood need not reach it.
-    tracked = track(replace(stack, contours=()), segmenter)[0].volumes
-    if tracked[emptiest.frame] - stack.millilitres(emptiest.cavity) > _MISSING * tracked[stack.ed_frame]:
+    ringed = seen.closed[0] > _PLAINLY_CLOSED and missing > _MISSING
+    if ringed or (valve > above * stack.grid.spacing[0] and missing > _PLAINLY_MISSING):
         raise InputError(
-            f"in frame {emptiest.frame}, the slice above the last labelled one still shows the cavity in a "
-            "whole ring of muscle. Without it, the ejection fraction would be too high.",
+            f"in frame {emptiest.frame}, the slice above the last labelled one still shows the cavity within "
+            "its wall. Without it, the ejection fraction would be too high.",
             f"Label end-systole up to the mitral valve, or leave its labels out. {ACCEPT}",
             "incomplete ventricle",
         )

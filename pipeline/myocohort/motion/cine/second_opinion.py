@@ -22,7 +22,7 @@ Class 1 is the cavity and class 2 its wall."""
 
 _SHARES = (np.arange(48) + 0.5) / 48
 _BEYOND_MM = 4.0
-_OPEN, _WHOLE = 0.6, 0.9
+_OPEN, _WHOLE = 0.7, 0.95
 _DOUBT = np.array([0.2, 0.3, 0.45])
 """Fitted to the manual contours of ACDC (Bernard et al., IEEE TMI 2018), and rounded."""
 

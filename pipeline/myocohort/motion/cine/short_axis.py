@@ -153,12 +153,13 @@ class ShortAxis:
         """Where a reader would end the cavity: below the slices whose ring of muscle has opened.
 
         Only a slice that the descending base may have passed can be lost. A second `opinion` of how far
-        each ring has opened, from 0 to 1, counts as much as the images' own.
+        each ring has opened, from 0 to 1, adds to the images' own: each misses openings that the other sees,
+        and neither sees one in a whole ring.
         """
         base, spacing = self._stack.ventricle.base, self._stack.grid.spacing[0]
         descent = max(-pose.lengthwise[RIM], 0)
         opened = _ramp(self._wall_gaps(scene) - self._gaps, _OPEN_FROM, _OPEN_BY).max(axis=0)
-        opened = opened if opinion is None else (opened + opinion) / 2
+        opened = opened if opinion is None else 1 - (1 - opened) * (1 - opinion)
         lost = np.minimum(opened, _ramp(descent - (base - self._heights), 0, 5))
         whole = self._heights[-1] + spacing / 2
         return float(max(base - descent, whole) - spacing * np.minimum.accumulate(lost[::-1]).sum())
