@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from myocohort.errors import RunError
 from myocohort.inputs.settings.tasks import TasksSettings
+from myocohort.memory import available_memory
 from myocohort.stages.dataflow import Turns
 from myocohort.stages.engine import Task
 from myocohort_services.backends.interface import Backend, Choice, Lost, Usage
-from myocohort_services.backends.memory import available_memory
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Told the label of the work in hand, how many of its tasks have ended, and how many there are."""

@@ -19,8 +19,10 @@ def unit(vectors: FloatArray) -> FloatArray:
 
 def area_vectors(points: Points, triangles: Triangles) -> FloatArray:
     """Each triangle's normal times its area, (..., triangle, 3)."""
-    a, b, c = (points.take(corner, axis=-2) for corner in triangles.T)
-    return np.cross(b - a, c - a) / 2
+    # Coordinates first and frames last, so that picking corners copies whole rows.
+    a, b, c = np.ascontiguousarray(points.T).take(triangles.T, axis=1).swapaxes(0, 1)
+    (ex, ey, ez), (fx, fy, fz) = b - a, c - a
+    return np.array([ey * fz - ez * fy, ez * fx - ex * fz, ex * fy - ey * fx]).T / 2
 
 
 def triangle_areas(points: Points, triangles: Triangles) -> FloatArray:

@@ -6,40 +6,52 @@ from myocohort.arrays import FloatArray, IntArray, Points, Triangles
 from myocohort.compilation import compiled
 from myocohort.geometry.closest import CANDIDATES
 
-_FAR, _TINY = 1e30, 1e-30
+_FAR, _TINY, _SLACK = 1e30, 1e-30, 1e-9
 
 
 def closest_in_frames(queries: Points, points: Points, triangles: Triangles) -> Points:
     """(frame, query, 3): the place on the moving surface (frame, point, 3) that is nearest each query."""
     found, axis = np.empty(queries.shape), int(np.ptp(points[0], axis=0).argmax())
-    for frame, (asked, corners) in enumerate(zip(queries, points[:, triangles].astype(float), strict=True)):
+    near = np.tile(np.arange(min(CANDIDATES, len(triangles))), (queries.shape[1], 1))
+    for frame, (asked, surface) in enumerate(zip(queries.astype(float), points.astype(float), strict=True)):
+        corners = surface.take(triangles, axis=0)
         centres = (corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3
-        order = centres[:, axis].argsort()
-        near = _nearest_centres(asked.astype(float), centres[order], axis, min(CANDIDATES, len(order)))
-        _nearest_places(asked.astype(float), corners, order[near], found[frame])
+        _nearest_centres(asked, centres, centres[:, axis].argsort(), axis, near)
+        _nearest_places(asked, corners, near, found[frame])
     return found
 
 
 @compiled
-def _nearest_centres(queries: Points, centres: Points, axis: int, count: int) -> IntArray:
-    """(query, count). The centres are sorted along `axis`, on which the search goes outward both ways."""
-    near, squares = np.zeros((len(queries), count), np.int64), np.empty(count)
-    starts = np.searchsorted(centres[:, axis], queries[:, axis])
+def _nearest_centres(queries: Points, centres: Points, order: IntArray, axis: int, near: IntArray) -> None:
+    """Replace `near`, (query, count), with the nearest centres. `order` sorts them along `axis`.
+
+    Those that it held, of the frame before, bound the distance, so only a band around each query is searched.
+    """
+    count, xyz = near.shape[1], np.ascontiguousarray(centres[order].T)
+    squares, within, least = np.empty(len(order)), np.empty(len(order) + 1, np.int64), np.empty(count)
     for row in range(len(queries)):
-        (x, y, z), level, bound = queries[row], queries[row, axis], _FAR
-        squares[:] = _FAR
-        for step, at in ((1, starts[row]), (-1, starts[row] - 1)):
-            while 0 <= at < len(centres) and (centres[at, axis] - level) ** 2 < bound:
-                square = (centres[at, 0] - x) ** 2 + (centres[at, 1] - y) ** 2 + (centres[at, 2] - z) ** 2
-                if square < bound:
-                    place = count - 1
-                    while place and squares[place - 1] > square:
-                        squares[place], near[row, place] = squares[place - 1], near[row, place - 1]
-                        place -= 1
-                    squares[place], near[row, place] = square, at
-                    bound = squares[count - 1]
-                at += step
-    return near
+        x, y, z, bound = queries[row, 0], queries[row, 1], queries[row, 2], 0.0
+        for at in near[row]:
+            bound = max(
+                bound, (centres[at, 0] - x) ** 2 + (centres[at, 1] - y) ** 2 + (centres[at, 2] - z) ** 2
+            )
+        bound = 1.001 * bound + _SLACK
+        low = np.searchsorted(xyz[axis], queries[row, axis] - np.sqrt(bound))
+        high = np.searchsorted(xyz[axis], queries[row, axis] + np.sqrt(bound))
+        xs, ys, zs, inside = xyz[0, low:high], xyz[1, low:high], xyz[2, low:high], 0
+        for at in range(len(xs)):
+            squares[at] = (xs[at] - x) ** 2 + (ys[at] - y) ** 2 + (zs[at] - z) ** 2
+        for at in range(len(xs)):
+            within[inside] = at
+            inside += squares[at] < bound
+        least[:] = _FAR
+        for at in within[:inside]:
+            if squares[at] < least[count - 1]:
+                place = count - 1
+                while place and least[place - 1] > squares[at]:
+                    least[place], near[row, place] = least[place - 1], near[row, place - 1]
+                    place -= 1
+                least[place], near[row, place] = squares[at], order[low + at]
 
 
 @compiled

@@ -11,7 +11,6 @@ from myocohort.motion.segments import REGIONS
 from myocohort.motion.weights import Weights
 
 STEPS = 4
-_NUDGE = 1e-5
 
 
 def velocity(weights: Weights, matrices: FloatArray, points: Points) -> FloatArray:
@@ -48,12 +47,12 @@ def plain_flow(weights: Weights, matrices: FloatArray, points: Points, steps: in
 def flow_with_jacobian(
     weights: Weights, matrices: FloatArray, points: Points, steps: int = STEPS
 ) -> tuple[Points, FloatArray]:
-    """The flow of (point, 3), and its derivative d end_i / d start_j, (..., point, 3, 3), good to 1e-6."""
-    starts = points + _NUDGE * np.eye(4, 3, -1)[:, None]
-    ends = flow(weights, matrices, starts.reshape(-1, 3), steps).reshape(*matrices.shape[:-3], 4, -1, 3)
-    return ends[..., 0, :, :], np.moveaxis(ends[..., 1:, :, :] - ends[..., :1, :, :], -3, -1) / _NUDGE
+    """The flow of (point, 3), and its derivative d end_i / d start_j, (..., point, 3, 3)."""
+    ends = flow(weights, matrices, np.c_[points, np.tile(np.eye(3).ravel(), (len(points), 1))], steps)
+    return ends[..., :3], ends[..., 3:].reshape(*ends.shape[:-1], 3, 3)
 
 
 def determinants(jacobians: FloatArray) -> FloatArray:
     """The local ratio of volumes. The triple product is several times quicker than factorising."""
-    return np.einsum("...i,...i->...", jacobians[..., 0], np.cross(jacobians[..., 1], jacobians[..., 2]))
+    (a, b, c), (d, e, f), (g, h, i) = np.moveaxis(jacobians, (-2, -1), (0, 1))
+    return a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)

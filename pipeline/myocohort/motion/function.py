@@ -61,12 +61,12 @@ def _strains(tracks: Points, triangles: Triangles, ed: int, directions: FloatArr
 
     A direction is a sum a e + b f of two edges, and J takes it to the same sum of the moved edges.
     """
-    corners = np.moveaxis(tracks, 0, -1)[triangles]
+    corners = np.ascontiguousarray(np.moveaxis(tracks, 0, -1)).take(triangles, axis=0)
     edges = corners[:, 1:] - corners[:, :1]
-    rest = edges[..., ed]
-    amounts = np.linalg.solve(rest @ rest.mT + 1e-12 * np.eye(2), rest @ directions.mT).mT
+    rest = np.ascontiguousarray(edges[..., ed])
+    amounts = directions @ rest.mT @ np.linalg.inv(rest @ rest.mT + 1e-12 * np.eye(2))
     carried = (amounts @ edges.reshape(len(edges), 2, -1)).reshape(*directions.shape, -1)
-    return np.sqrt(np.einsum("tdif,tdif->dtf", carried, carried)) - 1
+    return np.sqrt(np.einsum("tdif,tdif->tdf", carried, carried)).swapaxes(0, 1) - 1
 
 
 def _twist(rest: Points, moved: Points, shares: FloatArray) -> float:

@@ -32,24 +32,29 @@ class Spheroid(NamedTuple):
     focus: float
     softening: float
 
-    def semi_axes(self, points: Points) -> tuple[FloatArray, FloatArray]:
-        """(b, b, a) of the spheroid through each point, and the gradient of a: its outward normal."""
-        offsets = [points - (0, 0, self.centre + side * self.focus) for side in (-1, 1)]
-        distances = [np.sqrt(np.sum(each**2, axis=-1, keepdims=True) + self.softening**2) for each in offsets]
-        major = (distances[0] + distances[1]) / 2
-        minor = np.sqrt(major**2 - self.focus**2)
-        normal = (offsets[0] / distances[0] + offsets[1] / distances[1]) / 2
-        return np.concatenate([minor, minor, major], axis=-1), normal
-
     def angles(self, points: Points) -> FloatArray:
         """u, (..., 3)."""
-        return (points - (0, 0, self.centre)) / self.semi_axes(points)[0]
+        (x, y, z), (major, minor, *_) = points.T, self._through(points)
+        return np.array([x / minor, y / minor, (z - self.centre) / major]).T
 
     def angle_gradients(self, points: Points) -> FloatArray:
-        """du_i / dx_j, (..., 3, 3)."""
-        axes, normal = self.semi_axes(points)
+        """du_i / dx_j, (point, 3, 3). The gradient of a is the spheroid's outward normal."""
+        major, minor, *distances = self._through(points)
+        axes = np.column_stack([minor, minor, major])
+        normal = sum(
+            (points - (0, 0, self.centre + side * self.focus)) / (2 * distance[:, None])
+            for side, distance in zip((-1, 1), distances, strict=True)
+        )
         along_normal = self.angles(points) * axes[..., 2:] / axes**2
         return np.eye(3) / axes[..., None] - along_normal[..., None] * normal[..., None, :]
+
+    def _through(self, points: Points) -> tuple[FloatArray, ...]:
+        """a and b of the spheroid through each point, and the distances to the two foci, as `points.T[0]`."""
+        x, y, z = points.T
+        off_axis = x * x + y * y + self.softening**2
+        lower, upper = (np.sqrt(off_axis + (z - self.centre - side * self.focus) ** 2) for side in (-1, 1))
+        major = (lower + upper) / 2
+        return major, np.sqrt(major**2 - self.focus**2), lower, upper
 
 
 @dataclass(frozen=True)
@@ -94,10 +99,9 @@ class Weights:
 
     def values(self, points: Points) -> FloatArray:
         """(..., 17)."""
-        u = self.spheroid.angles(points)
-        terms = np.concatenate([np.ones_like(u[..., :1]), u, u[..., _ROWS] * u[..., _COLUMNS]], axis=-1)
-        gaussians = np.exp(terms @ self.exponents.T)
-        return gaussians / gaussians.sum(axis=-1, keepdims=True)
+        u = self.spheroid.angles(points.reshape(-1, 3)).T
+        gaussians = np.exp(self.exponents @ np.concatenate([np.ones_like(u[:1]), u, u[_ROWS] * u[_COLUMNS]]))
+        return (gaussians / gaussians.sum(axis=0)).T.reshape(*points.shape[:-1], len(gaussians))
 
     def gradients(self, points: Points) -> FloatArray:
         """(point, 17, 3), per millimetre."""

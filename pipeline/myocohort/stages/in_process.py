@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import psutil
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from myocohort.memory import available_memory
 from myocohort.stages.engine import Task
 
 
@@ -26,4 +26,4 @@ class InProcess:
             return [task.function(*task.args) for task in tasks]
 
     def memory(self) -> int:
-        return psutil.virtual_memory().available
+        return available_memory()

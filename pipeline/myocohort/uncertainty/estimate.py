@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 import numpy as np
-import psutil
 import xarray as xr
 from numpy.typing import ArrayLike
 
 from myocohort.arrays import BoolArray, FloatArray
 from myocohort.errors import InputError
+from myocohort.memory import available_memory
 from myocohort.uncertainty import memory
 from myocohort.uncertainty.arguments import (
     as_descriptors,
@@ -99,7 +99,7 @@ def estimate_uncertainty(
     check_whole("dims", dims, 1)
     deviates = as_deviates(draws, len(arrays), seed)
     needed = memory.peak_bytes(subjects, features, len(arrays), dims, len(deviates))
-    if needed > (available := psutil.virtual_memory().available):
+    if needed > (available := available_memory()):
         raise MemoryError(memory.shortfall(subjects, needed, available))
 
     settings = (trained, reference, deviates, (neighbours, correspondences, mu, dims))

@@ -5,6 +5,7 @@ task gets its own writable copy of its arguments, and its exception arrives as i
 """
 
 import faulthandler
+import gc
 import os
 import pickle
 import resource
@@ -23,6 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from myocohort import __version__
 from myocohort.errors import RunError
+from myocohort.memory import reuse_freed_memory
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -99,6 +101,9 @@ def _prepare_worker() -> None:
         os.environ["HOME"] = os.environ[USERS_HOME]
     os.environ.update(ONE_THREAD)
     threadpool_limits(1)
+    reuse_freed_memory()
+    # Looking for cycles among the objects of imports would be a large part of its start.
+    gc.set_threshold(100_000)
 
 
 @contextmanager

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from myocohort.inputs.settings.tasks import TasksSettings
+from myocohort.memory import available_memory
 from myocohort_services.backends.dispatch import Dispatcher
 from myocohort_services.backends.embedded.launch import launch
 from myocohort_services.backends.interface import Backend, Choice
-from myocohort_services.backends.memory import available_memory
 from myocohort_services.backends.remote import Machine, check_reachable
 
 

@@ -10,11 +10,11 @@ from loky import ProcessPoolExecutor
 from numpy.typing import NDArray
 
 from myocohort.inputs.settings.tasks import TasksSettings
+from myocohort.memory import available_memory
 from myocohort.stages.engine import Task
 from myocohort_services.backends.attempt import ONE_THREAD, attempt
 from myocohort_services.backends.dispatch import Dispatcher
 from myocohort_services.backends.interface import Backend, Choice
-from myocohort_services.backends.memory import available_memory
 from myocohort_services.backends.remote import Died, Machine, Shared, Workers
 
 # A worker whose coordinator has been killed ends when it has been idle for so long.

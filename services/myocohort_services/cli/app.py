@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from myocohort import __version__
+from myocohort.memory import reuse_freed_memory
 from myocohort_services.cli import commands
 from myocohort_services.cli.lists import ListCommand
 from myocohort_services.cli.terminal import explaining
@@ -60,4 +61,5 @@ def main() -> None:
     # be a large part of it.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    reuse_freed_memory()
     build()(prog_name="myocohort")

@@ -161,7 +161,7 @@ def as_image(picture: Picture) -> Image.Image:
 
 def png_bytes(picture: Picture) -> bytes:
     content = io.BytesIO()
-    as_image(picture).save(content, "PNG", optimize=True)
+    as_image(picture).save(content, "PNG")
     return content.getvalue()
 
 

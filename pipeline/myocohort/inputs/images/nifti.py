@@ -3,14 +3,13 @@
 ITK itself refuses NIfTI-2, and axes that are a hair from square.
 """
 
-import gzip
 import io
 import math
 import re
-import zlib
 from typing import IO, Any
 
 import numpy as np
+from isal import igzip, isal_zlib
 from nibabel.nifti1 import Nifti1Header
 from nibabel.nifti2 import Nifti2Header
 from nibabel.spatialimages import HeaderDataError
@@ -32,6 +31,7 @@ from myocohort.motion.cine.grid import Grid
 
 _MM_PER_UNIT = {1: 1000.0, 3: 0.001}
 _SCANNER = 1
+_PIECE_BYTES = 2**22
 # How dcm2niix describes its files, whose time step is the repetition time.
 _DCM2NIIX = re.compile(rb"TE=[^;]*;Time=")
 
@@ -43,17 +43,16 @@ def read_nifti(content: bytes, voxels: bytes | None = None) -> Image:
             return _read(_unpacked(content), _unpacked(content if voxels is None else voxels))
     except InputError:
         raise
-    except (HeaderDataError, OSError, EOFError, zlib.error, KeyError, ValueError, OverflowError):
+    except (HeaderDataError, OSError, EOFError, isal_zlib.error, KeyError, ValueError, OverflowError):
         raise damaged() from None
 
 
-def _unpacked(content: bytes) -> IO[bytes] | gzip.GzipFile:
-    return (
-        gzip.GzipFile(fileobj=io.BytesIO(content)) if content[:3] == b"\x1f\x8b\x08" else io.BytesIO(content)
-    )
+def _unpacked(content: bytes) -> IO[bytes]:
+    packed = io.BytesIO(content)
+    return igzip.open(packed) if content[:3] == b"\x1f\x8b\x08" else packed  # type: ignore[return-value]
 
 
-def _read(start: IO[bytes] | gzip.GzipFile, voxels: IO[bytes] | gzip.GzipFile) -> Image:
+def _read(start: IO[bytes], voxels: IO[bytes]) -> Image:
     block = start.read(Nifti2Header.sizeof_hdr)
     form: Any = Nifti2Header if Nifti2Header.may_contain_header(block) else Nifti1Header
     if len(block) < form.sizeof_hdr:
@@ -68,12 +67,20 @@ def _read(start: IO[bytes] | gzip.GzipFile, voxels: IO[bytes] | gzip.GzipFile) -
     check_grid(grid)
     if header["magic"].item().startswith(b"n+") and header["vox_offset"] < form.single_vox_offset:
         header["vox_offset"] = form.single_vox_offset
-    # Before memory is taken for what the header claims. Unpacking a file to its end checks its checksum.
-    voxels.seek(header.get_data_offset() + math.prod(size) * header.get_data_dtype().itemsize - 1)
-    if not voxels.read(1):
+    # In pieces, so that no memory is taken for what a header only claims.
+    left, content = (
+        header.get_data_offset() + math.prod(size) * header.get_data_dtype().itemsize,
+        io.BytesIO(),
+    )
+    if header.get_data_offset() > MOST_FILE_BYTES:
         raise damaged()
+    while left and (piece := voxels.read(min(left, _PIECE_BYTES))):
+        left -= content.write(piece)
+    if left:
+        raise damaged()
+    # Unpacking a file to its end checks its checksum.
     voxels.seek(MOST_FILE_BYTES)
-    values = header.data_from_fileobj(voxels)
+    values = header.data_from_fileobj(content)
     native = np.float32 if values.dtype.kind == "f" else values.dtype.newbyteorder("=")
     values = np.asarray(values, native).T.reshape(frames, *grid.shape)
     timed = frames > 1 and not _DCM2NIIX.match(header["descrip"].item())

@@ -135,12 +135,14 @@ class Deformation:
 
     def beyond(self, pose: Pose, points: Points, face: int) -> FloatArray:
         """How many millimetres points (..., 3) lie outside the face, along their rays."""
-        heights, ring = np.unique(points[..., 0].round(1), return_inverse=True)
-        rings = self.sections(pose, heights, face)
+        tenths = np.rint(10 * points[..., 0]).astype(int)
+        lowest = tenths.min()
+        rings, ring = self.sections(pose, np.arange(lowest, tenths.max() + 1) / 10, face), tenths - lowest
         down, along = np.moveaxis(points[..., 1:] - rings.centres[ring], -1, 0)
-        before, share = np.divmod(np.arctan2(along, down) / ANGLES[1], 1)
+        turn = np.arctan2(along, down) / ANGLES[1]
+        before = np.floor(turn)
         first, second = (rings.radii[ring, (before.astype(int) + step) % len(ANGLES)] for step in (0, 1))
-        return np.hypot(down, along) - (first + share * (second - first))
+        return np.sqrt(down**2 + along**2) - (first + (turn - before) * (second - first))
 
     def cavity_size(self, pose: Pose) -> float:
         """In cubic millimetres."""

@@ -77,6 +77,11 @@ class Surroundings:
 
 def as_greys(cine: NDArray[Any]) -> NDArray[np.uint8]:
     """From the darkest voxel to nearly the brightest, alike in all frames."""
-    values = np.nan_to_num(cine.astype(np.float32), posinf=0, neginf=0)
-    dark, bright = np.percentile(values[:, :, ::2, ::2], [0, _BRIGHTEST])
-    return np.clip((values - dark) * (255 / max(bright - dark, 1e-30)) + 0.5, 0, 255).astype(np.uint8)
+    values = cine.astype(np.float32, order="C")
+    if cine.dtype.kind == "f":
+        values[~np.isfinite(values)] = 0
+    dark, bright = np.percentile(values[:, :, ::4, ::4], [0, _BRIGHTEST]).tolist()
+    values -= dark
+    values *= 255 / max(bright - dark, 1e-30)
+    values += 0.5
+    return np.clip(values, 0, 255, out=values).astype(np.uint8)

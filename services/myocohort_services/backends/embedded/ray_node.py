@@ -7,11 +7,12 @@ import socket
 import sys
 from pathlib import Path
 
+from ray._private.node import Node
 from ray.cluster_utils import Cluster
 
+from myocohort.memory import available_memory
 from myocohort_services.backends.attempt import USERS_HOME
 from myocohort_services.backends.embedded.launch import announcing
-from myocohort_services.backends.memory import available_memory
 from myocohort_services.backends.ray_privacy import LOOPBACK, one_machine
 
 _AGENT_PORTS = (
@@ -52,6 +53,8 @@ def main(scratch: str, workers: str) -> None:
     Path(scratch, "ray").mkdir()
     with announcing() as facts:
         memory = available_memory()
+        # Even with no page to serve, Ray would start a dashboard and wait for it.
+        Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
         # `ray.init` would start two monitors as well, and take a fixed port for which a second run waits.
         cluster = Cluster(shutdown_at_exit=False)
         cluster.add_node(
