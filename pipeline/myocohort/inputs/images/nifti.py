@@ -68,12 +68,10 @@ def _read(start: IO[bytes], voxels: IO[bytes]) -> Image:
     if header["magic"].item().startswith(b"n+") and header["vox_offset"] < form.single_vox_offset:
         header["vox_offset"] = form.single_vox_offset
     # In pieces, so that no memory is taken for what a header only claims.
-    left, content = (
-        header.get_data_offset() + math.prod(size) * header.get_data_dtype().itemsize,
-        io.BytesIO(),
-    )
-    if header.get_data_offset() > MOST_FILE_BYTES:
+    content, offset = io.BytesIO(), header.get_data_offset()
+    if offset > MOST_FILE_BYTES:
         raise damaged()
+    left = offset + math.prod(size) * header.get_data_dtype().itemsize
     while left and (piece := voxels.read(min(left, _PIECE_BYTES))):
         left -= content.write(piece)
     if left:

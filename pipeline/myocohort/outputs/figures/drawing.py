@@ -12,6 +12,7 @@ import matplotlib
 import matplotlib.figure
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
@@ -47,6 +48,7 @@ _SETTINGS: "dict[RcKeyType, float]" = {
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
 }
+_NO_LAYOUT: "dict[RcKeyType, bool]" = {"figure.constrained_layout.use": False, "figure.autolayout": False}
 _STYLES: dict[str, _LineStyle] = {
     "line": {"linewidth": 1.8},
     "dashed": {"linewidth": 1.2, "linestyle": "--"},
@@ -79,7 +81,8 @@ def draw(
         for position, panel in enumerate(panels, 1):
             axes = drawn.add_subplot(rows, columns, position)
             beside = 1.2 if isinstance(panel, Chart) and panel.y.ticks else 0
-            axes.set_title(_plain(panel.title, int(12 * (width - beside))))
+            # With `y`, matplotlib does not measure every tick, at each pass, to see where the title goes.
+            axes.set_title(_plain(panel.title, int(12 * (width - beside))), y=1)
             if isinstance(panel, Chart):
                 _chart(axes, panel)
                 continue
@@ -106,14 +109,26 @@ def draw(
 
 
 def encode(drawn: matplotlib.figure.Figure, kind: str) -> bytes:
-    """As "png" or "svg". An SVG keeps its text as text, so it also shows letters that the font lacks."""
+    """As "png" or "svg". An SVG keeps its text as text, so it also shows letters that the font lacks.
+
+    The panels stay where the first call has laid them out, which takes longer than drawing them.
+    """
     content = io.BytesIO()
     with (
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "myocohort"}),
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "myocohort", **_NO_LAYOUT}),
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", r"(?s)Glyph \d+ .*missing from font")
-        drawn.savefig(content, format=kind, metadata={"Date": None} if kind == "svg" else None)
+        canvas = FigureCanvasAgg(drawn) if not isinstance(drawn.canvas, FigureCanvasAgg) else drawn.canvas
+        if layout := drawn.get_layout_engine():
+            layout.execute(drawn)
+            drawn.set_layout_engine(None)
+        if kind == "svg":
+            drawn.savefig(content, format=kind, metadata={"Date": None})
+        else:
+            canvas.draw()
+            picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+            picture.save(content, kind, compress_level=3, dpi=(drawn.dpi, drawn.dpi))
     return content.getvalue()
 
 

@@ -55,6 +55,7 @@ def _tucker_predictions(
     aligned: FloatArray, cohort: Cohort, recipe: Recipe, training: BoolArray
 ) -> FloatArray:
     """Regression on the leading scores of a Tucker decomposition, which does not look at the responses."""
+    from tensorly import unfold
     from tensorly.decomposition import tucker
     from tensorly.tenalg import multi_mode_dot
 
@@ -67,7 +68,11 @@ def _tucker_predictions(
     sample = matrix[rows].reshape(-1, *aligned.shape[1:])
     if not sample.any():
         return np.array([baseline] * size)
-    core, factors = tucker(sample, np.minimum(sample.shape, size).tolist(), n_iter_max=10, tol=1e-4)
+    # The usual start, each mode's leading singular vectors, costs a tenth from their small Gram matrices.
+    unfolded = (unfold(sample, mode) for mode in range(sample.ndim))
+    start = [np.linalg.eigh(each @ each.T)[1][:, ::-1][:, :size] for each in unfolded]
+    core = multi_mode_dot(sample, start, transpose=True)
+    core, factors = tucker(sample, core.shape, init=(core, start), n_iter_max=10, tol=1e-4)
     shapes = multi_mode_dot(core, factors[1:], modes=range(1, sample.ndim))
     scores, rest = matrix @ shapes.reshape(len(core), -1).T, (known[0] - baseline)[training]
     return np.array(
