@@ -9,8 +9,8 @@ __version__ = version("myocohort")
 # Imported on first use: the command line and the workers should not pay for what they do not call.
 _HOMES = {
     "read_meshes": "myocohort.library.meshes",
-    "rv_strain": "myocohort.library.ventricles",
-    "lv_motion": "myocohort.library.ventricles",
+    "rv_strain": "myocohort.library.right_ventricle",
+    "lv_motion": "myocohort.library.left_ventricle",
     "track_cine": "myocohort.library.cine",
     "move_points": "myocohort.library.tissue",
     "open_results": "myocohort.library.stores",

@@ -15,7 +15,7 @@ from myocohort.analyses.catalogue import ANALYSES
 from myocohort.analyses.study_file import load_study
 from myocohort.errors import InputError
 from myocohort.library.stores import tables
-from myocohort.outputs.export.folder import export
+from myocohort.outputs.export.folder import export, in_turn
 from myocohort.outputs.export.spreadsheets import write_csv, write_workbook
 from tests.findings import effects
 from tests.outputs import studies
@@ -193,16 +193,16 @@ def test_an_export_replaces_nothing_and_leaves_nothing_half_done(tiny, tmp_path)
     folder.mkdir()
     (folder / "results.xlsx").write_text("mine")
 
-    def interrupt(label, ended, total):
-        if ended:
-            raise KeyboardInterrupt
+    def interrupt(steps):
+        in_turn(steps)
+        raise KeyboardInterrupt
 
     with pytest.raises(InputError, match=r"results\.xlsx exists already"):
         export(study, ANALYSES, str(folder))
     with pytest.raises(InputError, match="no meshes of a subject called 'nobody'"):
         export(study, ANALYSES, str(folder), only=["paraview"], subjects=["nobody"])
     with pytest.raises(KeyboardInterrupt):
-        export(study, ANALYSES, str(folder), only=["paraview"], progress=interrupt)
+        export(study, ANALYSES, str(folder), only=["paraview"], carry_out=interrupt)
     assert [(path.name, path.read_text()) for path in folder.iterdir()] == [("results.xlsx", "mine")]
 
 

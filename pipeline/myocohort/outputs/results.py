@@ -43,14 +43,17 @@ class Members:
         return f"{self.name} (n = {len(self.rows):,})"
 
 
-Progress = Callable[[str, int, int], None]
+Job = Callable[[], object]
 
 
 @dataclass(frozen=True)
 class ExportPart:
-    """A folder of the export. `write` is given its path, and the rows that the user named, if any."""
+    """A folder of the export. `jobs` is given its path, and the rows that the user named, if any.
 
-    write: Callable[["Results", Path, IntArray | None, Progress], None]
+    It writes what is quick, and leaves the rest to the jobs that it gives, which may run in other processes.
+    """
+
+    jobs: Callable[["Results", Path, IntArray | None], Iterable[Job]]
     by_default: bool = True
 
 

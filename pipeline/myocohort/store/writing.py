@@ -10,9 +10,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-import zarr
 from numpy.typing import NDArray
-from zarr.codecs import BloscCodec, Crc32cCodec
 
 from myocohort import location
 from myocohort.arrays import Arrays, Values
@@ -128,6 +126,10 @@ class GroupWriter:
             array[...] = _cast(variable, value)
 
     def _create(self, variable: Variable, dims: tuple[str, ...], shape: tuple[int, ...], rows: int) -> Any:
+        # The commands for one subject import the stages, and need no zarr.
+        import zarr
+        from zarr.codecs import BloscCodec, Crc32cCodec
+
         chunks = [
             min(rows, size) if dim == "subject" else size for dim, size in zip(dims, shape, strict=True)
         ]
@@ -147,6 +149,8 @@ class GroupWriter:
 
 
 def _open(writer: GroupWriter, name: str) -> Any:
+    import zarr
+
     path = f"{writer.group.name}/{name}"
     array = zarr.open_array(zarr_store(writer.store), path=path, mode="r+", zarr_format=3)
     # Looking for chunks that hold nothing costs more than writing the few that there are.

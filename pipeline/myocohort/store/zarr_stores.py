@@ -78,12 +78,28 @@ class OnS3(ObjectStore):  # type: ignore[type-arg]
 
 
 class OnDisk(LocalStore):
-    """zarr reads a missing chunk as NaN, so a worker that cannot see the disk would compute with those."""
+    """zarr reads a missing chunk as NaN, so a worker that cannot see the disk would compute with those.
+
+    Only chunks go to zarr's threads: handing over a small file of metadata costs more than reading it.
+    """
+
+    async def set(self, key: str, value: Buffer) -> None:
+        if CHUNK.fullmatch(key):
+            await super().set(key, value)
+        else:
+            self.set_sync(key, value)
+
+    async def set_if_not_exists(self, key: str, value: Buffer) -> None:
+        if not (self.root / key).exists():
+            await super().set_if_not_exists(key, value)
 
     async def get(
         self, key: str, prototype: BufferPrototype | None = None, byte_range: ByteRequest | None = None
     ) -> Buffer | None:
-        found = await super().get(key, prototype, byte_range)
+        if CHUNK.fullmatch(key) or not self._is_open:
+            found = await super().get(key, prototype, byte_range)
+        else:
+            found = self.get_sync(key, prototype=prototype, byte_range=byte_range)
         if found is None and not self.root.is_dir():
             raise RunError(f"{self.root} cannot be found. {SHARED_STORE}")
         return _checked(found, str(self.root), key, byte_range)

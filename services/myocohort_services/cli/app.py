@@ -59,7 +59,8 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # A command's start is mostly imports. Looking for cycles among their objects, then and at the end, would
     # be a large part of it.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(100_000))
     atexit.register(gc.freeze)
     reuse_freed_memory()
     build()(prog_name="myocohort")

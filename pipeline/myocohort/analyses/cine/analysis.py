@@ -2,9 +2,9 @@
 
 from myocohort.analyses.analysis import Analysis
 from myocohort.analyses.cine import cohort, decisions, stages
-from myocohort.analyses.cine.editable_labels import write_labels
+from myocohort.analyses.cine.editable_labels import labels_jobs
 from myocohort.analyses.cine.export import pictures, subject_columns
-from myocohort.analyses.cine.review_page import write_review
+from myocohort.analyses.cine.review_page import review_jobs
 from myocohort.analyses.cine.section import findings, methods, section
 from myocohort.analyses.cine.settings import CineSettings
 from myocohort.analyses.cine.variables import CINE
@@ -22,6 +22,6 @@ ANALYSIS = Analysis(
     section=section,
     methods=methods,
     pictures=pictures,
-    parts={"review": ExportPart(write_review), "labels": ExportPart(write_labels, by_default=False)},
+    parts={"review": ExportPart(review_jobs), "labels": ExportPart(labels_jobs, by_default=False)},
     subject_columns=subject_columns,
 )

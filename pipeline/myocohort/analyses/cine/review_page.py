@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,8 @@ from myocohort.arrays import IntArray
 from myocohort.inputs.table.name_copies import copy_of
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
-from myocohort.outputs.results import Progress, Results
+from myocohort.outputs.results import Job, Results
+from myocohort.store.objects import Result
 
 _ASSETS = Path(__file__).parent / "assets"
 _ENDS = ("low", "high")
@@ -42,27 +43,17 @@ _CHECKS = {
 }
 
 
-def write_review(results: Results, folder: Path, chosen: IntArray | None, progress: Progress) -> None:
+def review_jobs(results: Results, folder: Path, chosen: IntArray | None) -> Iterator[Job]:
     """`index.html`, and `hearts/`. Without `chosen` rows, of all cines."""
     import jinja2
-
-    from myocohort.analyses.cine.playback import panels
-    from myocohort.analyses.cine.route import CineRoute
 
     if not (stored := stored_trackings(results, chosen)):
         return
     (folder / "hearts").mkdir(parents=True)
     remarks, listed = _remarks(results), []
     for place, (row, (images, tracking)) in enumerate(stored.items()):
-        route = CineRoute(images.load(), tracking.load())
-        beat = {
-            "panels": list(map(asdict, panels(route))),
-            "volumes": route.tracked["tracked_volume"].round(1).tolist(),
-            "frameMs": route.stack.frame_ms,
-        }
-        (folder / "hearts" / f"{place}.js").write_text(f"heartLoaded({place},{_json(beat)})", "utf-8")
+        yield partial(_write_beat, images, tracking, folder / "hearts", place)
         listed.append(_subject(results, row, remarks) | {"contours": contours_name(images)})
-        progress("Review page", place + 1, len(stored))
     settings = results.settings_of(CineSettings)
     checks = [(label, getattr(settings, limit), meaning) for label, limit, *_, meaning in _CHECKS.values()]
     page = jinja2.Template((_ASSETS / "review.html").read_text("utf-8"), autoescape=True).render(
@@ -74,6 +65,19 @@ def write_review(results: Results, folder: Path, chosen: IntArray | None, progre
         script=(_ASSETS / "review.js").read_text("utf-8"),
     )
     (folder / "index.html").write_text(page, "utf-8")
+
+
+def _write_beat(images: Result, tracking: Result, folder: Path, place: int) -> None:
+    from myocohort.analyses.cine.playback import panels
+    from myocohort.analyses.cine.route import CineRoute
+
+    route = CineRoute(images.load(), tracking.load())
+    beat = {
+        "panels": list(map(vars, panels(route))),
+        "volumes": route.tracked["tracked_volume"].round(1).tolist(),
+        "frameMs": route.stack.frame_ms,
+    }
+    (folder / f"{place}.js").write_text(f"heartLoaded({place},{_json(beat)})", "utf-8")
 
 
 def _json(value: object) -> str:

@@ -10,9 +10,8 @@ from myocohort.analyses.cine.pictures import PALETTE
 from myocohort.analyses.cine.route import CineRoute, FailedTrackingError
 from myocohort.analyses.cine.settings import CineSettings
 from myocohort.analyses.cine.variables import CINE
-from myocohort.analyses.lv.cohort import motion_labels
 from myocohort.analyses.lv.tissue import with_faces
-from myocohort.analyses.lv.variables import MOTION
+from myocohort.analyses.lv.variables import MOTION, motion_labels
 from myocohort.analyses.measures.sources import with_measures
 from myocohort.arrays import Arrays, as_arrays
 from myocohort.errors import InputError

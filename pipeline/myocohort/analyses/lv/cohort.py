@@ -4,11 +4,9 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from myocohort.analyses.lv.variables import MOTION, PER_SUBJECT
+from myocohort.analyses.lv.variables import MOTION, PER_SUBJECT, motion_labels
 from myocohort.arrays import Values
-from myocohort.motion.model import AFFINE_NAMES
-from myocohort.motion.segments import REGIONS, SEGMENT_NAMES
-from myocohort.motion.timing import PHASES, align
+from myocohort.motion.timing import align
 from myocohort.stages.arguments import Derived, Objects, Subjects
 from myocohort.stages.assembly import assemble
 from myocohort.stages.batches import gather
@@ -20,16 +18,6 @@ from myocohort.store.writing import GroupWriter
 FITS = ("lv_fit", "cine_track", "motion_pooled")
 
 _NAMES = [variable.name for variable in PER_SUBJECT]
-
-
-def motion_labels(frames: int) -> Values:
-    return {
-        "affine": AFFINE_NAMES,
-        "region": np.arange(1, REGIONS + 1),
-        "region_name": SEGMENT_NAMES,
-        "time": PHASES,
-        "frame": np.arange(frames),
-    }
 
 
 def _fits(

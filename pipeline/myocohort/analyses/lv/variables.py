@@ -1,5 +1,11 @@
 """The left ventricle's motion, from meshes and from cine MRI alike."""
 
+import numpy as np
+
+from myocohort.arrays import Values
+from myocohort.motion.model import AFFINE_NAMES
+from myocohort.motion.segments import REGIONS, SEGMENT_NAMES
+from myocohort.motion.timing import PHASES
 from myocohort.store.declaration import SUBJECT, Group, Variable
 
 _EACH = ("subject",)
@@ -157,3 +163,13 @@ LV_HANDEDNESS = Group(
         Variable("mirrored", ("subject",), "1", "Set aside as a mirror image within its topology", "bool"),
     ),
 )
+
+
+def motion_labels(frames: int) -> Values:
+    return {
+        "affine": AFFINE_NAMES,
+        "region": np.arange(1, REGIONS + 1),
+        "region_name": SEGMENT_NAMES,
+        "time": PHASES,
+        "frame": np.arange(frames),
+    }

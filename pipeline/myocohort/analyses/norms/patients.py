@@ -61,7 +61,7 @@ class Patient:
 
     def score(self, kind: str, measure: str) -> float:
         """Such as its `z` or its `centile`."""
-        return float(self.scores[kind].sel(measure=measure))
+        return float(self.scores.variables[kind].values[self.scores.indexes["measure"].get_loc(measure)])
 
     def range(self, measure: str) -> tuple[float, float]:
         return self.score("range_low", measure), self.score("range_high", measure)

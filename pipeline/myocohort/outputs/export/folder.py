@@ -1,8 +1,9 @@
 """An export as a whole. It appears complete or not at all, and replaces only an unedited export."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import TypeAlias, TypedDict
 
@@ -17,14 +18,15 @@ from myocohort.outputs.export.tables import all_tables
 from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.new_files import local_folder
 from myocohort.outputs.report.contents import all_figures
-from myocohort.outputs.results import Presentation, Progress, Results, reading, spread_over
+from myocohort.outputs.results import Job, Presentation, Results, reading, spread_over
 from myocohort.scratch import scratch_folder
 
-_Job: TypeAlias = Callable[[], object]
+Steps: TypeAlias = Iterable[tuple[str, Sequence[Job]]]
+"""Labelled jobs, of which none depends on another."""
 _Opener: TypeAlias = Callable[[], Results]
 
 _ENTRIES = {"tables": ("tables", "results.xlsx"), "figures": ("figures",), "paraview": ("paraview",)}
-_DEFAULT_SUBJECTS = 10
+_DEFAULT_SUBJECTS, _SERIES_PER_JOB = 10, 16
 
 
 class Exported(TypedDict):
@@ -35,6 +37,12 @@ class Exported(TypedDict):
     subjects: list[str]
 
 
+def in_turn(steps: Steps) -> None:
+    for _, jobs in steps:
+        for job in jobs:
+            job()
+
+
 def export(
     study: Study,
     analyses: Sequence[Presentation],
@@ -43,12 +51,12 @@ def export(
     only: Sequence[str] = (),
     subjects: Sequence[str] = (),
     all_subjects: bool = False,
-    progress: Progress = lambda *_: None,
-    on_workers: Callable[[str, Sequence[_Job]], object] | None = None,
+    carry_out: Callable[[Steps], None] = in_turn,
 ) -> Exported:
     """Write the parts `only`, or the usual ones. ParaView's has the cohort's mean and some of the subjects.
 
-    The analyses' own parts are of the named `subjects`, or of all. `on_workers` does jobs side by side.
+    The analyses' own parts are of the named `subjects`, or of all. `carry_out` may start on the first
+    steps while the later ones are made.
     """
     own = {name: part for each in analyses for name, part in each.parts.items()}
     known = _ENTRIES | {name: (name,) for name in own}
@@ -67,18 +75,7 @@ def export(
             tidying.callback(_remove_empty, [each for each in (target, *target.parents) if not each.exists()])
             target.mkdir(parents=True, exist_ok=True)
             draft = tidying.enter_context(scratch_folder(target))
-            # A job opens the results where it runs.
-            opener, jobs = partial(Results, results.store, results.record, analyses), list[_Job]()
-            if "tables" in parts:
-                jobs.append(partial(_tables, opener, draft))
-            if "paraview" in parts:
-                jobs += [partial(_series, opener, row, draft / "paraview") for row in (None, *rows.tolist())]
-            if "figures" in parts:
-                jobs += _figures(results, draft / "figures")
-            (on_workers or partial(_in_turn, progress))("Writing the export", jobs)
-            for name, part in (item for each in results.shown for item in each.parts.items()):
-                if name in parts:
-                    part.write(results, Path(draft, name), named, progress)
+            carry_out(_steps(results, parts, draft, rows, named))
         written = [entry for entry in entries if Path(draft, entry).exists()]
         move_into(target, draft, entries)
     return {"folder": str(target), "written": [str(target / entry) for entry in written], "subjects": names}
@@ -117,11 +114,21 @@ def _chosen(results: Results, names: Sequence[str], everyone: bool) -> IntArray:
     return np.unique([known[name] for name in names]) if names else spread_over(rows, _DEFAULT_SUBJECTS)
 
 
-def _in_turn(progress: Progress, label: str, jobs: Sequence[_Job]) -> None:
-    for done, job in enumerate(jobs):
-        progress(label, done, len(jobs))
-        job()
-        progress(label, done + 1, len(jobs))
+def _steps(
+    results: Results, parts: Sequence[str], draft: Path, rows: IntArray, named: IntArray | None
+) -> Steps:
+    # A job opens the results where it runs.
+    opener = partial(Results, results.store, results.record, results.analyses)
+    if "tables" in parts:
+        yield "Tables", [partial(_tables, opener, draft)]
+    if "paraview" in parts:
+        batches = np.array_split(np.array([None, *rows.tolist()]), 1 + len(rows) // _SERIES_PER_JOB)
+        yield "ParaView", [partial(_series, opener, each.tolist(), draft / "paraview") for each in batches]
+    for name, part in (item for each in results.shown for item in each.parts.items()):
+        if name in parts:
+            yield name.capitalize(), list(part.jobs(results, draft / name, named))
+    if "figures" in parts:
+        yield "Figures", list(_figures(results, draft / "figures"))
 
 
 def _tables(opener: _Opener, folder: Path) -> None:
@@ -132,7 +139,7 @@ def _tables(opener: _Opener, folder: Path) -> None:
     write_workbook(tables, folder / "results.xlsx")
 
 
-def _figures(results: Results, folder: Path) -> Iterator[_Job]:
+def _figures(results: Results, folder: Path) -> Iterator[Job]:
     if not (figures := all_figures(results)):
         return
     folder.mkdir()
@@ -150,11 +157,9 @@ def _draw(figure: Figure, folder: Path) -> None:
     drawn = figure.draw()
     for kind in ("png", "svg"):
         (folder / f"{figure.name}.{kind}").write_bytes(encode(drawn, kind))
-        # Laying the panels out takes longer than drawing them, and once is enough.
-        drawn.set_layout_engine("none")
 
 
-def _series(opener: _Opener, row: int | None, folder: Path) -> None:
+def _series(opener: _Opener, rows: Sequence[int | None], folder: Path) -> None:
     results = opener()
-    for each in results.shown:
+    for row, each in product(rows, results.shown):
         each.series(results, row, folder / ("mean" if row is None else results.file_name(row)))

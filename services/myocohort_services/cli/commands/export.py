@@ -1,6 +1,6 @@
 """`myocohort export`."""
 
-from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Annotated
 
 import typer
@@ -43,7 +43,7 @@ def export(
     from myocohort import location
     from myocohort.analyses.catalogue import ANALYSES
     from myocohort.analyses.study_file import open_study
-    from myocohort.outputs.export.folder import export
+    from myocohort.outputs.export.folder import Steps, export
     from myocohort.stages.engine import Task
     from myocohort_services.backends.interface import Choice
     from myocohort_services.engine import LazyEngine
@@ -51,10 +51,16 @@ def export(
     loaded = open_study(location.absolute(study))
     choice = Choice("processes", None, workers)
 
-    def on_workers(label: str, jobs: Sequence[Callable[[], object]]) -> None:
+    def on_workers(steps: Steps) -> None:
         # The workers end here, so that none is still writing when a stopped export removes its draft.
-        with LazyEngine(choice, loaded.settings.tasks, progress) as engine:
-            engine.run(label, [Task(job) for job in jobs])
+        with LazyEngine(choice, loaded.settings.tasks, progress) as engine, ThreadPoolExecutor() as threads:
+            engine.start()
+            try:
+                running = [threads.submit(engine.run, label, list(map(Task, jobs))) for label, jobs in steps]
+                for each in as_completed(running):
+                    each.result()
+            finally:
+                engine.stop()
 
     with progress_bars() as progress:
         summary = export(
@@ -64,8 +70,7 @@ def export(
             only=only or (),
             subjects=subject or (),
             all_subjects=all_subjects,
-            progress=progress,
-            on_workers=on_workers,
+            carry_out=on_workers,
         )
     if as_json:
         print_json(summary)
