@@ -8,6 +8,7 @@ import pytest
 
 from myocohort.analyses.inference.answers import answers
 from myocohort.analyses.inference.curves import main_figure
+from myocohort.analyses.inference.sentences import findings
 from myocohort.analyses.lv.strata import by_stratum
 from myocohort.outputs.figures.colours import STRONG, WEAK
 from myocohort.outputs.report.summary import headlines
@@ -67,3 +68,19 @@ def test_the_terminal_tells_the_agreement_of_readings_among_its_first_answers(aw
     assert numbers(re.search(r"are (.*?) points in the RV", line["text"])[1]) == pytest.approx(
         limits, abs=0.06
     )
+
+
+def test_ventricles_without_a_wall_get_no_word_of_radial_strain(awkward):
+    page = Page(awkward / "report.html")
+    assert not re.search("radial|thickening", page.text("summary") + page.text("motion"), re.I)
+
+
+@pytest.mark.parametrize("is_darkest", [True, False])
+def test_a_circumferential_finding_is_named_and_a_darker_segment_explained(awkward, is_darkest):
+    answer = answers(results_of(awkward / "results.zarr"), "groups")[0]
+    sizes = answer.of("segment").query("feature.str.contains('circumferential')")["estimate"].abs()
+    at = sizes.idxmax() if is_darkest else sizes.idxmin()
+    one = replace(answer, rows=answer.rows.assign(finding=answer.rows.index == at))
+    finding = findings([one])[0]
+    assert f"circumferential strain in the {answer.rows['place'][at]} segment" in finding.text
+    assert ("darker segment" in finding.picture().caption) != is_darkest

@@ -56,6 +56,12 @@ def test_no_adjustment_is_claimed_that_was_not_made(folder):
     assert "number" not in page.text("table-one")
 
 
+def test_a_study_of_two_frames_and_one_ventricle_is_not_told_of_what_it_lacks(folder):
+    page = Page(folder / "report.html")
+    assert "definition" not in page.text("measures-by-group")
+    assert page.text("summary").count("age model") == 1
+
+
 def check_what_is_said(name, card):
     lead, text = " ".join(card.locator(".verdict").all_inner_texts()), card.inner_text()
     assert "tracking passed" in text
