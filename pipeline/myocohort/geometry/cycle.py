@@ -17,7 +17,7 @@ LATE_START = (
 )
 _FILLING_FROM_FRAMES, _SMOOTH_FROM_FRAMES = 12, 16
 _RESTS_FROM_FRAMES, _GENTLE_FROM_FRAMES = 8, 11
-# Of the stroke, and last of its steepest fall.
+# Of the stroke, and last of its full speed.
 _NEARLY_FULL, _KICK, _FULL_SPEED = 0.6, 0.18, 0.75
 # Of how far the last frame but one is from the first. Rounding stays below it.
 _COPY = 1e-2
@@ -103,11 +103,12 @@ def without_closing_copy(points: Points, stated: Stated) -> tuple[Points, Stated
 def starts_in_ejection(volume: FloatArray) -> bool:
     """Whether volumes (frame,) fall at nearly full speed from the first frame, and end before an atrial kick.
 
-    Ejection begins gently, so end-diastole may then lie in frames that are missing after the last.
+    Ejection begins gently, so end-diastole may then lie in frames that are missing after the last. Full
+    speed is the second steepest fall, since contours can lose a whole basal slice in one.
     """
     level = (volume - volume.min()) / np.ptp(volume)
     falls, filling = -np.diff(level), level[level.argmin() :]
-    if len(volume) < _GENTLE_FROM_FRAMES or len(filling) < 2 or falls[0] < _FULL_SPEED * falls.max():
+    if len(volume) < _GENTLE_FROM_FRAMES or len(filling) < 2 or falls[0] < _FULL_SPEED * np.sort(falls)[-2]:
         return False
     rises = np.diff(filling)
     rests = np.flatnonzero((filling[1:] > 0.5) & (rises < rises.max() / 3))

@@ -120,6 +120,13 @@ def test_long_axes_find_their_start_beside_a_stack_of_two_frames(shared):
     assert strains[0] == pytest.approx(float(whole["lv_gls"]), abs=1)
 
 
+@pytest.mark.parametrize(("frames", "in_doubt"), [(slice(4, 16), True), (slice(None, None, 2), False)])
+def test_contours_from_mid_beat_are_in_doubt_although_they_lose_a_slice_at_once(shared, frames, in_doubt):
+    images = (nib.load(shared / f"data/bivme-exam/patient1_{name}.nii.gz") for name in ("4d", "all_seg"))
+    heart = track_cine(*(nib.Nifti1Image(each.dataobj[..., frames], each.affine) for each in images))
+    assert ("caution" in heart["lv_ef"].attrs) == in_doubt
+
+
 @pytest.mark.parametrize("subject", ["sunnybrook-2/SCD0000401", "acdc-ed-es/patient061"])
 def test_our_own_labels_given_back_measure_the_same(shared, subject):
     cine, labels = (nib.load(shared / f"data/{subject}_{name}.nii.gz") for name in ("4d", "ED_seg"))
