@@ -6,6 +6,7 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
+from myocohort.inputs.share.key import ShareKey, key_file, write_key
 from myocohort.store.runs import latest_record, write_record
 from myocohort_services import run
 from myocohort_services.cli.app import build
@@ -91,6 +92,15 @@ def test_pruning_leaves_no_trace_of_a_withdrawn_participant(study):
     assert command("run", study, "--prune")[1]["erased"] == ["sim-0004"]
     assert [path for path, content in contents(study).items() if b"sim-0004" in content] == []
     assert {len(list(cache.iterdir())) for cache in objects.iterdir()} <= {0, 5}
+
+
+def test_pruning_prints_the_codes_that_the_centre_must_erase(study):
+    key = ShareKey().extended(["sim-0003", "sim-0004"], [])
+    write_key(key_file(str(study)), key)
+    studies.edit_table(study, lambda rows: rows.pop(3))
+    said = CliRunner().invoke(build(), ["run", str(study), "--backend", "serial", "--prune"]).stdout
+    assert key.subjects["sim-0004"] in said
+    assert key.subjects["sim-0003"] not in said
 
 
 @pytest.mark.parametrize("text", [None, "", 'store = "results.zarr"'])

@@ -48,17 +48,17 @@ def assemble(
     chunk = max(1, min(_TASK_BYTES // total, _MOST_SUBJECTS, len(arguments)))
     chunks = [slice(start, start + chunk) for start in range(0, len(arguments), chunk)]
     made_from = [fingerprint(keys[rows], shapes, chunk) for rows in chunks] if keys else []
-    same = [rows for rows, now, kept in zip(chunks, made_from, writer.kept, strict=False) if now == kept]
+    same = {at for at, (now, kept) in enumerate(zip(made_from, writer.kept, strict=False)) if now == kept}
     small = _missing(writer, len(arguments), {name: shapes[name] for name in names if name not in large})
     if same:
         writer.resize(large, len(arguments))
         for name, values in small.items():
             before = writer.read(name)
-            for rows in same:
-                values[rows] = before[rows]
+            for at in same:
+                values[chunks[at]] = before[chunks[at]]
     else:
         writer.allocate(large, {**sizes, "subject": len(arguments)}, chunk)
-    changed, memory = [rows for rows in chunks if rows not in same], (3 * chunk + 4) * total
+    changed, memory = [rows for at, rows in enumerate(chunks) if at not in same], (3 * chunk + 4) * total
     tasks = [
         Task(_write_chunk, (writer, rows.start, row, arguments[rows], shapes, large), memory)
         for rows in changed

@@ -32,7 +32,7 @@ def plan(stage: CohortStage, run: Run, engine: Engine) -> Step:
             if not groups.is_complete(store, stage.name):
                 groups.annotate(store, stage.name, complete=True)
             return
-        intact = "chunks" in before and groups.is_intact(store, stage.name)
+        intact = not unchanged and "chunks" in before and groups.is_intact(store, stage.name)
         writer = GroupWriter.begin(store, stage.group, intact=intact)
         try:
             notes = work.compute(engine, writer) or StageNotes()
