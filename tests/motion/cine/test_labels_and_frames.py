@@ -123,7 +123,8 @@ def test_long_axes_find_their_start_beside_a_stack_of_two_frames(shared):
 @pytest.mark.parametrize(("frames", "in_doubt"), [(slice(4, 16), True), (slice(None, None, 2), False)])
 def test_contours_from_mid_beat_are_in_doubt_although_they_lose_a_slice_at_once(shared, frames, in_doubt):
     images = (nib.load(shared / f"data/bivme-exam/patient1_{name}.nii.gz") for name in ("4d", "all_seg"))
-    heart = track_cine(*(nib.Nifti1Image(each.dataobj[..., frames], each.affine) for each in images))
+    cut = (nib.Nifti1Image(each.dataobj[..., frames], each.affine) for each in images)
+    heart = track_cine(*cut, accept=True)
     assert ("caution" in heart["lv_ef"].attrs) == in_doubt
 
 
