@@ -85,7 +85,7 @@ def test_a_real_stack_without_its_apical_half_is_incomplete(shared):
     assert refusal.value.cause == "incomplete stack"
 
 
-@pytest.mark.parametrize(("patient", "order"), [("011", 1), ("031", -1), ("051", 1)])
+@pytest.mark.parametrize(("patient", "order"), [("021", 1), ("031", -1), ("051", 1)])
 def test_a_stack_that_ends_among_the_papillary_muscles_is_incomplete(patient, order, shared):
     cine, spacing = read(shared / f"data/acdc-uncropped/patient{patient}_4d.nii.gz")
     with pytest.raises(InputError) as refusal:

@@ -19,10 +19,10 @@ _UNTAPERED, _BLUNT = 0.7, 0.55
 _TOO_SHORT = 0.8
 # A cavity is too long only if it is so both for its width and for a human.
 _TOO_LONG, _LONGEST_MM = 2.5, 140
-_CLOSED, _RIM_MM, _BLURRED_MM, _BELOW_MM = 0.95, 2.5, 4.5, 20
+_CLOSED, _NOISE_MM, _RIM_MM, _BLURRED_MM, _BELOW_MM = 0.95, 1.0, 2.5, 4.5, 20
 _MID_VENTRICLE = 0.02
 """The papillary muscles' share of the top slice's cavity, times the right ventricle's narrowing below it.
-The whole stacks of ACDC (Bernard et al., IEEE TMI 2018) reach 0.017."""
+The whole stacks of ACDC (Bernard et al., IEEE TMI 2018) stay under 0.014."""
 
 
 def require_both_ends(labels: Labels, phases: NDArray[Any], spacing: FloatArray, network: Network) -> None:
@@ -78,7 +78,7 @@ def _papillary_share(labels: Labels, phases: NDArray[Any], pixel_mm: FloatArray,
 
 def _dark_share(picture: NDArray[Any], labels: Labels, pixel_mm: FloatArray) -> float:
     """How much of the cavity, away from its blurred edge, looks more like its wall than like its blood."""
-    cavity = labels == CAVITY
+    cavity, picture = labels == CAVITY, ndimage.gaussian_filter(picture, _NOISE_MM / pixel_mm, output=float)
     blood, muscle = np.percentile(picture[cavity], 75), np.median(picture[labels == WALL])
     within = picture[ndimage.distance_transform_edt(cavity, pixel_mm) > _BLURRED_MM]
     darkness = (blood - within) / max(blood - muscle, 1e-30)
