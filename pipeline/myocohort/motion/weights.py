@@ -41,10 +41,11 @@ class Spheroid(NamedTuple):
         """du_i / dx_j, (point, 3, 3). The gradient of a is the spheroid's outward normal."""
         major, minor, *distances = self._through(points)
         axes = np.column_stack([minor, minor, major])
-        normal = sum(
-            (points - (0, 0, self.centre + side * self.focus)) / (2 * distance[:, None])
+        lower, upper = (
+            (points - (0, 0, self.centre + side * self.focus)) / distance[:, None]
             for side, distance in zip((-1, 1), distances, strict=True)
         )
+        normal = (lower + upper) / 2
         along_normal = self.angles(points) * axes[..., 2:] / axes**2
         return np.eye(3) / axes[..., None] - along_normal[..., None] * normal[..., None, :]
 

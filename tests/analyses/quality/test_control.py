@@ -116,7 +116,7 @@ def test_a_flag_has_its_value_and_reason_and_excludes_no_one(outcome):
     assert "8" in listed.loc["jump", "rv", "jump"]["flag_reason"].split("between frames")[1]
     assert "subject sim-0001" in listed.loc["same_data", "lv", "same_data"]["flag_reason"]
     assert rv["in_mean"].sel(subject=list(PLANTED)).all()
-    assert figures[0].startswith("10 subjects raised a quality flag (sim-0001, ")
+    assert figures[-1].startswith("10 subjects raised a quality flag (sim-0001, ")
 
 
 def test_the_vendors_volumes_are_compared_with_ours(outcome):

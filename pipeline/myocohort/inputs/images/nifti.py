@@ -32,6 +32,7 @@ from myocohort.motion.cine.grid import Grid
 _MM_PER_UNIT = {1: 1000.0, 3: 0.001}
 _SCANNER = 1
 _PIECE_BYTES = 2**22
+_DAMAGE: Any = (HeaderDataError, OSError, EOFError, isal_zlib.error, KeyError, ValueError, OverflowError)
 # How dcm2niix describes its files, whose time step is the repetition time.
 _DCM2NIIX = re.compile(rb"TE=[^;]*;Time=")
 
@@ -43,13 +44,13 @@ def read_nifti(content: bytes, voxels: bytes | None = None) -> Image:
             return _read(_unpacked(content), _unpacked(content if voxels is None else voxels))
     except InputError:
         raise
-    except (HeaderDataError, OSError, EOFError, isal_zlib.error, KeyError, ValueError, OverflowError):
+    except _DAMAGE:
         raise damaged() from None
 
 
 def _unpacked(content: bytes) -> IO[bytes]:
     packed = io.BytesIO(content)
-    return igzip.open(packed) if content[:3] == b"\x1f\x8b\x08" else packed  # type: ignore[return-value]
+    return igzip.open(packed) if content[:3] == b"\x1f\x8b\x08" else packed
 
 
 def _read(start: IO[bytes], voxels: IO[bytes]) -> Image:

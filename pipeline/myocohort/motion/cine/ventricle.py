@@ -202,7 +202,8 @@ def along_rays(
 
 def _outline(mask: BoolArray, centre: FloatArray, spacing: FloatArray) -> FloatArray:
     """The length of each ray that lies inside, so that the outline moves smoothly with the mask."""
-    distances = np.arange(_RAY_STEP / 2, _RAY_LENGTH, _RAY_STEP)
+    farthest = np.linalg.norm(np.argwhere(mask) * spacing[1:] - centre, axis=1).max() + spacing[1:].sum()
+    distances = np.arange(_RAY_STEP / 2, min(farthest, _RAY_LENGTH), _RAY_STEP)
     inside = along_rays(mask.astype(float), centre, distances[None], spacing)
     lengths = np.maximum.accumulate(inside[:, ::-1], axis=1).sum(axis=1) * _RAY_STEP
     return ndimage.gaussian_filter1d(lengths, 0.7, mode="wrap")
