@@ -7,7 +7,9 @@ a script such as `cine`. Without one, every table is written.
 import os
 import re
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 
 PAGE = Path(__file__).parents[2] / "docs" / "validation.md"
@@ -29,16 +31,24 @@ def write(page, name, rows):
     print(block, flush=True)
 
 
-def main(wanted, page=PAGE):
+def measured(names):
+    return {name: list(rows_of(name)()) for name in names}
+
+
+def main(wanted, page=PAGE, for_each=map):
+    """A script's tables share what it has measured, so they are made together."""
     tables = {name: {name, name.split(".")[0]} for name, _ in TABLE.findall(page.read_text("utf-8"))}
     if unknown := set(wanted).difference(*tables.values()):
         sys.exit(f"There is no table {', '.join(sorted(unknown))}. Choose from {', '.join(tables)}.")
-    for name, called in tables.items():
-        if not wanted or called.intersection(wanted):
-            write(page, name, rows_of(name)())
+    chosen = sorted(name for name, called in tables.items() if not wanted or called.intersection(wanted))
+    scripts = [list(names) for _, names in groupby(chosen, lambda name: name.split(".")[0])]
+    for found in for_each(measured, scripts):
+        for name, rows in found.items():
+            write(page, name, rows)
 
 
 if __name__ == "__main__":
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
         os.environ[variable] = "1"
-    main(sys.argv[1:])
+    with ProcessPoolExecutor() as cores:
+        main(sys.argv[1:], for_each=cores.map)
