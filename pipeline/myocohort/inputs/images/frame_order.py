@@ -20,7 +20,7 @@ def require_frame_order(values: NDArray[Any]) -> None:
     if frames < _FEWEST_FRAMES:
         return
     step = max(min(values.shape[2:]) // _PIXELS_ACROSS, 1)
-    given = values[:, :, ::step, ::step].reshape(frames, slices, -1).astype(np.float32)
+    given = values[:, :, ::step, ::step].astype(np.float32, order="C").reshape(frames, slices, -1)
     others = (
         given.reshape(slices, frames, -1).swapaxes(0, 1),
         given.swapaxes(0, 1).reshape(frames, slices, -1),

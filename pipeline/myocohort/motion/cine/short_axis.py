@@ -70,9 +70,10 @@ class ShortAxis:
 
         first = stack.cine[stack.ed_frame].astype(np.float32)
         self._dark, self._unit = first.min(), max(np.ptp(first), 1e-30)
-        self._first = (first - self._dark) / self._unit
-        self._still = (self._first >= np.median(self._first)) & ~(stack.cavity | stack.wall)
-        self._coil = _coil(self._first, stack.cavity, stack.wall, stack.grid.spacing[1:])
+        first = (first - self._dark) / self._unit
+        self._still = np.flatnonzero((first >= np.median(first)) & ~(stack.cavity | stack.wall))
+        self._still_at_first = np.maximum(first.take(self._still), 1e-6)
+        self._coil = _coil(first, stack.cavity, stack.wall, stack.grid.spacing[1:])
         image = self.image(stack.ed_frame)
         blood = np.array([np.percentile(image[k][stack.cavity[k]], _BLOOD_PERCENTILE) for k in self._slices])
         # The smallest cavities hold no pixel of pure blood.
@@ -89,7 +90,7 @@ class ShortAxis:
     def image(self, frame: int) -> NDArray[np.float32]:
         """With the frame's own gain and the coil's slope taken out."""
         image = (self._stack.cine[frame].astype(np.float32) - self._dark) / self._unit
-        gain = np.median(image[self._still] / np.maximum(self._first[self._still], 1e-6))
+        gain = np.median(image.take(self._still) / self._still_at_first)
         return image / self._coil / np.clip(gain, 0.25, 4)
 
     def scene(self, image: NDArray[np.float32], pose: Pose) -> Scene:
