@@ -2,7 +2,8 @@
 
 Each archive in `kept/` is a small simulated study, without its meshes and images, as the release of its name
 ran it. That of 0.1.0 has both ventricles as meshes, that of 0.2.0 a cine, and that of 0.3.0 a cine and a
-pool. They are never written again: a change that fails here needs a migration.
+pool. That of 0.4.0, the first of format 2, has both ventricles of one subject, and their planted truth.
+They are never written again: a change that fails here needs a migration.
 """
 
 import json
@@ -231,6 +232,22 @@ def test_a_run_with_the_inputs_measures_anew_and_prune_removes_the_old_results(k
     assert group_of(folder, "measures")["lv_gls"][:3].notnull().all()
     assert not run(study, backend="serial", prune=True)["engine_started"]
     assert not {"format_1", "superseded"} & {path.name for path in (folder / "results.zarr").iterdir()}
+
+
+def test_a_store_of_format_2_is_read_without_its_inputs(tmp_path):
+    folder = unpack("0.4.0", tmp_path / "study")
+    before, truth = files_of(folder), pd.read_csv(folder / "truth.csv")
+    results = open_results(folder / "results.zarr")
+    for name in ("lv_edv", "lv_esv", "rv_edv", "rv_esv"):
+        np.testing.assert_allclose(results["measures"][name], truth[name], rtol=0.03)
+    assert np.isfinite(results["rv"]["strain_es"]).all()
+    assert np.isfinite(results["motion"]["frame_polyaffine"]).all()
+    assert command("status", folder)["changed"] == []
+    command("report", folder, "--out", tmp_path / "report.html")
+    command("export", folder, tmp_path / "out", "--only", "tables", "paraview")
+    exported = pd.read_csv(tmp_path / "out/tables/measures.csv")
+    np.testing.assert_allclose(exported["rv_ef"], results["measures"]["rv_ef"])
+    assert files_of(folder) == before
 
 
 def test_a_group_that_0_3_0_finished_and_that_is_still_current_is_kept(tmp_path):
