@@ -1,3 +1,4 @@
+import itertools
 import xml.etree.ElementTree as ElementTree
 
 import numpy as np
@@ -8,11 +9,12 @@ from hypothesis import strategies as st
 
 from myocohort.geometry.measures import triangle_areas
 from myocohort.library.stores import figures
+from myocohort.measures.registry import MEASURES
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.outputs.figures.bulls_eye import tiles
 from myocohort.outputs.figures.colours import Scale, rgb
-from myocohort.outputs.figures.drawing import encode
-from myocohort.outputs.figures.parts import BullsEye
+from myocohort.outputs.figures.drawing import draw, encode
+from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Series
 from myocohort.outputs.figures.surfaces import Thinned, view_from
 from myocohort.simulate.surfaces import reference_surface
 from tests.outputs import studies
@@ -93,3 +95,31 @@ def test_users_text_stays_text_in_a_picture(drawn, name):
     picture = ElementTree.fromstring(encode(drawn[name].draw(), "svg"))
     assert studies.LINK.replace(" ", "") in "".join("".join(picture.itertext()).split())
     assert not picture.findall(".//{*}a")
+
+
+def overlap(drawn, texts):
+    encode(drawn, "png")
+    boxes = [each.get_window_extent() for each in texts()]
+    return any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+def test_the_labels_of_a_chart_do_not_overlap(columns):
+    names = [measure.label for name, measure in MEASURES.items() if name.startswith("lv")]
+    chart = Chart("", Axis(""), Axis("", names), [Series("points", [-19.24], [0], "black")])
+    drawn = draw("", [chart] * columns, columns, None, [])
+    assert not overlap(drawn, drawn.axes[0].get_yticklabels)
+    assert not overlap(drawn, drawn.axes[0].get_xticklabels)
+
+
+def test_the_words_of_a_short_colour_bar_do_not_overlap():
+    scale = Scale.centred("Change with each decade of age (points)", [4])
+    drawn = draw("", [BullsEye("", np.zeros(17), scale=scale)] * 3, 3, None, [])
+    bar = drawn.axes[-1]
+    assert not overlap(drawn, lambda: [bar.xaxis.label, bar.yaxis.label, *bar.get_yticklabels()])
+
+
+def test_a_narrow_panel_keeps_its_whole_title():
+    title = "Myocardial circumferential: Hypertrophic cardiomyopathy, cine MRI (no long axis) (n = 2)"
+    drawn = draw("", [BullsEye(title, np.zeros(17))] * 6, 6, Scale.of_strain("", [20]), [])
+    assert drawn.axes[0].get_title().split() == title.split()

@@ -23,7 +23,7 @@ from PIL import Image
 from myocohort.geometry.measures import area_vectors
 from myocohort.outputs.figures.bulls_eye import WALLS, tiles
 from myocohort.outputs.figures.colours import GREY, INK, Scale
-from myocohort.outputs.figures.parts import BullsEye, Chart, Panel, Picture, Series, SurfaceView
+from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Panel, Picture, Series, SurfaceView
 
 if TYPE_CHECKING:
     from matplotlib.typing import RcKeyType
@@ -39,7 +39,8 @@ class _LineStyle(TypedDict, total=False):
     alpha: float
 
 
-_WIDTH = 10.0
+# Inches: of a figure whose panels fit, and of a line of text.
+_WIDTH, _LINE = 10.0, 0.17
 _SETTINGS: "dict[RcKeyType, float]" = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -68,8 +69,10 @@ def draw(
     legend: Sequence[tuple[str, str, str]],
 ) -> matplotlib.figure.Figure:
     rows = math.ceil(len(panels) / columns)
-    width = min(_WIDTH / columns, 5.0)
+    width = min(max(_WIDTH / columns, 2.3), 5.0)
+    titles = [_title(panel, width) for panel in panels]
     height = max(_height(panel, width) for panel in panels)
+    height += _LINE * max(max(each.count("\n") for each in titles) - 1, 0)
     legend_columns = max(int(columns * width / 3), 1)
     legend_rows = math.ceil(len(legend) / legend_columns)
     size = (columns * width + bool(scale), rows * height + 0.5 + 0.22 * legend_rows)
@@ -80,11 +83,10 @@ def draw(
         reach = max((np.linalg.norm(each - _middle(each), axis=1).max() for each in surfaces), default=0)
         for position, panel in enumerate(panels, 1):
             axes = drawn.add_subplot(rows, columns, position)
-            beside = 1.2 if isinstance(panel, Chart) and panel.y.ticks else 0
             # With `y`, matplotlib does not measure every tick, at each pass, to see where the title goes.
-            axes.set_title(_plain(panel.title, int(12 * (width - beside))), y=1)
+            axes.set_title(titles[position - 1], y=1)
             if isinstance(panel, Chart):
-                _chart(axes, panel)
+                _chart(axes, panel, width)
                 continue
             axes.set_aspect("equal")
             axes.set_axis_off()
@@ -98,9 +100,9 @@ def draw(
                 _bulls_eye(axes, panel, panel.scale)
         for axes, panel in zip(drawn.axes, panels, strict=True):
             if isinstance(panel, BullsEye) and panel.scale:
-                _colour_bar(drawn, [axes], panel.scale, 2)
+                _colour_bar(drawn, [axes], panel.scale, 2, height)
         if scale:
-            _colour_bar(drawn, drawn.axes, scale, rows)
+            _colour_bar(drawn, drawn.axes, scale, rows, rows * height)
         if legend:
             handles = [Line2D([], [], color=colour, **_STYLES[style]) for _, colour, style in legend]
             labels = [_plain(label, 44) for label, *_ in legend]
@@ -132,19 +134,30 @@ def encode(drawn: matplotlib.figure.Figure, kind: str) -> bytes:
     return content.getvalue()
 
 
-def _plain(text: str, width: int = 60) -> str:
+def _plain(text: str, width: int = 60, lines: int = 3) -> str:
     """Between two dollar signs matplotlib would read mathematics, and SVG has no control characters."""
     printable = "".join(" " if unicodedata.category(letter) in ("Cc", "Cn") else letter for letter in text)
-    return textwrap.fill(printable, width, max_lines=3, placeholder=" ...").replace("$", r"\$")
+    return textwrap.fill(printable, width, max_lines=lines, placeholder=" ...").replace("$", r"\$")
+
+
+def _title(panel: Panel, width: float) -> str:
+    beside = 1.2 if isinstance(panel, Chart) and panel.y.ticks else 0
+    return _plain(panel.title, int(12 * (width - beside)), 6)
+
+
+def _ticks(axis: Axis, width: float) -> list[str]:
+    return [_plain(tick, max(int(6.5 * width), 22)) for tick in axis.ticks]
 
 
 def _height(panel: Panel, width: float) -> float:
     if isinstance(panel, Chart):
-        return max(min(0.85 * width, 3.4), 0.3 * len(panel.y.ticks) + 1, 2.6)
+        lines = max([2, *(tick.count("\n") + 1 for tick in _ticks(panel.y, width))])
+        return max(min(0.85 * width, 3.4), _LINE * lines * len(panel.y.ticks) + 1, 2.6)
     return 0.5 * width + 0.4 if isinstance(panel, Picture) else min(width, 3.6) + 0.3
 
 
-def _chart(axes: Axes, chart: Chart) -> None:
+def _chart(axes: Axes, chart: Chart, width: float) -> None:
+    axes.locator_params("x", nbins=max(int(1.3 * width), 4))
     for series in chart.series:
         _series(axes, series)
     for axis, drawn, limit, line in (
@@ -153,7 +166,7 @@ def _chart(axes: Axes, chart: Chart) -> None:
     ):
         drawn.set_label_text(_plain(axis.label, 36))
         if axis.ticks:
-            drawn.set_ticks(range(len(axis.ticks)), [_plain(tick, 22) for tick in axis.ticks])
+            drawn.set_ticks(range(len(axis.ticks)), _ticks(axis, width))
         if limits := axis.span(downward=axis is chart.y):
             limit(limits)
         if axis.ratio:
@@ -229,14 +242,17 @@ def _surface(axes: Axes, panel: SurfaceView, scale: Scale | None, reach: float) 
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
 
 
-def _colour_bar(drawn: matplotlib.figure.Figure, beside: list[Axes], scale: Scale, rows: int) -> None:
+def _colour_bar(
+    drawn: matplotlib.figure.Figure, beside: list[Axes], scale: Scale, rows: int, height: float
+) -> None:
     colours = ScalarMappable(
         Normalize(scale.low, scale.high), LinearSegmentedColormap.from_list("", scale.stops)
     )
     beyond = ("both" if scale.low < 0 else "max") if scale.clipped else "neither"
-    bar = drawn.colorbar(colours, ax=beside, shrink=0.85 / rows**0.7, ticks=scale.ticks, extend=beyond)
-    bar.set_label(_plain(scale.label, 40))
+    shrink = 0.85 / rows**0.7
+    bar = drawn.colorbar(colours, ax=beside, shrink=shrink, ticks=scale.ticks, extend=beyond)
+    bar.set_label(_plain(scale.label, int(12 * shrink * height), 4))
     if scale.ends:
         bar.set_ticks(scale.ticks, labels=[f"{abs(tick):g}" for tick in scale.ticks])
-        bar.ax.set_xlabel(scale.ends[0], size=8, loc="left", labelpad=4 + 6 * scale.clipped)
+        bar.ax.set_xlabel(scale.ends[0], size=8, loc="left", labelpad=7 + 6 * scale.clipped)
         bar.ax.set_title(scale.ends[1], size=8, loc="left")
