@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from myocohort.analyses.age.timing import timing_findings
-from myocohort.analyses.inference.answers import effects_of
+from myocohort.analyses.inference.answers import answers, effects_of
+from myocohort.analyses.inference.figures import measures
 from myocohort.motion.segments import SEGMENT_NAMES
 from myocohort.simulate.regions import AGE_SEGMENTS
 from tests.findings import effects, exported, results_of, said
@@ -32,6 +33,19 @@ def test_the_finding_names_a_planted_segment_and_visits_give_a_slope_of_their_ow
     sentence = next(each for each in said(trial.store, "slopes") if "segment" in each)
     assert "weaker" in sentence
     assert any(segment in sentence for segment in planted)
+
+    results = results_of(trial.store)
+    (answer,) = (
+        each
+        for each in answers(results, "slopes")
+        if each.question.model == "paired" and each.question.among == "control"
+    )
+    row = answer.measures.query("feature == 'lv_ef'")
+    drawn = np.concatenate([each.x for each in measures(answer, row, "main").panels[0].series])
+    first_visits = results.table.query("group == 'control' and not subject.str.endswith('b')").index
+    assert drawn == pytest.approx(
+        row.estimate / results["measures"]("lv_ef")[first_visits].std(ddof=1), rel=1e-4
+    )
 
 
 def test_the_tests_over_the_cycle_are_exported_and_reconciled_with_those_at_end_systole(trial):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from myocohort.analyses.inference import wording
 from myocohort.analyses.inference.answers import Answer
@@ -57,11 +58,23 @@ def _points(
     ]
 
 
+def _sds(answer: Answer, rows: Effects) -> FloatArray:
+    """A slope within persons has no SD of its own, and takes that between the persons of its group."""
+    results, among = answer.results, answer.question.among
+    whom = results.counted & ((results.table["group"] == among).to_numpy(bool) if among else True)
+    return np.array(
+        [
+            pd.Series(results["measures"](name)[whom]).std() if np.isnan(sd) else sd
+            for name, sd in zip(rows["feature"], rows["sd"], strict=True)
+        ]
+    )
+
+
 def measures(answer: Answer, rows: Effects, part: str) -> Figure:
     """In SDs, so that they share an axis. Many measures get a panel for each ventricle."""
     sides, charts, axis = rows["feature"].str[:2], [], estimated(answer, "measure")
     for own in [rows] if len(rows) <= MOST_IN_A_PICTURE else [own for _, own in rows.groupby(sides)]:
-        scale, unit = answer.step / own["sd"].to_numpy(), " (SDs)"
+        scale, unit = answer.step / _sds(answer, own), " (SDs)"
         if answer.question.topic == "outcomes":
             scale, unit = 1.0, ""
         elif answer.question.method == "difference":
