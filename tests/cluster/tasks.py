@@ -18,6 +18,16 @@ def note(file, seconds=0):
     return len(Path(file).read_text())
 
 
+_KEPT = []
+
+
+def keep(megabytes, seconds):
+    """Hold on to some memory, and say which process does."""
+    _KEPT.append(b"." * megabytes * 10**6)
+    time.sleep(seconds)
+    return os.getpid()
+
+
 def crash(file, times):
     if note(file) <= times:
         os._exit(1)

@@ -189,6 +189,12 @@ def test_stages_that_need_the_engine_at_once_start_one(monkeypatch):
     assert len(starts) == 1
 
 
+def test_a_process_that_grows_is_not_started_anew():
+    with Choice("processes", workers=1).start(TasksSettings()) as backend:
+        workers = [values(backend, [Task(tasks.keep, each)]) for each in ((0, 0), (350, 1.1), (0, 0))]
+    assert workers[0] == workers[2]
+
+
 def test_a_worker_with_another_version_computes_nothing(tmp_path):
     with pytest.raises(RunError, match=r"this is 0\.0\.0"):
         unpack(attempt("0.0.0", 60, pack([(tasks.note, [tmp_path / "ran"], {})])))

@@ -27,9 +27,9 @@ class ProcessPool(Workers):
         self._pool = self._new_pool()
 
     def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(
-            self._machine.cpus, timeout=_IDLE_SECONDS, initializer=_deaf, env=ONE_THREAD
-        )
+        # By default, loky takes a growth of 300 MB for a leak, warns of it and starts the worker anew.
+        env = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": str(self._machine.memory / self._machine.cpus)}
+        return ProcessPoolExecutor(self._machine.cpus, timeout=_IDLE_SECONDS, initializer=_deaf, env=env)
 
     def machines(self) -> list[Machine]:
         return [self._machine]
