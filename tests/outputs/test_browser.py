@@ -230,7 +230,8 @@ def test_the_keyboard_turns_a_heart_and_reads_values(page):
 
 def test_a_subject_is_found_by_typing(visit):
     page = visit()
-    unfold(page, "lookup").get_by_label("Find a subject").focus()
+    page.get_by_role("link", name="Look up a subject").click()
+    settle(page)
     page.keyboard.type("sim-00179")
     page.keyboard.press("Backspace")
     page.keyboard.press("Enter")

@@ -190,6 +190,12 @@ def test_a_cohort_is_reviewed_by_keyboard_and_the_next_run_follows(copy):
         def picture():
             return page.evaluate("document.querySelector('canvas').toDataURL()")
 
+        cut = page.evaluate("""() => {
+            const [name, group] = document.querySelector("#list li").children;
+            group.textContent = "Hypertrophic cardiomyopathy";
+            return name.scrollWidth - name.clientWidth;
+        }""")
+        assert cut == 0
         press("Escape", "a")
         assert page.inner_text("#count") == "0 accepted, 0 rejected, 3 undecided"
         page.keyboard.type("Reader, A")

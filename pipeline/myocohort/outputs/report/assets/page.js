@@ -46,8 +46,13 @@ openAll.onclick = () => {
 function reveal(hash) {
   const fold = document.getElementById(hash.slice(1))?.closest("details");
   if (fold) fold.open = true;
+  return fold;
 }
-addEventListener("click", (event) => reveal(event.target.closest("a")?.hash ?? ""));
+addEventListener("click", (event) => {
+  const fold = reveal(event.target.closest("a")?.hash ?? "");
+  // Following the link moves the focus, so the search box takes it afterwards.
+  if (event.target.closest("nav")) setTimeout(() => fold?.querySelector("[type=search]")?.focus({ preventScroll: true }));
+});
 addEventListener("hashchange", () => (reveal(location.hash), remember()));
 addEventListener("pointerdown", (event) => pointer.owner?.contains(event.target) || stopPointing());
 addEventListener("keydown", (event) => event.key === "Escape" && stopPointing());
