@@ -1,6 +1,7 @@
 """Real hearts that were tracked with other contours are other measurements, and each pair has one answer."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from typer.testing import CliRunner
 
 import myocohort
 from myocohort.analyses.inference.answers import answers
+from myocohort.analyses.inference.sentences import limits
 from myocohort.outputs.report.summary import front_page
 from myocohort_services.cli.app import build
 from tests.findings import effects, results_of, shown
@@ -109,3 +111,10 @@ def test_the_first_sentences_lead_with_the_better_measure_and_name_circumferenti
     assert "lv_wall_thickness" not in set(answer.named.feature)
     front = [each.text.text for each in front_page(answer.results).answers]
     assert any("myocardial circumferential strain" in each and "segment" in each for each in front)
+
+
+def test_nobody_is_said_to_count_in_a_comparison_that_was_not_tested(study):
+    answer = answers(results_of(study[2]["store"]), "groups")[0]
+    note = "2 subjects lack an age; 1 subject is counted as if measured like the others"
+    (said,) = limits(replace(answer, rows=answer.rows.assign(verdict="too few", note=note)))
+    assert said.text.endswith("was not tested: too few. 2 subjects lack an age.")

@@ -11,7 +11,7 @@ from myocohort.analyses.norms.cohort import reference_design
 from myocohort.analyses.norms.quantities import LV_STRAINS, ScoredQuantity
 from myocohort.analyses.norms.reference import Reference, norms_of
 from myocohort.analyses.norms.scores import limit_for, scores
-from myocohort.analyses.norms.wording import verdicts
+from myocohort.analyses.norms.wording import _by_direction, verdicts
 from myocohort.inputs.subject import Subject
 from myocohort.stages.stage import CannotCompute
 
@@ -163,3 +163,9 @@ def test_a_lesion_comes_before_as_many_measures_as_chance_gives(outside, first):
     abnormal, _ = verdicts({name: np.array(each) for name, each in own.items()}, {"lv_twist": 9, "lv_ef": 50})
     assert len(abnormal) == 2
     assert abnormal[0].startswith(first)
+
+
+@pytest.mark.parametrize(("count", "end"), [(5, "d and e segments"), (6, "d and 2 more segments")])
+def test_one_more_segment_is_named_and_several_are_counted(count, end):
+    weakness = np.linspace(9, 4, count)[None]
+    assert _by_direction(list("abcdef"), weakness, np.ones(count), "segment").endswith(end)

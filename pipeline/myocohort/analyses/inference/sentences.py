@@ -12,7 +12,7 @@ import numpy as np
 from myocohort.analyses.inference import figures, wording
 from myocohort.analyses.inference.answers import Answer, visit_name
 from myocohort.analyses.inference.curves import main_figure
-from myocohort.analyses.inference.testing import NO_VALUE, PRIMARY, Effects
+from myocohort.analyses.inference.testing import AS_THE_OTHERS, NO_VALUE, PRIMARY, Effects
 from myocohort.cohort.design import NOT_ADJUSTED
 from myocohort.cohort.question import FREE_OF_SIZE
 from myocohort.measures.registry import MEASURES
@@ -58,7 +58,8 @@ def limits(answer: Answer, only_main: bool = False) -> Iterator[Text]:
     """What was not tested, who did not count, and where sites disagree. The front page has `only_main`."""
     about, rows = words.capital(_about(answer)), answer.rows
     if answer.obstacle:
-        notes = _sentence(rows["note"].iloc[0]) if len(rows) else ""
+        parts = rows["note"].iloc[0].split("; ") if len(rows) else []
+        notes = _sentence("; ".join(part for part in parts if AS_THE_OTHERS not in part))
         yield Text(f"{about} was not tested: {answer.obstacle}.{notes}", "caution")
         return
     primary, tested, said = rows["family"] == PRIMARY, rows["verdict"] == TESTED, _usual_note(answer)

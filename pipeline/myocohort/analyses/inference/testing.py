@@ -27,6 +27,7 @@ Effects: TypeAlias = pd.DataFrame
 
 PRIMARY = "primary measures"
 NO_VALUE = "no usable value"
+AS_THE_OTHERS = "counted as if measured like the others"
 _MOST_WITHOUT_A_VALUE = 0.2
 _ROUNDING = 0.005
 _LABELS = ("feature", "kind", "place", "definition", "phase", "family", "unit")
@@ -249,9 +250,7 @@ def _explained(rows: pd.DataFrame, design: ModelDesign, question: Question) -> p
                 f"{offset:,.0f} subjects have little weight, as the offset of their route is unknown"
             )
         if strays > offset:
-            notes.append(
-                f"{subjects_who(int(strays - offset), 'are')} counted as if measured like the others"
-            )
+            notes.append(f"{subjects_who(int(strays - offset), 'are')} {AS_THE_OTHERS}")
         return "; ".join(notes)
 
     counts = rows.reindex(columns=["n", "n_informative", "strays", "offset_strays", "routes"])

@@ -96,7 +96,7 @@ def _by_direction(names: Sequence[str], weakness: FloatArray, abnormal: FloatArr
     farthest = np.take_along_axis(weakness, np.nan_to_num(np.abs(weakness)).argmax(axis=0)[None], axis=0)[0]
     order = [at for at in np.argsort(-np.abs(farthest)) if abnormal[at] == 1]
     return ", and ".join(
-        f"{word} in the {words.some_of(places, _MOST_REGIONS)}"
+        f"{word} in the {words.some_of(places, _MOST_REGIONS + (len(places) == _MOST_REGIONS + 1))}"
         + (f" {noun}{'s' if places[1:] else ''}" if noun else "")
         for word, sign in (("weak", 1), ("strong", -1))
         if (places := [names[at] for at in order if sign * farthest[at] > 0])
