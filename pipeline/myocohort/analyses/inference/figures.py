@@ -74,7 +74,8 @@ def measures(answer: Answer, rows: Effects, part: str) -> Figure:
     """In SDs, so that they share an axis. Many measures get a panel for each ventricle."""
     sides, charts, axis = rows["feature"].str[:2], [], estimated(answer, "measure")
     for own in [rows] if len(rows) <= MOST_IN_A_PICTURE else [own for _, own in rows.groupby(sides)]:
-        scale, unit = answer.step / _sds(answer, own), " (SDs)"
+        scale: FloatArray | float = answer.step / _sds(answer, own)
+        unit = " (SDs)"
         if answer.question.topic == "outcomes":
             scale, unit = 1.0, ""
         elif answer.question.method == "difference":
