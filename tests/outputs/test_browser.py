@@ -205,6 +205,8 @@ def test_a_turned_heart_is_titled_by_the_side_that_shows(page):
 
 
 def test_the_keyboard_turns_a_heart_and_reads_values(page):
+    # A resting mouse would point at whatever the page scrolls under it.
+    page.mouse.move(0, 0)
     viewer = page.locator("#lv-viewer")
     viewer.get_by_text("Play").focus()
     page.keyboard.press("Tab")
