@@ -24,7 +24,7 @@ def rows_of(name):
 
 def write(page, name, rows):
     heading, *body = rows
-    lines = (f"| {' | '.join(map(str, row))} |\n" for row in (heading, ["---"] * len(heading), *body))
+    lines = (f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *body))
     block = f"<!-- table {name} -->\n\n{SIGN_OF_ZERO.sub('', ''.join(lines))}\n<!-- end -->"
     text = TABLE.sub(lambda found: block if found[1] == name else found[0], page.read_text("utf-8"))
     page.write_text(text, "utf-8")
@@ -32,7 +32,7 @@ def write(page, name, rows):
 
 
 def measured(names):
-    return {name: list(rows_of(name)()) for name in names}
+    return {name: [list(map(str, row)) for row in rows_of(name)()] for name in names}
 
 
 def main(wanted, page=PAGE, for_each=map):
