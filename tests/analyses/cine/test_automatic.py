@@ -17,6 +17,7 @@ from myocohort.simulate.surfaces import reference_surface
 from myocohort_services import run
 from myocohort_services.cli.app import build
 from tests.inputs.images.scans import ED_FRAME, HEART, renumbered, scan, write_pair
+from tests.outputs.pages import Page
 
 TABLE = "subject,cine,labels\nfound,cine.nii,\ndrawn,cine.nii,labels.nii\nnoise,noise.nii,\n"
 # The same network with a description, which is the field 6 of an ONNX model.
@@ -66,6 +67,16 @@ def test_labels_win_and_are_kept_apart(study):
     )
     assert results["measure_details"]["route"].sel(subject="drawn", measure="lv_ef") == "tracked"
     assert len(set(results["motion"]["stratum"].sel(subject=["found", "drawn"]).values)) == 2
+
+
+def test_the_front_table_has_everyone_together_as_well_as_each_route(study):
+    folder, _, results, _ = study
+    rows = [
+        row for row in Page(folder / "report.html").table("main-measures") if "end-diastolic vol" in row[0]
+    ]
+    drawn, found = results["measures"]["lv_edv"].sel(subject=["drawn", "found"]).values
+    shown = [float(row[1].split()[0]) for row in rows]
+    assert shown == pytest.approx([(drawn + found) / 2, drawn, found], abs=0.51)
 
 
 def test_what_shows_no_heart_is_set_aside_and_the_report_names_the_route(study):

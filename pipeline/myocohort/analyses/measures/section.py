@@ -1,9 +1,10 @@
-"""The measures by group. Values by different routes are different measurements, and are never pooled."""
+"""The measures by group. Values by different routes are different measurements, and stand apart."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import xarray as xr
@@ -94,9 +95,24 @@ def section(results: Results) -> Section:
 
 
 def front_tables(results: Results) -> list[Table]:
-    groups, shown = results.by_group(results.counted), _main(results, _named(results))
+    groups, shown = (
+        results.by_group(results.counted),
+        _with_corrected(results, _main(results, _named(results))),
+    )
     rows = [[each.heading, *(each.summary(group, len(group.rows)) for group in groups)] for each in shown]
     return [_table(results, "main-measures", "The main measures", shown, rows)]
+
+
+def _with_corrected(results: Results, shown: Sequence[MeasureByRoute]) -> list[MeasureByRoute]:
+    """Readers correct the hardest of the automatic contours, so the rest alone would misdescribe a group."""
+    table, found = measures_of(results), []
+    for name, own in groupby(shown, lambda each: each.measure.name):
+        apart, routes = list(own), set(table["route"].sel(measure=name).values[results.counted])
+        if len(apart) > 1 and "automatic" in routes and "meshes" not in routes:
+            label = f"{MEASURES[name].label}, from all cines"
+            found.append(MeasureByRoute(MEASURES[name], label, table[name].values))
+        found += apart
+    return found
 
 
 def _main(results: Results, also: Collection[str] = ()) -> list[MeasureByRoute]:
