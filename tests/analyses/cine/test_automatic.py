@@ -72,7 +72,7 @@ def test_labels_win_and_are_kept_apart(study):
 def test_the_front_table_has_everyone_together_as_well_as_each_route(study):
     folder, _, results, _ = study
     rows = [
-        row for row in Page(folder / "report.html").table("main-measures") if "end-diastolic vol" in row[0]
+        row for row in Page(folder / "report.html").table("main-measures") if "LV end-diastolic vol" in row[0]
     ]
     drawn, found = results["measures"]["lv_edv"].sel(subject=["drawn", "found"]).values
     shown = [float(row[1].split()[0]) for row in rows]
