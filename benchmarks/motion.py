@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.timing import Ratio, peak_bytes, seconds
 from myocohort.analyses.lv.settings import MotionSettings
-from myocohort.motion.flow import flow, plain_flow
+from myocohort.motion.flow import flow, plain_flow, plain_flow_with_jacobian
 from myocohort.motion.meshes.ventricle import Tracked, fit_ventricle, prepare, wall_of
 from myocohort.motion.model import from_tensor
 from myocohort.simulate.heart import Heart
@@ -32,6 +32,9 @@ def measure() -> list[Ratio]:
         with ExitStack() as swapped:
             for module in users:
                 swapped.enter_context(patch(f"myocohort.motion.{module}.flow", plain_flow))
+            swapped.enter_context(
+                patch("myocohort.motion.summary.flow_with_jacobian", plain_flow_with_jacobian)
+            )
             return subject()
 
     prepared, fitted = subject()

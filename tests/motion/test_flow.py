@@ -5,7 +5,14 @@ from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 
 from myocohort.compilation import compiled
-from myocohort.motion.flow import determinants, flow, flow_with_jacobian, plain_flow, velocity
+from myocohort.motion.flow import (
+    determinants,
+    flow,
+    flow_with_jacobian,
+    plain_flow,
+    plain_flow_with_jacobian,
+    velocity,
+)
 from myocohort.motion.model import AFFINE_NAMES, from_tensor, to_tensor
 from tests.motion import hearts
 
@@ -48,6 +55,13 @@ def test_the_motion_is_invertible_in_wall_and_cavity(seed):
     ends, jacobians = flow_with_jacobian(WALL.weights, matrices, points)
     assert np.linalg.norm(flow(WALL.weights, -matrices, ends) - points, axis=1).max() < 0.01
     assert determinants(jacobians).min() > 0
+
+
+@given(seeds)
+def test_the_jacobian_is_the_derivative_of_the_flow(seed):
+    motion = WALL.weights, np.array([hearts.smooth_matrices(seed)] * 2), WALL.points[::7] * (0.5, 1, 1)
+    for ours, plain in zip(flow_with_jacobian(*motion), plain_flow_with_jacobian(*motion), strict=True):
+        np.testing.assert_allclose(ours, plain, atol=1e-5)
 
 
 def test_the_tensor_is_laid_out_as_its_labels_say():

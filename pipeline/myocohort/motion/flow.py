@@ -11,6 +11,7 @@ from myocohort.motion.segments import REGIONS
 from myocohort.motion.weights import Weights
 
 STEPS = 4
+_NUDGE = 1e-5
 
 
 def velocity(weights: Weights, matrices: FloatArray, points: Points) -> FloatArray:
@@ -21,7 +22,10 @@ def velocity(weights: Weights, matrices: FloatArray, points: Points) -> FloatArr
 
 
 def flow(weights: Weights, matrices: FloatArray, points: Points, steps: int = STEPS) -> Points:
-    """Where the points end. They are (point, 3), or have their own positions in each frame."""
+    """Where the points end. They are (point, 3), or have their own positions in each frame.
+
+    Nine more columns are a deformation gradient, which is carried along.
+    """
     from myocohort.motion.kernel import advance
 
     ends = np.empty((*matrices.shape[:-3], *points.shape[-2:]))
@@ -50,6 +54,15 @@ def flow_with_jacobian(
     """The flow of (point, 3), and its derivative d end_i / d start_j, (..., point, 3, 3)."""
     ends = flow(weights, matrices, np.c_[points, np.tile(np.eye(3).ravel(), (len(points), 1))], steps)
     return ends[..., :3], ends[..., 3:].reshape(*ends.shape[:-1], 3, 3)
+
+
+def plain_flow_with_jacobian(
+    weights: Weights, matrices: FloatArray, points: Points, steps: int = STEPS
+) -> tuple[Points, FloatArray]:
+    """`flow_with_jacobian` by differences of `plain_flow`, good to 1e-6."""
+    starts = (points + _NUDGE * np.eye(4, 3, -1)[:, None]).reshape(-1, 3)
+    ends = plain_flow(weights, matrices, starts, steps).reshape(*matrices.shape[:-3], 4, -1, 3)
+    return ends[..., 0, :, :], np.moveaxis(ends[..., 1:, :, :] - ends[..., :1, :, :], -3, -1) / _NUDGE
 
 
 def determinants(jacobians: FloatArray) -> FloatArray:
