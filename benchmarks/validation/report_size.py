@@ -49,6 +49,8 @@ def _tile_array(folder: Path, array: zarr.Array, subjects: int) -> None:
         values[:] = np.nanmin(values)
     if folder.name == "subject":
         rows, values = subjects, np.array([f"sim-{number:05d}" for number in range(subjects)], values.dtype)
+    if folder.name == "participant":
+        values = np.array([each and f"{each}-{row // had}" for row, each in enumerate(values)], values.dtype)
     tiled = zarr.create_array(
         folder,
         shape=(*values.shape[:axis], subjects, *values.shape[axis + 1 :]),
