@@ -9,7 +9,7 @@ from myocohort.analyses.age.design import recipe_of
 from myocohort.analyses.age.group_analysis import GroupAnalysis
 from myocohort.analyses.age.settings import AgeSettings
 from myocohort.analyses.age.task_queue import TaskQueue
-from myocohort.regression.analysis import trajectory, validation
+from myocohort.regression.analysis import permutation_test, trajectory, validation
 from myocohort.regression.analysis.cohort import Cohort
 
 DIMS = (4, 6, 7)
@@ -28,7 +28,7 @@ def whole(made, **changes):
 def analysed(queue, tensor, cohort, how):
     analysis = GroupAnalysis(queue, tensor, cohort, how)
     queue.run("Folds")
-    analysis.queue_bootstrap()
+    analysis.queue_second_round()
     queue.run("Bootstrap")
     return analysis.results()
 
@@ -78,8 +78,8 @@ def blind_to_sites(cohort):
 
 def p_value(tensor, cohort, how):
     folds, numbers = validation.inner_folds(cohort, how, cohort.everyone), range(1 + how.permutations)
-    squares = [validation.permuted_squares(tensor, cohort, how, rows, numbers) for rows in folds]
-    return validation.p_value(validation.error_ratios(squares, how))[0]
+    squares = [permutation_test.permuted_squares(tensor, cohort, how, rows, numbers) for rows in folds]
+    return permutation_test.p_value(permutation_test.error_ratios(squares, len(numbers)))[0]
 
 
 def held_out(tensor, cohort, how):

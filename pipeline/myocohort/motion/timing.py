@@ -30,6 +30,15 @@ def align(unaligned: FloatArray, peak_phase: ArrayLike, target_phase: float) -> 
 
 def _interpolation(phases: FloatArray, frames: int) -> FloatArray:
     """(..., frame, phase): periodic cubic convolution (Keys, 1981), which hardly blunts a peak."""
-    offsets = phases[..., None, :] * frames - np.arange(frames)[:, None]
-    away = np.minimum(np.abs((offsets + frames / 2) % frames - frames / 2), 2)
-    return np.where(away < 1, 1 + away**2 * (1.5 * away - 2.5), (1 - away) * (2 - away) ** 2 / 2)
+    before, past = np.divmod(phases * frames, 1)
+    taps = [
+        -past * (1 - past) ** 2 / 2,
+        1 + past**2 * (1.5 * past - 2.5),
+        1 + (1 - past) ** 2 * (1.5 * (1 - past) - 2.5),
+        -(1 - past) * past**2 / 2,
+    ]
+    weights = np.zeros((*phases.shape[:-1], frames, phases.shape[-1]))
+    *subject, phase = np.indices(phases.shape, sparse=True)
+    for step, tap in enumerate(taps, -1):
+        weights[*subject, (np.nan_to_num(before).astype(int) + step) % frames, phase] += tap
+    return weights

@@ -10,6 +10,11 @@ NEGLIGIBLE = 1e-12
 """A sum of squares that centring or projection leaves this share of is rounding error."""
 
 
+def negligible(values: FloatArray) -> float:
+    """The same, in the precision of these `values`."""
+    return 1e-5 if values.dtype == np.float32 else NEGLIGIBLE
+
+
 class Adjustment:
     """A mean for each site and one slope for each covariate, learnt in each resample from its own subjects.
 

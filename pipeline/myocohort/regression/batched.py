@@ -7,11 +7,12 @@ instead, and each component costs two matrix products for the whole batch.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from myocohort.arrays import BoolArray, FloatArray, IntArray
-from myocohort.regression.adjustment import NEGLIGIBLE, Adjustment
+from myocohort.regression.adjustment import NEGLIGIBLE, Adjustment, negligible
 from myocohort.regression.combat import SiteBlocks, site_effects
 from myocohort.regression.rank_one import outer, rank_one, singular_start
 from myocohort.seeds import generator
@@ -21,7 +22,8 @@ class Predictors:
     """A (subject, *dims) tensor with what the fit is adjusted for, ready for any number of resamples.
 
     With several `sites` it is harmonised and the fit is made within them. `scale` divides each slab of the
-    first mode by the SD of all its raw values. `unfold` treats the tensor as a matrix.
+    first mode by the SD of all its raw values. `unfold` treats the tensor as a matrix. With `single`, whatever
+    has a value for each feature is in single precision.
     """
 
     def __init__(
@@ -30,6 +32,7 @@ class Predictors:
         *,
         scale: bool = False,
         unfold: bool = False,
+        single: bool = False,
         sites: IntArray | None = None,
         covariates: FloatArray | None = None,
     ) -> None:
@@ -38,12 +41,15 @@ class Predictors:
         self.slabs, self.scale = dims[0], scale
         self.sites = np.zeros(subjects, dtype=np.int64) if sites is None else sites
         self.covariates = np.empty((subjects, 0)) if covariates is None else covariates
-        self.data = SiteBlocks(tensor.reshape(subjects, -1), self.sites)
+        self.data = SiteBlocks(tensor.reshape(subjects, -1), self.sites, np.float32 if single else float)
         if scale:
             slabs = tensor.reshape(subjects, self.slabs, -1)
             self._slab_size, self._slab_means = slabs.shape[2], slabs.mean(axis=2)
-            pieces = np.array_split(slabs, math.ceil(subjects / 256))
-            self._slab_variances = np.concatenate([piece.var(axis=2) for piece in pieces])
+            pieces = np.array_split(np.arange(subjects), math.ceil(subjects / 16))
+            centred = (slabs[rows[0] : rows[-1] + 1] - self._slab_means[rows, :, None] for rows in pieces)
+            self._slab_variances = (
+                np.concatenate([np.vecdot(each, each) for each in centred]) / slabs.shape[2]
+            )
 
     def multiplier(self, counts: FloatArray) -> FloatArray:
         """(batch, slab): 1 / SD, or 1 for a slab that is constant or is not scaled."""
@@ -66,19 +72,26 @@ class Preprocessed:
         self._data = predictors.data
         self.adjustment = Adjustment(counts, predictors.sites, predictors.covariates)
         self.multiplier = predictors.multiplier(counts)
-        self.common = np.repeat(self.multiplier, len(self._data.offset) // predictors.slabs, axis=1)
+        self.common = np.repeat(
+            self.multiplier.astype(self._data.dtype), len(self._data.offset) // predictors.slabs, axis=1
+        )
         self.factors = self.common[None]
         if len(self._data.rows) > 1:
             kept = np.concatenate([responses, self.adjustment.covariates], axis=2)
             effects = site_effects(self._data, counts, kept)
-            self.factors = effects.gain * self.common
-            self._unseen_centre = (effects.mean - self._data.offset) * self.common
+            self.factors, self._mean = np.multiply(effects.gain, self.common, out=effects.gain), effects.mean
+
+    @cached_property
+    def _unseen_centre(self) -> FloatArray:
+        return (self._mean - self._data.offset) * self.common
 
     def covariances(self, residuals: FloatArray) -> FloatArray:
         """X' R over the training subjects, (batch, m, feature), for adjusted R (batch, subject, m)."""
         sums = self._data.sums(self.adjustment.counts[:, None] * residuals.mT)
         sums *= self.factors[:, :, None]
-        return sums[0] if len(sums) == 1 else sums.sum(axis=0)
+        for each in sums[1:]:
+            sums[0] += each
+        return sums[0]
 
     def scores(self, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
         """X w for every subject, (batch, subject), for weights (batch, feature); and the sum of squares
@@ -189,7 +202,7 @@ def fit_batch(
         covariances = x.covariances(residual).reshape(batch, *dims)
         first = singular_start(covariances) if width == 1 else _principal_start(covariances, residual, counts)
         vectors, reached = rank_one(covariances, starts.points(component, first))
-        q, *weights = _signed(vectors if width > 1 else [np.ones((batch, 1)), *vectors])
+        q, *weights = _signed(vectors if width > 1 else [np.ones((batch, 1), covariances.dtype), *vectors])
         scores, magnitude = x.scores(outer(weights))
 
         fresh, recipe = scores, np.tile(np.eye(components)[component], (batch, 1))
@@ -199,7 +212,7 @@ def fit_batch(
         squared = np.einsum("bn,bn->b", counts, fresh**2)
         largest = np.maximum(largest, magnitude)
         # Past the rank of the data a component adds nothing.
-        adds = squared > NEGLIGIBLE**1.5 * largest
+        adds = squared > negligible(covariances) ** 1.5 * largest
         unit = (adds / np.sqrt(np.where(adds, squared, 1)))[:, None]
         basis[:, component], mixing[:, component] = fresh * unit, recipe * unit
 
@@ -218,7 +231,7 @@ def fit_batch(
 def _principal_start(covariances: FloatArray, residual: FloatArray, counts: FloatArray) -> FloatArray:
     """The toolbox's start for several responses: the weights for their leading principal component."""
     q = np.linalg.eigh(residual.mT @ (counts[..., None] * residual))[1][:, :, -1]
-    combined = np.einsum("bm,bm...->b...", q, covariances)
+    combined = np.einsum("bm,bm...->b...", q.astype(covariances.dtype), covariances)
     return np.concatenate([q, *rank_one(combined, singular_start(combined))[0]], axis=1)[:, None]
 
 
@@ -226,4 +239,4 @@ def _signed(vectors: list[FloatArray]) -> list[FloatArray]:
     """The N-way toolbox's signs: sum(w |w|) > 0 in all but the first mode of X, which takes what is left."""
     signs = [np.where((each * np.abs(each)).sum(axis=1, keepdims=True) < 0, -1.0, 1.0) for each in vectors]
     signs[1] = signs[1] * np.prod(signs, axis=0)
-    return [sign * each for sign, each in zip(signs, vectors, strict=True)]
+    return [sign.astype(each.dtype) * each for sign, each in zip(signs, vectors, strict=True)]

@@ -10,22 +10,27 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from myocohort.arrays import BoolArray, FloatArray, IntArray
-from myocohort.regression.adjustment import Adjustment
+from myocohort.regression.adjustment import Adjustment, negligible
 
 
 class SiteBlocks:
-    """A (subject, feature) matrix cut by site, less an `offset` that keeps sums of squares accurate."""
+    """A (subject, feature) matrix cut by site, less an `offset` that keeps sums of squares accurate.
 
-    def __init__(self, values: FloatArray, sites: IntArray) -> None:
+    All that has a value for each feature is computed in the precision `dtype`.
+    """
+
+    def __init__(self, values: FloatArray, sites: IntArray, dtype: DTypeLike = float) -> None:
         self.sites = sites
         self.rows = [np.flatnonzero(sites == site) for site in range(sites.max() + 1)]
         self.offset = values.mean(axis=0)
-        self.blocks = [values[rows] for rows in self.rows]
-        for block in self.blocks:
-            block -= self.offset
+        self.blocks = [
+            np.subtract(values[rows], self.offset, out=np.empty((len(rows), len(self.offset)), dtype))
+            for rows in self.rows
+        ]
+        self.dtype = np.dtype(dtype)
 
     @cached_property
     def squares(self) -> list[FloatArray]:
@@ -33,11 +38,11 @@ class SiteBlocks:
 
     def sums(self, weights: FloatArray, blocks: Sequence[FloatArray] | None = None) -> FloatArray:
         """(site, ..., feature): each site's weighted sums, for `weights` (..., subject)."""
-        flat = weights.reshape(-1, weights.shape[-1])
-        sums = np.empty((len(self.rows), len(flat), len(self.offset)))
+        flat = weights.reshape(-1, weights.shape[-1]).astype(self.dtype)
+        sums = np.empty((len(self.rows), len(flat), len(self.offset)), self.dtype)
         for site, block in enumerate(blocks or self.blocks):
             np.matmul(flat[:, self.rows[site]], block, out=sums[site])
-        return sums.reshape(len(self.rows), *weights.shape[:-1], -1)
+        return sums.reshape(len(self.rows), *weights.shape[:-1], len(self.offset))
 
 
 @dataclass(frozen=True)
@@ -59,15 +64,17 @@ def site_effects(data: SiteBlocks, counts: FloatArray, kept: FloatArray) -> Site
     design = Adjustment(counts, data.sites, kept)
     centred = design.centred_covariates
     weighted = counts[:, None] * centred.mT
-    sums = data.sums(np.concatenate([counts[:, None], weighted], axis=1))
+    # Permutations all have the same subjects.
+    distinct = counts[:1] if (counts == counts[0]).all() else counts
+    totals, squares, crossed = data.sums(distinct), data.sums(distinct, data.squares), data.sums(weighted)
     # solver = inverse @ weighted, and this recovers that inverse.
     inverse = design.solver @ (design.solver / np.maximum(counts, 1)[:, None]).mT
-    slopes = inverse @ sums[:, :, 1:].sum(axis=0)
+    slopes = np.einsum("bkl,blf->bkf", inverse.astype(data.dtype), crossed.sum(axis=0))
     grams = np.stack([weighted[:, :, rows] @ centred[:, rows] for rows in data.rows])
-    apart = np.ascontiguousarray((design.site_means(kept) - design.mean(kept)[:, None]).swapaxes(0, 1))
-    sizes = np.ascontiguousarray(design.sizes.T)
-    mean, shift, gain = estimate(sizes, sums, data.sums(counts, data.squares), slopes, grams, apart)
-    return SiteEffects(mean + data.offset, slopes, shift, gain)
+    apart = (design.site_means(kept) - design.mean(kept)[:, None]).swapaxes(0, 1)
+    small = (np.ascontiguousarray(each, data.dtype) for each in (design.sizes.T, grams, apart))
+    mean, shift, gain = estimate(totals, squares, crossed, slopes, *small, negligible(totals))
+    return SiteEffects(mean + data.offset.astype(data.dtype), slopes, shift, gain)
 
 
 @dataclass(frozen=True)

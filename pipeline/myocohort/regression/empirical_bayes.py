@@ -1,103 +1,128 @@
-"""ComBat's estimates from each site's sums, compiled."""
+"""ComBat's estimates from each site's sums, compiled. It computes in the precision of its arguments."""
 
 import numpy as np
 
 from myocohort.arrays import FloatArray
 from myocohort.compilation import compiled
-from myocohort.regression.adjustment import NEGLIGIBLE
 
 
 @compiled
 def estimate(
-    sizes: FloatArray,
-    sums: FloatArray,
+    totals: FloatArray,
     squares: FloatArray,
+    crossed: FloatArray,
     slopes: FloatArray,
+    sizes: FloatArray,
     grams: FloatArray,
     apart: FloatArray,
+    negligible: float,
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Least squares for each feature, standardised by the pooled SD, then shrunk site by site.
 
-    `sizes` is (site, batch). `sums` (site, batch, 1 + k, feature) has the features' sums, then those times
-    each kept variable, centred within sites; `squares` has those of their squares. `grams` (site, batch, k,
-    k) are the kept variables' products, and `apart` (site, batch, k) their site means less their overall
-    mean. Gives the mean, shift and gain of `combat.SiteEffects`.
+    `totals` and `squares` (site, batch or 1, feature) are the sums of the features and of their squares, and
+    `crossed` (site, batch, k, feature) those times each kept variable, centred within sites. `sizes` is
+    (site, batch). `grams` (site, batch, k, k) are the kept variables' products, and `apart` (site, batch, k)
+    their site means less their overall mean. Gives the mean, shift and gain of `combat.SiteEffects`.
+
+    A feature that does not vary is carried along with the weight zero, so that no loop has a branch.
     """
-    sites, batch, features = squares.shape
-    mean, shift, gain = np.zeros((batch, features)), np.zeros(squares.shape), np.ones(squares.shape)
-    residual, sd, varies = np.empty((sites, features)), np.empty(features), np.empty(features, np.int64)
-    location, scatter = np.empty(features), np.empty(features)
+    sites, batch, kept, features = crossed.shape
+    real = totals.dtype.type
+    zero, one = real(0), real(1)
+    mean, residual = np.zeros((batch, features), real), np.empty((sites, features), real)
+    shift, gain = np.empty((sites, batch, features), real), np.empty((sites, batch, features), real)
+    # Unpacked from one array, numba would not know that they are contiguous, and would vectorise no loop.
+    sd, per_sd, varies, magnitude, location, scatter = [np.empty(features, real) for _ in range(6)]
     for item in range(batch):
-        total = 0.0
-        for site in range(sites):
-            total += sizes[site, item]
-            share = 1 / max(sizes[site, item], 1.0)
-            first, left = sums[site, item, 0], residual[site]
-            for j in range(features):
-                mean[item, j] += first[j]
-                left[j] = squares[site, item, j] - first[j] * first[j] * share
-            for k in range(slopes.shape[1]):
-                for j in range(features):
-                    left[j] -= 2 * slopes[item, k, j] * sums[site, item, k + 1, j]
-                for other in range(slopes.shape[1]):
-                    for j in range(features):
-                        left[j] += slopes[item, k, j] * grams[site, item, k, other] * slopes[item, other, j]
-        count = 0
+        at, everyone, centre = item % totals.shape[1], sizes[:, item].sum(), mean[item]
         for j in range(features):
-            mean[item, j] /= total
-            pooled, magnitude = 0.0, 0.0
-            for site in range(sites):
-                pooled += residual[site, j]
-                magnitude += squares[site, item, j]
-            if pooled > NEGLIGIBLE * magnitude:
-                varies[count], sd[count] = j, np.sqrt(pooled / total)
-                count += 1
+            sd[j] = magnitude[j] = zero
         for site in range(sites):
-            size, spread, magnitude = sizes[site, item], 0.0, 0.0
-            if size < 2 or count < 2:
+            first, second, left = totals[site, at], squares[site, at], residual[site]
+            share = one / max(sizes[site, item], one)
+            for j in range(features):
+                left[j] = second[j] - first[j] * first[j] * share
+            for k in range(kept):
+                slope, cross = slopes[item, k], crossed[site, item, k]
+                for j in range(features):
+                    left[j] -= real(2) * slope[j] * cross[j]
+                for other in range(kept):
+                    gram, beside = grams[site, item, k, other], slopes[item, other]
+                    for j in range(features):
+                        left[j] += slope[j] * gram * beside[j]
+            for j in range(features):
+                centre[j] += first[j] / everyone
+                sd[j] += left[j]
+                magnitude[j] += second[j]
+        for j in range(features):
+            varies[j] = one if sd[j] > real(negligible) * magnitude[j] else zero
+            sd[j] = np.sqrt(sd[j] / everyone) if varies[j] else one
+            per_sd[j] = varies[j] / sd[j]
+        count = _dot(varies, varies)
+        for site in range(sites):
+            size, spread, whole = sizes[site, item], zero, zero
+            first, second, left = totals[site, at], squares[site, at], residual[site]
+            shrunk, variance = shift[site, item], gain[site, item]
+            for j in range(features):
+                scatter[j] = max(left[j], zero) * per_sd[j] * per_sd[j]
+                spread += scatter[j]
+                whole += second[j] * per_sd[j] * per_sd[j]
+            # Copies of one subject, in a bootstrap, are a site of one.
+            if size < 2 or count < 2 or spread <= negligible * whole:
+                shrunk[:], variance[:] = zero, one
                 continue
-            for i in range(count):
-                j = varies[i]
-                away = sums[site, item, 0, j] / size - mean[item, j]
-                for k in range(slopes.shape[1]):
-                    away -= apart[site, item, k] * slopes[item, k, j]
-                location[i], scatter[i] = away / sd[i], max(residual[site, j], 0.0) / sd[i] ** 2
-                spread += scatter[i]
-                magnitude += squares[site, item, j] / sd[i] ** 2
-            if spread <= NEGLIGIBLE * magnitude:
-                # Copies of one subject, in a bootstrap, are a site of one.
-                continue
-            shrunk, variance = _shrink(location[:count], scatter[:count], size)
-            for i in range(count):
-                shift[site, item, varies[i]] = shrunk[i] * sd[i]
-                gain[site, item, varies[i]] = 1 / np.sqrt(variance[i])
+            for j in range(features):
+                location[j] = (first[j] / size - centre[j]) * per_sd[j]
+            for k in range(kept):
+                away, slope = apart[site, item, k], slopes[item, k]
+                for j in range(features):
+                    location[j] -= away * slope[j] * per_sd[j]
+            _shrink(location, scatter, varies, size, negligible, shrunk, variance)
+            for j in range(features):
+                shrunk[j] *= varies[j] * sd[j]
+                variance[j] = one / np.sqrt(variance[j]) if varies[j] else one
     return mean, shift, gain
 
 
 @compiled
-def _shrink(location: FloatArray, scatter: FloatArray, size: float) -> tuple[FloatArray, FloatArray]:
+def _shrink(
+    location: FloatArray,
+    scatter: FloatArray,
+    varies: FloatArray,
+    size: float,
+    negligible: float,
+    shrunk: FloatArray,
+    variance: FloatArray,
+) -> None:
     """One site's posterior means and variances, from each feature's mean and residual sum of squares.
 
     The priors, normal and inverse gamma, have the moments of the site's features.
     """
-    count, centre, typical, spread, unevenness = len(location), 0.0, 0.0, 0.0, 0.0
-    variance, shrunk = np.empty(count), np.empty(count)
-    for i in range(count):
-        variance[i] = scatter[i] / (size - 1)
-        centre += location[i] / count
-        typical += variance[i] / count
-    for i in range(count):
-        spread += (location[i] - centre) ** 2 / (count - 1)
-        unevenness += (variance[i] - typical) ** 2 / (count - 1)
-    shape = 2 + typical**2 / max(unevenness, NEGLIGIBLE * typical**2)
-    rate, weight = typical * (shape - 1), 1 / (size / 2 + shape - 1)
+    real, count = location.dtype.type, _dot(varies, varies)
+    centre, typical = _dot(location, varies) / count, _dot(scatter, varies) / count / real(size - 1)
+    spread = unevenness = real(0)
+    for j in range(len(location)):
+        variance[j] = scatter[j] / real(size - 1)
+        spread += varies[j] * (location[j] - centre) * (location[j] - centre)
+        unevenness += varies[j] * (variance[j] - typical) * (variance[j] - typical)
+    shape = 2 + typical**2 / max(unevenness / (count - 1), negligible * typical**2)
+    rate, weight = real(typical * (shape - 1)), real(1 / (size / 2 + shape - 1))
+    prior = real(size * spread / (count - 1) + np.finfo(real).tiny)
+    tolerance = max(1e-10, 10 * np.finfo(real).eps)
     for _ in range(1000):
-        change = 0.0
-        for i in range(count):
-            pull = (location[i] - centre) * variance[i] / (size * spread + variance[i] + 1e-300)
-            updated = (0.5 * (scatter[i] + size * pull * pull) + rate) * weight
-            change += (updated - variance[i]) ** 2
-            shrunk[i], variance[i] = location[i] - pull, updated
-        if change < 1e-20 * count * typical**2:
+        change = real(0)
+        for j in range(len(location)):
+            pull = (location[j] - centre) * variance[j] / (prior + variance[j])
+            updated = (real(0.5) * (scatter[j] + size * pull * pull) + rate) * weight
+            change += varies[j] * (updated - variance[j]) * (updated - variance[j])
+            shrunk[j], variance[j] = location[j] - pull, updated
+        if change < count * (tolerance * typical) ** 2:
             break
-    return shrunk, variance
+
+
+@compiled
+def _dot(first: FloatArray, second: FloatArray) -> float:
+    total = first.dtype.type(0)
+    for j in range(len(first)):
+        total += first[j] * second[j]
+    return total

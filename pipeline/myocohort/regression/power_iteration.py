@@ -5,7 +5,7 @@ import numpy as np
 from myocohort.arrays import FloatArray, IntArray
 from myocohort.compilation import compiled
 
-TOLERANCE = 1e-9
+TOLERANCE, TOLERANCE_IN_SINGLE = 1e-9, 1e-5
 """A tensor has converged when one sweep moves its unit vectors by less than this."""
 
 MOST_SWEEPS = 20_000
@@ -19,8 +19,9 @@ def converge(tensors: FloatArray, dims: IntArray, starts: FloatArray) -> FloatAr
     jump (Aitken). Jumps are kept short: they shorten the way to an optimum and do not change which it is.
     """
     width = starts.shape[2]
+    tolerance = TOLERANCE_IN_SINGLE if tensors.itemsize == 4 else TOLERANCE
     values = np.zeros(starts.shape[:2])
-    scratch = np.empty((2, len(dims), tensors.shape[1] // dims[0]))
+    scratch = np.empty((2, len(dims), tensors.shape[1] // dims[0]), tensors.dtype)
     before, last_step = np.empty(width), np.zeros(width)
     for item in range(len(tensors)):
         for start in range(starts.shape[1]):
@@ -35,7 +36,7 @@ def converge(tensors: FloatArray, dims: IntArray, starts: FloatArray) -> FloatAr
                     squared += step * step
                     along += step * last_step[i]
                     last_step[i] = step
-                if squared < TOLERANCE**2:
+                if squared < tolerance**2:
                     break
                 if 0 < along < last_squared and along * along > 0.8 * squared * last_squared:
                     jump = along / (last_squared - along)
@@ -54,7 +55,7 @@ def _sweep(tensor: FloatArray, dims: IntArray, vectors: FloatArray, scratch: Flo
     Row i gives entry i of the first vector, and is at once added, times that entry, to a tensor of one mode
     fewer, on which the next vector is updated in the same way.
     """
-    later, reduced = scratch[0], scratch[1]
+    later, reduced, real = scratch[0], scratch[1], tensor.dtype.type
     last = len(dims) - 1
     size, end = 1, len(vectors)
     later[last, 0] = 1.0
@@ -68,7 +69,7 @@ def _sweep(tensor: FloatArray, dims: IntArray, vectors: FloatArray, scratch: Flo
     offset, length = 0, 0.0
     for mode in range(last + 1):
         rows = tensor if mode == 0 else reduced[mode - 1]
-        product, total, squared = later[mode], reduced[mode], 0.0
+        product, total, squared = later[mode], reduced[mode], real(0)
         for j in range(size):
             total[j] = 0.0
         # Four rows at a time, which spares most of the loads and stores; then those that are left.
@@ -76,7 +77,7 @@ def _sweep(tensor: FloatArray, dims: IntArray, vectors: FloatArray, scratch: Flo
         for i in range(0, in_fours, 4):
             r0, r1 = rows[i * size :], rows[(i + 1) * size :]
             r2, r3 = rows[(i + 2) * size :], rows[(i + 3) * size :]
-            e0 = e1 = e2 = e3 = 0.0
+            e0 = e1 = e2 = e3 = real(0)
             for j in range(size):
                 e0 += r0[j] * product[j]
                 e1 += r1[j] * product[j]
@@ -88,7 +89,7 @@ def _sweep(tensor: FloatArray, dims: IntArray, vectors: FloatArray, scratch: Flo
             vectors[offset + i + 2], vectors[offset + i + 3] = e2, e3
             squared += e0 * e0 + e1 * e1 + e2 * e2 + e3 * e3
         for i in range(in_fours, dims[mode]):
-            row, entry = rows[i * size :], 0.0
+            row, entry = rows[i * size :], real(0)
             for j in range(size):
                 entry += row[j] * product[j]
             for j in range(size):
@@ -96,7 +97,7 @@ def _sweep(tensor: FloatArray, dims: IntArray, vectors: FloatArray, scratch: Flo
             vectors[offset + i] = entry
             squared += entry * entry
         length = np.sqrt(squared)
-        inverse = 1 / length if length > 0 else 0.0
+        inverse = real(1 / length if length > 0 else 0)
         for i in range(dims[mode]):
             vectors[offset + i] *= inverse
         for j in range(size):

@@ -22,7 +22,7 @@ def rank_one(tensors: FloatArray, starts: FloatArray) -> tuple[list[FloatArray],
     if len(dims) <= 2:
         vectors, value = _without_local_optima(tensors)
         return vectors, np.tile(value[:, None], starts.shape[1])
-    reached = np.array(starts, order="C")
+    reached = np.array(starts, tensors.dtype, order="C")
     values = converge(np.ascontiguousarray(tensors).reshape(batch, -1), np.array(dims), reached)
     best = np.argmax(at_the_best(values), axis=1)
     return np.split(reached[np.arange(batch), best], np.cumsum(dims)[:-1], axis=1), values

@@ -7,37 +7,47 @@ import numpy as np
 from myocohort.analyses.age.task_queue import TaskQueue, Value
 from myocohort.arrays import BoolArray, Values
 from myocohort.regression import draws
-from myocohort.regression.analysis import final_model, other_methods, trajectory, validation
+from myocohort.regression.analysis import final_model, other_methods, permutation_test, trajectory, validation
 from myocohort.regression.analysis.cohort import Cohort, task_memory
 from myocohort.regression.analysis.validation import HeldOut, rms
 from myocohort.regression.recipe import FEWEST_SUBJECTS, SIGNIFICANT, Recipe
 from myocohort.statistics.confounding import variance_by_site
 
 _BATCHES_PER_TASK = 4
+_SCREENED_PER_TASK = 256
 _ROUNDING = 1e-4
 
 
 class GroupAnalysis:
-    """Making one queues the first round. Only `queue_bootstrap` has to wait for that, as it needs the final
-    model. `tensor` is the engine's handle on the cohort's motion."""
+    """Making one queues the first round. The second needs its final model, and its screened permutations.
+
+    `tensor` is the engine's handle on the cohort's motion.
+    """
 
     def __init__(self, queue: TaskQueue, tensor: object, cohort: Cohort, recipe: Recipe) -> None:
         self._queue, self._tensor, self._memory = queue, tensor, task_memory(cohort, recipe)
         self.cohort, self.recipe = cohort, recipe
-        inner = validation.inner_folds(cohort, recipe, cohort.everyone)
+        self._inner = inner = validation.inner_folds(cohort, recipe, cohort.everyone)
         self._methods = other_methods.methods(cohort, recipe) if recipe.comparisons else []
         # The long tasks come first, so that the workers end together.
         self._final = self._add(final_model.final_model)
         self._restarts = self._add(final_model.restarted, self._parts(recipe.restarts))
         self._by_method = self._add(other_methods.held_out_errors, self._methods, inner)
-        self._permuted = self._add(validation.permuted_squares, inner, self._parts(1 + recipe.permutations))
+        screened = draws.batches(range(1 + recipe.permutations), _SCREENED_PER_TASK)
+        self._screened = self._add(permutation_test.permuted_squares, inner, screened, [True])
+        self._true_order = self._add(permutation_test.permuted_squares, inner, [[0]])
         self._outer = self._add(validation.hold_out, validation.outer_folds(cohort, recipe))
         self._sites_out = self._add(validation.hold_out, _sites_to_leave_out(cohort))
         self._canonical = self._add(other_methods.canonical_correlations) if recipe.comparisons else []
         self._line = self._add(trajectory.line)
         self._line_sums = self._add(trajectory.bootstrapped_line, self._parts(recipe.bootstraps))
 
-    def queue_bootstrap(self) -> None:
+    def queue_second_round(self) -> None:
+        self._ratios = permutation_test.error_ratios(self._screened, 1 + self.recipe.permutations)
+        (true,) = permutation_test.error_ratios(self._true_order, 1)
+        self._undecided, self._ratios[0] = permutation_test.undecided(self._ratios, true), true
+        numbers = [self._undecided[part].tolist() for part in self._parts(len(self._undecided))]
+        self._decided = self._add(permutation_test.permuted_squares, self._inner, numbers)
         parts, reference = self._parts(self.recipe.bootstraps), self._final[0][1]
         self._weights = self._add(final_model.bootstrapped_weights, parts, [reference])
 
@@ -73,8 +83,10 @@ class GroupAnalysis:
 
     def _verdict(self) -> Values:
         held_out = validation.gather(self.cohort, self.recipe, self._outer)
-        ratios = validation.error_ratios(self._permuted, self.recipe)
-        errors, p_value = held_out.errors(self.cohort), validation.p_value(ratios)
+        ratios = self._ratios
+        if self._decided:
+            ratios[self._undecided] = permutation_test.error_ratios(self._decided, len(self._undecided))
+        errors, p_value = held_out.errors(self.cohort), permutation_test.p_value(ratios)
         return {
             **errors,
             "folds": len(self._outer),

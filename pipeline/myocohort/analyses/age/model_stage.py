@@ -96,7 +96,7 @@ def _fit_groups(
     queue.run("Age model: folds, permutations and restarts")
     for some in in_batches(list(missing), max(1, _WEIGHTS_AT_ONCE // weights)):
         for key in some:
-            missing[key].queue_bootstrap()
+            missing[key].queue_second_round()
         queue.run("Age model: bootstrap")
         for key in some:
             cache.put(key, missing.pop(key).results())

@@ -76,11 +76,12 @@ class Cohort:
             tensor, self.peaks, float(np.concatenate([self.peaks[training], self.other_peaks]).mean())
         )
 
-    def predictors(self, aligned: FloatArray, recipe: Recipe) -> Predictors:
+    def predictors(self, aligned: FloatArray, recipe: Recipe, *, single: bool = False) -> Predictors:
         return Predictors(
             stack(aligned, recipe.variant),
             scale=recipe.scale,
             unfold=recipe.variant == "unfolded",
+            single=single,
             sites=self.model_sites(recipe),
             covariates=self.covariates,
         )
@@ -106,12 +107,16 @@ class Cohort:
         return None
 
 
-def task_memory(cohort: Cohort, recipe: Recipe) -> int:
-    """The bytes that any one call needs at its peak, besides the tensor."""
+def resample_bytes(cohort: Cohort, recipe: Recipe) -> int:
+    """What each resample of a batch holds."""
     stacked, sites = _FEATURES * len(TERMS[recipe.variant]), int(cohort.sites.max()) + 1
     responses, covariates = cohort.responses.shape[1], cohort.covariates.shape[1]
-    resample = stacked * (sites * (2 * responses + covariates + 6) + 6 * responses + 6)
-    resample += len(cohort) * (
-        3 * cohort.largest_model(recipe) * (responses + 1) + 8 * (responses + covariates)
-    )
-    return 8 * (len(cohort) * (_FEATURES + 4 * stacked + 2 * sites) + recipe.batch * resample) + 2**28
+    by_feature = sites * (2 * responses + covariates + 6) + 6 * responses + 6
+    by_subject = 3 * cohort.largest_model(recipe) * (responses + 1) + 8 * (responses + covariates)
+    return 8 * (stacked * by_feature + len(cohort) * by_subject)
+
+
+def task_memory(cohort: Cohort, recipe: Recipe) -> int:
+    """The bytes that any one call needs at its peak, besides the tensor."""
+    each = _FEATURES * (1 + 4 * len(TERMS[recipe.variant])) + 2 * (int(cohort.sites.max()) + 1)
+    return 8 * len(cohort) * each + recipe.batch * resample_bytes(cohort, recipe) + 2**28

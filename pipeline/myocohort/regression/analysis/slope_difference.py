@@ -7,7 +7,7 @@ from myocohort.arrays import FloatArray, IntArray, Values
 from myocohort.regression import draws
 from myocohort.regression.adjustment import NEGLIGIBLE, Adjustment
 from myocohort.regression.analysis.cohort import Cohort
-from myocohort.regression.analysis.validation import p_value
+from myocohort.regression.analysis.permutation_test import p_value
 from myocohort.regression.recipe import Recipe
 from myocohort.seeds import generator
 

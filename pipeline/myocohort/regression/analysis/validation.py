@@ -1,8 +1,7 @@
-"""Errors from subjects that a model has never seen, the choice of components, and the permutation test."""
+"""Errors from subjects that a model has never seen, and the choice of components."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
@@ -86,7 +85,7 @@ def choose_components(
 ) -> int:
     """By the recipe's rule, from the `training` subjects alone. `explained` is that of the fit to them."""
     if recipe.components != "cross-validation":
-        return int(_size_without_folds(recipe, explained))
+        return int(size_without_folds(recipe, explained))
     errors = np.zeros((len(explained), *cohort.responses.shape))
     for rows in inner_folds(cohort, recipe, training):
         errors[:, rows] = _fit(tensor, cohort, recipe, training & ~rows)[0][:, rows] - cohort.responses[rows]
@@ -103,46 +102,7 @@ def within_one_standard_error(losses: FloatArray) -> int:
     return int(np.argmax(means <= means.min() + margin)) + 1
 
 
-def permuted_squares(
-    tensor: FloatArray, cohort: Cohort, recipe: Recipe, rows: BoolArray, numbers: range
-) -> FloatArray:
-    """(permutation, 1 + component, m): the sums of squared errors in the fold `rows`, first the baseline's
-    and then each size of model's, with everything learnt again for each permutation.
-
-    What is shuffled, within strata, is the part of a response that site and covariates do not explain. Each
-    response is shuffled alone, so that its test does not rest on the others' having no effect.
-    """
-    rest = cohort.adjustment(cohort.everyone).residuals(cohort.responses[None])[0]
-    shuffled = cohort.responses + (rest[draws.permutations(cohort.strata, recipe.seed, numbers)] - rest)
-    most, width = cohort.largest_model(recipe), rest.shape[1]
-    squares = np.empty((len(numbers), 1 + most, width))
-    squares[:, 0] = ((cohort.adjustment(~rows).fitted(shuffled) - shuffled)[:, rows] ** 2).sum(axis=1)
-    predictors = cohort.predictors(cohort.aligned(tensor, ~rows), recipe)
-    for part, column in product(draws.batches(range(len(numbers)), recipe.batch), range(width)):
-        responses = np.where(np.arange(width) == column, shuffled[part], cohort.responses)
-        fits = fit_batch(predictors, responses, np.tile(1.0 - rows, (len(part), 1)), most)
-        by_size = ((fits.predictions[:, :, rows, column] - responses[:, None, rows, column]) ** 2).sum(axis=2)
-        if recipe.components != "cross-validation":
-            by_size = by_size[np.arange(len(part)), _size_without_folds(recipe, fits.explained) - 1, None]
-        squares[part, 1:, column] = by_size
-    return squares
-
-
-def error_ratios(squares: Sequence[FloatArray], recipe: Recipe) -> FloatArray:
-    """(1 + permutation, m): the cross-validated error over the baseline's, first in the true order.
-
-    `squares` has all the `permuted_squares` of one inner fold, then those of the next. Under the
-    cross-validation rule, each permutation gets the size of model that suits it best.
-    """
-    total = np.concatenate(squares).reshape(-1, 1 + recipe.permutations, *squares[0].shape[1:]).sum(axis=0)
-    return np.sqrt(total[:, 1:].min(axis=1) / total[:, 0])
-
-
-def p_value(ratios: FloatArray) -> FloatArray:
-    return (ratios <= ratios[0] * (1 + 1e-9)).mean(axis=0)
-
-
-def _size_without_folds(recipe: Recipe, explained: FloatArray) -> IntArray:
+def size_without_folds(recipe: Recipe, explained: FloatArray) -> IntArray:
     most = explained.shape[-1]
     if recipe.components == "variance":
         return np.minimum((explained < ENOUGH_VARIANCE).sum(axis=-1) + 1, most)
