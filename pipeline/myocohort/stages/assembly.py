@@ -29,6 +29,7 @@ def assemble(
     sizes: Mapping[str, int],
     *,
     keys: Sequence[object] | None = None,
+    lasting: tuple[Collection[str], Sequence[object]] = ((), ()),
     label: str | None = None,
 ) -> int:
     """Fill the variables `names`, which start with `subject`, one task to a chunk. Gives a chunk's size.
@@ -39,6 +40,7 @@ def assemble(
     group does not declare is an error.
 
     `keys` has all that each subject's values depend on. A chunk with the same keys is not made again.
+    `lasting` names variables that depend on less, with keys of their own, and so are written less often.
     """
     shapes = {name: tuple(sizes[dim] for dim in writer.group[name].dims[1:]) for name in names}
     each = {
@@ -47,10 +49,16 @@ def assemble(
     large, total = [name for name in names if each[name] >= _SMALL_BYTES], sum(each.values())
     chunk = max(1, min(_TASK_BYTES // total, _MOST_SUBJECTS, len(arguments)))
     chunks = [slice(start, start + chunk) for start in range(0, len(arguments), chunk)]
-    made_from = [fingerprint(keys[rows], shapes, chunk) for rows in chunks] if keys else []
-    same = {at for at, (now, kept) in enumerate(zip(made_from, writer.kept, strict=False)) if now == kept}
+    made_from = [
+        " ".join(fingerprint(some[rows], shapes, chunk) for some in (lasting[1], keys))
+        for rows in chunks
+        if keys
+    ]
+    compared = list(enumerate(zip(made_from, writer.kept, strict=False)))
+    same = {at for at, (now, kept) in compared if now == kept}
+    alike = {at for at, (now, kept) in compared if now.split()[0] == kept.split()[0]}
     small = _missing(writer, len(arguments), {name: shapes[name] for name in names if name not in large})
-    if same:
+    if alike:
         writer.resize(large, len(arguments))
         for name, values in small.items():
             before = writer.read(name)
@@ -58,14 +66,19 @@ def assemble(
                 values[chunks[at]] = before[chunks[at]]
     else:
         writer.allocate(large, {**sizes, "subject": len(arguments)}, chunk)
-    changed, memory = [rows for at, rows in enumerate(chunks) if at not in same], (3 * chunk + 4) * total
+    changed, memory = [at for at in range(len(chunks)) if at not in same], (3 * chunk + 4) * total
+    renewed = {name: shape for name, shape in shapes.items() if name in small or name not in lasting[0]}
     tasks = [
-        Task(_write_chunk, (writer, rows.start, row, arguments[rows], shapes, large), memory)
-        for rows in changed
+        Task(
+            _write_chunk,
+            (writer, chunks[at].start, row, arguments[chunks[at]], renewed if at in alike else shapes, large),
+            memory,
+        )
+        for at in changed
     ]
-    for rows, block in zip(changed, engine.run(label or f"Storing {writer.group.name}", tasks), strict=True):
+    for at, block in zip(changed, engine.run(label or f"Storing {writer.group.name}", tasks), strict=True):
         for name, values in small.items():
-            values[rows] = block[name]
+            values[chunks[at]] = block[name]
     writer.write(small)
     if keys:
         writer.record_chunks(names, made_from)
@@ -103,5 +116,5 @@ def _write_chunk(
                 raise ValueError(f"{name} has shape {value.shape}, where {shapes[name]} is declared")
             corner: tuple[Any, ...] = (index, *map(slice, value.shape))
             block[name][corner] = value[()]
-    writer.write_rows(start, {name: block.pop(name) for name in large})
+    writer.write_rows(start, {name: block.pop(name) for name in large if name in shapes})
     return block

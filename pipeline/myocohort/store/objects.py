@@ -3,11 +3,14 @@
 import io
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from zipfile import BadZipFile
+from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
+from numpy.lib.format import read_array_header_1_0
+from numpy.typing import NDArray
 
 from myocohort import location
 from myocohort.arrays import Arrays, Values
@@ -50,8 +53,10 @@ class ObjectCache:
             else Path(file).open("rb") as content
         ):
             try:
-                with NpzFile(content) as found:
-                    return {name: found[name] for name in found if names is None or name in names}
+                with ZipFile(content) as archive:
+                    found = {member.removesuffix(".npy"): member for member in archive.namelist()}
+                    wanted = [name for name in found if names is None or name in names]
+                    return {name: _array(archive.read(found[name])) for name in wanted}
             except (BadZipFile, EOFError, ValueError):
                 raise _damaged(file) from None
 
@@ -81,6 +86,20 @@ class Result:
     def load(self, *names: str) -> Arrays:
         """The named arrays, or all."""
         return self.cache.get(self.key, names or None)
+
+
+def _array(content: bytes) -> NDArray[Any]:
+    """As `np.load`, which would spend most of its time on parsing the same few headers again and again."""
+    start = 10 + int.from_bytes(content[8:10], "little")
+    shape, transposed, dtype = _header(content[8:start])
+    return (
+        np.frombuffer(content, dtype, offset=start).reshape(shape, order="F" if transposed else "C").copy("K")
+    )
+
+
+@lru_cache(maxsize=1024)
+def _header(content: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    return read_array_header_1_0(io.BytesIO(content))
 
 
 def _damaged(file: str) -> RunError:

@@ -67,7 +67,7 @@ def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> bytes:
             raise RunError(
                 f"A worker has myocohort {__version__}, but this is {version}. Install the same on all."
             )
-        _prepare_worker()
+        prepare_worker()
         values, unpacked = [], pickle.loads(calls)
         started = time.monotonic()
         for function, arguments, places in unpacked:
@@ -96,7 +96,7 @@ def peak_bytes() -> int:
 
 
 @cache
-def _prepare_worker() -> None:
+def prepare_worker() -> None:
     if USERS_HOME in os.environ:
         os.environ["HOME"] = os.environ[USERS_HOME]
     os.environ.update(ONE_THREAD)

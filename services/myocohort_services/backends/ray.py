@@ -14,6 +14,7 @@ from myocohort_services.backends.remote import check_reachable
 
 # Nothing reads Ray's metrics, or its history of tasks.
 _QUIET = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
+_WARM = {"RAY_preload_python_modules": "myocohort_services.backends.embedded.warming"}
 # A task on a node that falls silent fails only when a ping does, which by default takes seven minutes.
 # Ray's workers hang up on whoever pings more than once a minute.
 _WATCHFUL = {"RAY_grpc_client_keepalive_time_ms": "65000", "RAY_grpc_client_keepalive_timeout_ms": "20000"}
@@ -27,7 +28,7 @@ def start(choice: Choice, settings: TasksSettings) -> Iterator[Backend]:
             # Other users of this machine can reach loopback too.
             variables |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
             announced = stack.enter_context(
-                launch("ray_node", choice.local_workers(), ONE_MACHINE | _QUIET | variables)
+                launch("ray_node", choice.local_workers(), ONE_MACHINE | _QUIET | _WARM | variables)
             )
         elif "://" in choice.address:
             raise InputError(

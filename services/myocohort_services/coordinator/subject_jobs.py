@@ -47,19 +47,21 @@ def finds_any(stages: Sequence[Stage], run: Run) -> bool:
 
 
 def name_jobs(
-    stage: SubjectStage, run: Run, stored: Collection[str], engine: LazyEngine
+    stage: SubjectStage, run: Run, stored: Collection[str], known: Collection[str], engine: LazyEngine
 ) -> tuple[dict[str, NamedJob], dict[str, InputError]]:
     """The jobs, and the faults of those who cannot have one, by subject.
 
     The coordinator reads files alone while it may turn out that no engine is needed, and while one starts.
+    It begins with the subjects who are not `known` from an earlier run, as they are likely to need one.
     """
     lost = {entry.subject for entry in run.set_aside if entry.analysis == stage.analysis}
     offered = [each for each in run.study.subjects if not each.exclude and each.name not in lost]
+    in_turn = sorted(offered, key=lambda each: each.name in known)
     job_of, deadline = stage.plan(run), time.monotonic() + _SECONDS_WORTH_AN_ENGINE
     found: dict[str, NamedJob | InputError | None] = {}
     may_share, wants_help = reads_inputs(stage), False
     with listing_once():
-        for position, subject in enumerate(offered):
+        for position, subject in enumerate(in_turn):
             if subject.name in found:
                 continue
             found[subject.name] = job = _name(job_of, subject)
@@ -68,7 +70,7 @@ def name_jobs(
                 wants_help = True
                 engine.start()
             if may_share and wants_help and engine.is_ready:
-                found |= _on_workers(engine, stage, run, offered[position + 1 :])
+                found |= _on_workers(engine, stage, run, in_turn[position + 1 :])
                 may_share = False
     named = [(each.name, found[each.name]) for each in offered]
     return (

@@ -22,9 +22,9 @@ def plan(stage: SubjectStage, run: Run, engine: LazyEngine, earlier: str | None 
     stored = dict.fromkeys(cache.stored(), cache)
     if earlier:
         stored |= dict.fromkeys((other := ObjectCache(earlier, stage.name)).stored(), other)
-    planned, faults = name_jobs(stage, run, stored, engine)
+    before = read_json(manifest) or {}
+    planned, faults = name_jobs(stage, run, stored, before, engine)
     missing = {name: job for name, job in planned.items() if not job.is_in(stored)}
-    before = (read_json(manifest) or {}) if missing else {}
     reasons = Counter(difference(before.get(name), job.digests) for name, job in missing.items())
 
     def carry_out(check_claim: Callable[[], None]) -> None:

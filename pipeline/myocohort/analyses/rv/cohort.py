@@ -114,17 +114,28 @@ def rv(
     }
     calls: dict[str, tuple[Callable[[], Values]]] = {}
     # Where there are shares, `reconcile` changes what the rows gave.
-    keys: dict[str, object] = dict.fromkeys((each.name for each in subjects), (_METHOD, bool(pooled)))
+    of_maps: dict[str, object] = dict.fromkeys((each.name for each in subjects), (_METHOD, bool(pooled)))
+    of_others = dict[str, object]()
     for each in subjects:
         if each.name in measured:
-            calls[each.name] = (partial(joined[each.name].row, measured[each.name], each.bsa),)
-            keys[each.name] = keys[each.name], joined[each.name], measured[each.name], each.bsa
+            own = joined[each.name]
+            calls[each.name] = (partial(own.row, measured[each.name], each.bsa),)
+            of_maps[each.name] = of_maps[each.name], own.surface, own.mapping, measured[each.name]
+            of_others[each.name] = own, each.bsa
         elif each.pooled and each.name in pooled:
             calls[each.name] = (partial(pooled_row, pooled[each.name], ways[each.pooled.share]),)
-            keys[each.name] = keys[each.name], pooled[each.name], each.pooled.share, template.digest
-    rows = [calls.get(each.name) for each in subjects]
+            of_maps[each.name] = of_maps[each.name], pooled[each.name], each.pooled.share, template.digest
     chunk = assemble(
-        engine, writer, operator.call, rows, names, sizes, keys=list(keys.values()), label="Measuring strain"
+        engine,
+        writer,
+        operator.call,
+        [calls.get(each.name) for each in subjects],
+        names,
+        sizes,
+        keys=[(of_maps[name], of_others.get(name)) for name in of_maps],
+        # Maps outlast a change of the zones, which new subjects often bring.
+        lasting=([name for name in names if {"point", "triangle"} & {*RV[name].dims}], [*of_maps.values()]),
+        label="Measuring strain",
     )
     write_means(engine, writer, in_mean, mean_shape, chunk)
     left_out = [_without_maps(sorted(lost))] if lost else []
