@@ -20,7 +20,7 @@ from obstore.store import S3Store
 from myocohort import s3
 from myocohort.errors import InputError
 from myocohort.s3 import reaching as reaching
-from myocohort.scratch import scratch_folder
+from myocohort.scratch import is_scratch, scratch_folder
 
 if TYPE_CHECKING:
     from obstore import ObjectMeta
@@ -184,7 +184,8 @@ def write_bytes(location: str, content: bytes) -> None:
         with partial.open("wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            if not is_scratch(location):
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -36,6 +36,11 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def is_scratch(path: str) -> bool:
+    """What lies in such a folder need not outlast a power cut."""
+    return f"/{_PREFIX}" in path
+
+
 def _remove_if_abandoned(folder: Path) -> None:
     """OSError where it is in use."""
     status = folder.lstat()

@@ -31,9 +31,26 @@ class Cavity:
     volume: float
 
 
+def follow(wall: Wall, matrices: FloatArray) -> Arrays:
+    """What the model does to the wall in each frame, which is their last dimension.
+
+    These are the curves of `segmental_strain`, the RMS `displacement`, and the `least_jacobian` and
+    `mean_jacobian` of the wall's points.
+    """
+    carried, jacobians = flow_with_jacobian(wall.weights, matrices, wall.points, _STEPS)
+    swelling = determinants(jacobians)
+    return {
+        **segmental_strain(wall, jacobians),
+        "displacement": rms_distance(carried, wall.points, wall.measure),
+        "least_jacobian": swelling.min(axis=1),
+        "mean_jacobian": swelling @ wall.measure,
+    }
+
+
 def summarise(
     wall: Wall,
     matrices: FloatArray,
+    followed: Arrays,
     cavity: Cavity,
     stated: Stated,
     *,
@@ -44,10 +61,9 @@ def summarise(
 
     `matrices` (frame, 17, 3, 4) start at the `stated` end-diastole and go on round the cycle. So do `tracks`,
     the wall's measured positions in anatomical coordinates, and the measured `volumes`. In the result, frames
-    are in the order acquired.
+    are in the order acquired. `followed` is what `follow` gives.
     """
-    carried, jacobians = flow_with_jacobian(wall.weights, matrices, wall.points, _STEPS)
-    swelling = determinants(jacobians)
+    least_jacobian = followed["least_jacobian"].min()
     model_volumes = cavity_volumes(wall, matrices, cavity)
     frames = len(matrices)
     ed_frame, es_frame = end_frames(
@@ -55,7 +71,7 @@ def summarise(
     )
     systole = (es_frame - ed_frame) % frames
 
-    if not (swelling.min() > 0 and model_volumes.min() < model_volumes[0]):
+    if not (least_jacobian > 0 and model_volumes.min() < model_volumes[0]):
         raise InputError(
             "No smooth contraction explains the tracked motion: the model folds, or does not contract.",
             "Check the tracking: a point must be the same piece of tissue in every frame.",
@@ -69,12 +85,12 @@ def summarise(
     # Nor is the time known between just two frames: they were picked from a cycle, not acquired in a row.
     timed = stated.frame_ms and frames > 2 and not (partial and ed_frame + systole >= frames)
     tensor = to_tensor(matrices)
-    strains = segmental_strain(wall, jacobians)
+    strains = {name: curve for name, curve in followed.items() if "strain" in name}
     by_frame = {
         "frame_polyaffine": tensor,
         "volume": volumes,
         "model_volume": model_volumes,
-        "displacement": rms_distance(carried, wall.points, wall.measure),
+        "displacement": followed["displacement"],
         **strains,
     }
     values: Values = {
@@ -97,8 +113,8 @@ def summarise(
         "end_systolic_volume": volumes[systole],
         "ejection_fraction": 1 - volumes[systole] / volumes[0],
         "model_ejection_fraction": 1 - model_volumes[systole] / model_volumes[0],
-        "least_jacobian": swelling.min(),
-        "wall_volume_change": swelling[systole] @ wall.measure - 1 if wall.solid else np.nan,
+        "least_jacobian": least_jacobian,
+        "wall_volume_change": followed["mean_jacobian"][systole] - 1 if wall.solid else np.nan,
         **{name: np.roll(each, ed_frame, axis=-1) for name, each in by_frame.items()},
         **at_end_systole(strains, systole),
     }

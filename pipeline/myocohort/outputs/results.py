@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,8 @@ from myocohort.store.runs import RunRecord, latest_record
 
 _MOST_GROUPS_DESCRIBED = 6
 _LONGEST_NAME = 60
+
+_Reader = TypeVar("_Reader", bound=Callable[..., object])
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ class Results:
         self.store, self.record, self.analyses = store, without_paths(record), analyses
         self._declared = {group.name: group for each in analyses for group in each.groups}
         self._opened: dict[str, Stored | None] = {}
+        self.remembered: dict[object, object] = {}
         self.for_each: Callable[..., list[Any]] = _one_by_one
 
     def get(self, name: str) -> Stored | None:
@@ -207,6 +210,18 @@ class Results:
             parts = {self.reference: among & own, "other groups": among & ~own}
         found = [Members(name, np.flatnonzero(rows), at) for at, (name, rows) in enumerate(parts.items())]
         return [each for each in found if len(each.rows)]
+
+
+def read_once(function: _Reader) -> _Reader:
+    """For a function of the `Results` and of names, whose value many parts of a report need, and none changes."""
+
+    @wraps(function)
+    def remembering(results: Results, *names: str) -> object:
+        if (key := (function, *names)) not in results.remembered:
+            results.remembered[key] = function(results, *names)
+        return results.remembered[key]
+
+    return cast(_Reader, remembering)
 
 
 def _one_by_one(label: str, function: Callable[..., Any], items: Sequence[Any], *given: object) -> list[Any]:

@@ -1,6 +1,7 @@
 """Making a stage's group again only if what it is made from has changed."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 
 from myocohort.fingerprint import fingerprint
@@ -11,7 +12,13 @@ from myocohort.store import groups
 from myocohort.store.writing import GroupWriter
 
 
-def plan(stage: CohortStage, run: Run, engine: Engine) -> Step:
+def plan(
+    stage: CohortStage,
+    run: Run,
+    engine: Engine,
+    aside: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> Step:
+    """`aside` lets other stages go on while this one waits for the disk."""
     store = run.study.store
     try:
         work, left_out = stage.plan(run), []
@@ -40,7 +47,8 @@ def plan(stage: CohortStage, run: Run, engine: Engine) -> Step:
             groups.remove(store, stage.name)
             left_out.append(LeftOut(stage.analysis, str(reason)))
             return
-        writer.flush()
+        with aside():
+            writer.flush()
         inventory, etags = groups.inventory(store, stage.name), groups.etags(store, stage.name)
         check_claim()
         record: dict[str, object] = {

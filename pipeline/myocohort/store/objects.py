@@ -1,14 +1,16 @@
 """Immutable results, each named by the fingerprint of what made it."""
 
 import io
+import struct
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile, ZipFile
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
+from isal.isal_zlib import crc32
 from numpy.lib.format import read_array_header_1_0
 from numpy.typing import NDArray
 
@@ -53,11 +55,10 @@ class ObjectCache:
             else Path(file).open("rb") as content
         ):
             try:
-                with ZipFile(content) as archive:
-                    found = {member.removesuffix(".npy"): member for member in archive.namelist()}
-                    wanted = [name for name in found if names is None or name in names]
-                    return {name: _array(archive.read(found[name])) for name in wanted}
-            except (BadZipFile, EOFError, ValueError):
+                members = {each.filename.removesuffix(".npy"): each for each in ZipFile(content).infolist()}
+                wanted = [name for name in members if names is None or name in names]
+                return {name: _array(content, members[name]) for name in wanted}
+            except (BadZipFile, EOFError, ValueError, struct.error):
                 raise _damaged(file) from None
 
     def put_fault(self, key: str, fault: InputError) -> None:
@@ -88,13 +89,15 @@ class Result:
         return self.cache.get(self.key, names or None)
 
 
-def _array(content: bytes) -> NDArray[Any]:
-    """As `np.load`, which would spend most of its time on parsing the same few headers again and again."""
+def _array(archive: IO[bytes], member: ZipInfo) -> NDArray[Any]:
+    """As `np.load`, which takes five times as long: it parses each header anew, and has a slow checksum."""
+    archive.seek(member.header_offset)
+    archive.seek(sum(struct.unpack("<26x2H", archive.read(30))), io.SEEK_CUR)
+    if crc32(content := archive.read(member.compress_size)) != member.CRC:
+        raise BadZipFile
     start = 10 + int.from_bytes(content[8:10], "little")
     shape, transposed, dtype = _header(content[8:start])
-    return (
-        np.frombuffer(content, dtype, offset=start).reshape(shape, order="F" if transposed else "C").copy("K")
-    )
+    return np.ndarray(shape, dtype, content, start, order="F" if transposed else "C").copy("K")
 
 
 @lru_cache(maxsize=1024)

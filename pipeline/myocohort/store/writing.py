@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from myocohort import location
 from myocohort.arrays import Arrays, Values
 from myocohort.errors import RunError
+from myocohort.scratch import is_scratch
 from myocohort.store import root
 from myocohort.store.declaration import Group, Variable
 from myocohort.store.groups import annotate, attributes, remove
@@ -102,7 +103,7 @@ class GroupWriter:
         """Have everything on the disk before the group is marked complete: zarr does not, and after a power
         cut a lost chunk would read as missing values."""
         self._check_attempt()
-        if not location.is_remote(self.store):
+        if not (location.is_remote(self.store) or is_scratch(self.store)):
             for path in Path(self.store, self.group.name).rglob("*"):
                 if path.suffix == ".partial":
                     path.unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import pkgutil
 import signal
 import sys
@@ -63,4 +64,6 @@ def main() -> None:
     gc.callbacks.append(lambda *_: gc.set_threshold(100_000))
     atexit.register(gc.freeze)
     reuse_freed_memory()
+    # Its matrices are small, and between two of them OpenBLAS's threads would spin on the workers' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     build()(prog_name="myocohort")

@@ -146,7 +146,7 @@ def take_through(flow: Dataflow, engine: LazyEngine, visit: Visit, when_read: Ca
 
 def _plan(stage: Stage, run: Run, engine: LazyEngine, earlier: str | None = None) -> Step:
     if isinstance(stage, CohortStage):
-        return cohort_step.plan(stage, run, engine)
+        return cohort_step.plan(stage, run, engine, engine.turns.passed_on)
     return subject_step.plan(stage, run, engine, earlier)
 
 

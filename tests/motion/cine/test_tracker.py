@@ -16,6 +16,7 @@ from myocohort.motion.cine.faces import polyaffine_of
 from myocohort.motion.cine.guidance import guided
 from myocohort.motion.cine.kernel import look_up
 from myocohort.motion.cine.long_axis import planes_of
+from myocohort.motion.summary import follow
 from myocohort.motion.cine.quality import measure_quality
 from myocohort.motion.cine.screening import require_one_ventricle
 from myocohort.motion.cine.stack import Stack
@@ -31,7 +32,7 @@ from tests.inputs.images.scans import ED_FRAME, ES_FRAME, HEART, PHASES, scan
 def failures_of(stack, **options):
     tracking, evidence = track(stack)
     wall = stack.myocardium(HEART.septum)
-    quality = measure_quality(tracking, evidence, wall, polyaffine_of(tracking, wall))
+    quality = measure_quality(tracking, evidence, follow(wall, polyaffine_of(tracking, wall)))
     return failed_checks(quality, CineSettings().limits, **options)
 
 

@@ -159,9 +159,10 @@ def as_image(picture: Picture) -> Image.Image:
     return image
 
 
-def png_bytes(picture: Picture) -> bytes:
+def png_bytes(picture: Picture, effort: int = 1) -> bytes:
+    """More `effort` than 1 takes several times as long over noisy images, for little. With 0 it is not packed."""
     content = io.BytesIO()
-    as_image(picture).save(content, "PNG")
+    as_image(picture).save(content, "PNG", compress_level=effort)
     return content.getvalue()
 
 

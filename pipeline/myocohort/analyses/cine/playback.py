@@ -24,7 +24,7 @@ from myocohort.motion.cine.views import LongAxis
 _STEPS_PER_PIXEL, _QUALITY, _MARGIN_MM = 8, 82, 14
 _IN_A_ROW = 10
 # Fat near the coil sets the brightest grey, and would leave the wall dark.
-_LIGHTER = np.rint(255 * np.linspace(0, 1, 256) ** 0.75).astype(np.uint8)
+_LIGHTER = np.rint(255 * np.linspace(0, 1, 256) ** 0.75).astype(int).tolist()
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _slices(route: CineRoute) -> Iterator[Panel]:
         k = at - first
         lines = {"right": [_outline([wide.right[n][at]]) if n in wide.right else "" for n in frames]}
         if 0 <= k < stack.grid.shape[0]:
-            lines |= {name: [_path([ring], "z") for ring in rings[:, k]] for name, rings in tracked.items()}
+            lines |= {name: _paths(rings[:, k], "z") for name, rings in tracked.items()}
             masks = {n: (each.cavity[k], each.cavity[k] | each.wall[k]) for n, each in left.items()}
             lines["labels"] = [_outline(masks[n], corner) if n in masks else "" for n in frames]
         title = f"slice {count - at}" + {0: ", apex", count - 1: ", base"}.get(at, "")
@@ -145,7 +145,7 @@ def _panel(
     count, rows, columns = pixels.shape
     padded = np.pad(pixels, [(0, -count % _IN_A_ROW if count > _IN_A_ROW else 0), (0, 0), (0, 0)])
     sheet = np.vstack([np.hstack(list(padded[at : at + _IN_A_ROW])) for at in range(0, count, _IN_A_ROW)])
-    Image.fromarray(_LIGHTER[sheet]).save(content := io.BytesIO(), "JPEG", quality=_QUALITY)
+    Image.fromarray(sheet).point(_LIGHTER).save(content := io.BytesIO(), "JPEG", quality=_QUALITY)
     image = f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"
     return Panel(title, image, (columns, rows), frames, matrix, lines)
 
@@ -162,10 +162,14 @@ def _outline(masks: Iterable[BoolArray], corner: Sequence[int] = (0, 0)) -> str:
 
 def _path(lines: Iterable[FloatArray], ending: str = "") -> str:
     """Of lines of (row, column)."""
-    parts = []
-    for line in lines:
-        if len(line) > 1 and np.isfinite(line).all():
-            steps = np.diff(np.rint(line[:, ::-1] * _STEPS_PER_PIXEL).astype(int), axis=0, prepend=0)
-            start, *rest = (f"{x} {y}" for x, y in steps.tolist())
-            parts.append(f"M{start}l{' '.join(rest).replace(' -', '-')}{ending}")
-    return "".join(parts)
+    return "".join(_paths(line[None], ending)[0] for line in lines if len(line) > 1)
+
+
+def _paths(lines: FloatArray, ending: str) -> list[str]:
+    """One for each of (line, point, 2). It is empty where a point is not known."""
+    known = np.isfinite(lines).all(axis=(1, 2))
+    steps = np.rint(np.where(known[:, None, None], lines, 0)[..., ::-1] * _STEPS_PER_PIXEL).astype(int)
+    steps[:, 1:] = np.diff(steps, axis=1)
+    form = "M%d %dl" + " ".join(["%d"] * (steps[0].size - 2)) + ending
+    rows = zip(steps.reshape(len(steps), -1).tolist(), known, strict=True)
+    return [(form % tuple(row)).replace(" -", "-") if is_known else "" for row, is_known in rows]

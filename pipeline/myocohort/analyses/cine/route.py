@@ -25,7 +25,7 @@ from myocohort.motion.cine.screening import require_labelled_base, require_one_v
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.tracker import Tracking, track
 from myocohort.motion.cine.walls import NO_SEPTUM, named_segments, without_unnamed
-from myocohort.motion.summary import summarise
+from myocohort.motion.summary import follow, summarise
 from myocohort.motion.wall import Wall
 from myocohort.segmentation.network import Network
 
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from myocohort.inputs.images.cine import Cine
 
 _PARALLEL = np.cos(np.radians(15))
+_FOLLOWED = "followed."
 _PASSED_ON = ("ed_frame", "septum_source", "mirrored", "cavity_label", "wall_label", "rv_label", "segmenter")
 
 
@@ -84,10 +85,12 @@ class CineRoute:
         stack, wall = self.stack, self.wall
         tracking, evidence = track(stack, Network().probabilities)
         matrices = polyaffine_of(tracking, wall)
+        followed = follow(wall, matrices)
         left, right = stack.labelled_volumes()
         found = as_arrays(
             {
-                **measure_quality(tracking, evidence, wall, matrices),
+                **measure_quality(tracking, evidence, followed),
+                **{_FOLLOWED + name: curve for name, curve in followed.items()},
                 **{name: self.prepared[name] for name in _PASSED_ON},
                 **asdict(tracking.poses),
                 "matrices": matrices,
@@ -116,8 +119,13 @@ class CineRoute:
         """Those of the group `motion`. Without `limits`, the user has overruled the tracking's checks."""
         tracking, stack, wall, matrices = self.tracking, self.stack, self.wall, self.tracked["matrices"]
         stated = self._judged(stated, limits)
+        followed = {
+            name.removeprefix(_FOLLOWED): curve
+            for name, curve in self.tracked.items()
+            if name.startswith(_FOLLOWED)
+        }
         summary = summarise(
-            *(wall, matrices, stack.blood(), stated),
+            *(wall, matrices, followed, stack.blood(), stated),
             tracks=wall_tracks(tracking, wall),
             volumes=np.roll(tracking.volumes, -stack.ed_frame),
         )

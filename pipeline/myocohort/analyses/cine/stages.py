@@ -97,7 +97,7 @@ def cine_prepare(
     return CineRoute.of(files.read(), timing).prepared
 
 
-@subject_stage(analysis="motion", version=7, label="Tracking cines", memory=2**29)
+@subject_stage(analysis="motion", version=8, label="Tracking cines", memory=2**29)
 def cine_demons(cine_prepare: Result) -> Values:
     from myocohort.analyses.cine.route import CineRoute
 

@@ -1,9 +1,9 @@
 """The stored effects, one question at a time."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -15,23 +15,20 @@ from myocohort.cohort.question import Kind, Question, Term, Topic
 from myocohort.inputs.table.numbers import number
 from myocohort.measures.registry import MEASURES, leading
 from myocohort.outputs import words
-from myocohort.outputs.results import Results
+from myocohort.outputs.results import Results, read_once
 from myocohort.statistics.effects import NO_VALUES, TESTED
 
 MOST_NAMED = 3
 """So many measures stand in a finding's sentence."""
 
-_READ: WeakKeyDictionary[Results, Effects] = WeakKeyDictionary()
 
-
+@read_once
 def effects_of(results: Results) -> Effects:
     """Every row. A finding is True, False or missing, and so is a count."""
-    if results not in _READ:
-        stored = results.get(EFFECTS.name)
-        table = pd.DataFrame({name: stored.labels(name) if stored else [] for name in COLUMNS})
-        counts = {name: "Int64" for name, each in COLUMNS.items() if each.exported == "whole"}
-        _READ[results] = table.astype(counts | dict.fromkeys(YES_OR_NO, "boolean"))
-    return _READ[results]
+    stored = results.get(EFFECTS.name)
+    table = pd.DataFrame({name: stored.labels(name) if stored else [] for name in COLUMNS})
+    counts = {name: "Int64" for name, each in COLUMNS.items() if each.exported == "whole"}
+    return table.astype(counts | dict.fromkeys(YES_OR_NO, "boolean"))
 
 
 @dataclass(frozen=True)
@@ -46,6 +43,7 @@ class Answer:
     position: int
     rows: Effects
     by_site: Effects
+    _kinds: dict[Kind, Effects] = field(default_factory=dict, init=False)
 
     @property
     def alpha(self) -> float:
@@ -61,11 +59,13 @@ class Answer:
         `found` is the finding, `definitions` how many the test was made under, and `holding` under how many
         of those it is a finding.
         """
-        rows = self.rows[(self.rows["kind"] == kind) & (self.rows["verdict"] == TESTED)]
-        rows = rows.assign(found=rows["finding"].astype(bool))
-        alike = rows.groupby(["feature", "place", "phase"], dropna=False)["found"]
-        rows = rows.assign(definitions=alike.transform("size"), holding=alike.transform("sum"))
-        return rows.drop_duplicates(["feature", "place", "phase"])
+        if kind not in self._kinds:
+            rows = self.rows[(self.rows["kind"] == kind) & (self.rows["verdict"] == TESTED)]
+            rows = rows.assign(found=rows["finding"].astype(bool))
+            alike = rows.groupby(["feature", "place", "phase"], dropna=False)["found"]
+            rows = rows.assign(definitions=alike.transform("size"), holding=alike.transform("sum"))
+            self._kinds[kind] = rows.drop_duplicates(["feature", "place", "phase"])
+        return self._kinds[kind].copy(deep=False)
 
     @cached_property
     def measures(self) -> Effects:
@@ -143,7 +143,8 @@ class Answer:
         return f"against {self.what}{' within persons' if question.model == 'paired' else ''}{whom}"
 
 
-def answers(results: Results, topic: Topic) -> list[Answer]:
+@read_once
+def answers(results: Results, topic: Topic) -> Sequence[Answer]:
     """In the order of asking. Questions that differ only in their features have one answer."""
     stored, table, found = results.get(EFFECTS.name), effects_of(results), dict[tuple[str, ...], Answer]()
     table = table[table["topic"] == topic]
@@ -156,6 +157,7 @@ def answers(results: Results, topic: Topic) -> list[Answer]:
     return list(found.values())
 
 
+@read_once
 def measure_findings(results: Results) -> Effects:
     """The measures in which groups differ, and whether a sentence on the front page has `named` each."""
     found = [

@@ -166,7 +166,7 @@ def contours(results: Results) -> dict[str, object] | None:
     shown, withheld = np.split(pictured(results), [_MOST_PICTURES])
     pictures = zip(shown.tolist(), cine("picture", subject=shown), strict=True)
     return {
-        "strips": {row: Picture("", png_bytes(picture)).strips(small=True) for row, picture in pictures},
+        "strips": {row: Picture("", png_bytes(picture, 0)).strips(small=True) for row, picture in pictures},
         "withheld": withheld.tolist(),
         "caption": COLOURS,
     }

@@ -25,6 +25,8 @@ _FEWEST_POINTS, _MOST_POINTS = 600, 2000
 _MOST_SUBJECTS = 125
 # Each takes 2.7 bytes of the page.
 _MOST_NUMBERS = 5_000_000
+# The subjects' cards take their room first.
+_NUMBERS_OF_A_CARD, _LEAST_NUMBERS = 350, 1_000_000
 _TIMES = PHASES[:-1:2]
 _SYSTOLE = int(np.abs(_TIMES - END_SYSTOLIC_PHASE).argmin())
 # The shapes of a beat are sums of so many displacements, which takes half the room of the shapes themselves.
@@ -89,9 +91,10 @@ def _what_fits(results: Results) -> tuple[RightHeart, IntArray]:
     """Points are given up before subjects are. A small group keeps its share of the room."""
     rv, everyone = results["rv"], drawable(results)
     per_point = 3 * (1 + _MODES) + len(_TIMES) - 1 + len(_strains(rv)) + len(_disagreements(results))
-    room = _MOST_NUMBERS // (per_point * min(everyone.sum(), _MOST_SUBJECTS))
+    numbers = max(_MOST_NUMBERS - _NUMBERS_OF_A_CARD * len(everyone), _LEAST_NUMBERS)
+    room = numbers // (per_point * min(everyone.sum(), _MOST_SUBJECTS))
     heart = RightHeart.of(rv, min(max(room, _FEWEST_POINTS), _MOST_POINTS))
-    left = min(_MOST_NUMBERS // (per_point * len(heart.thinned.kept)), _MOST_SUBJECTS)
+    left = min(numbers // (per_point * len(heart.thinned.kept)), _MOST_SUBJECTS)
     if everyone.sum() <= left:
         return heart, np.flatnonzero(everyone)
     groups, rows = sorted(results.by_group(everyone & rv("in_mean")), key=lambda each: len(each.rows)), []

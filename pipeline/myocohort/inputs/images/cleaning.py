@@ -31,8 +31,10 @@ def extent(mask: BoolArray, margins: tuple[int, ...] = (0, 0, 0)) -> tuple[slice
 
 
 def filled(mask: BoolArray) -> BoolArray:
-    """Without holes in its slices."""
-    return ndimage.binary_fill_holes(mask, IN_PLANE)
+    """Without holes in its slices, or in the one. `binary_fill_holes` creeps inward a pixel at a time."""
+    slices = np.pad(mask.reshape(-1, *mask.shape[-2:]), ((0, 0), (1, 1), (1, 1)))
+    around = ndimage.label(~slices, np.pad(IN_PLANE, ((1, 1), (0, 0), (0, 0))))[0]
+    return (around != around[:, :1, :1])[:, 1:-1, 1:-1].reshape(mask.shape)
 
 
 def without_strays(mask: BoolArray, spacing: FloatArray) -> BoolArray:
@@ -80,9 +82,9 @@ def _largest_run(mask: BoolArray) -> BoolArray:
 
 def joined(cavity: BoolArray, wall: BoolArray) -> BoolArray:
     """In each slice, the one piece of cavity and wall that holds the most blood, or else the most wall."""
-    kept = np.zeros_like(cavity)
+    kept, solid = np.zeros_like(cavity), filled(cavity | wall)
     for index in np.flatnonzero((cavity | wall).any(axis=(1, 2))):
-        pieces = ndimage.label(ndimage.binary_fill_holes(cavity[index] | wall[index]), _TOUCHING[0])[0]
+        pieces = ndimage.label(solid[index], _TOUCHING[0])[0]
         counted = cavity[index] if cavity[index].any() else wall[index]
         kept[index] = pieces == np.bincount(pieces[counted]).argmax()
     return kept
@@ -111,13 +113,17 @@ def _bays(pool: BoolArray, wall: BoolArray, pixel: FloatArray) -> BoolArray:
     leaves a large one without wall.
     """
     found = np.zeros_like(pool)
-    inside = np.argwhere(pool) * pixel
-    if np.linalg.matrix_rank(inside - inside[0]) < 2:
+    rows = np.flatnonzero(pool.any(axis=1))
+    first, last = pool[rows].argmax(axis=1), pool.shape[1] - 1 - pool[rows, ::-1].argmax(axis=1)
+    ends = np.column_stack([np.tile(rows, 2), np.append(first, last)]) * pixel
+    if np.linalg.matrix_rank(ends - ends[0]) < 2:
         return found
-    sides = ConvexHull(inside).equations
+    sides = ConvexHull(ends).equations
     outside = np.argwhere(~pool & ndimage.maximum_filter(np.outer(pool.any(axis=1), pool.any(axis=0)), 3))
     depths = np.full(pool.shape, -np.inf)
-    depths[*outside.T] = -(outside * pixel @ sides[:, :2].T + sides[:, 2]).max(axis=1)
+    depths[*outside.T] = -(sides[:, :2] @ (outside * pixel).T + sides[:, 2:]).max(axis=0)
+    if depths.max() <= _DEEP_MM:
+        return found
     # Slivers between the hull and the pixels' staircase would join one bay to the next.
     bays = ndimage.label(depths > pixel.max() / 2)[0]
     for number in np.unique(bays[depths > _DEEP_MM]):

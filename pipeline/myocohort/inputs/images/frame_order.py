@@ -1,5 +1,6 @@
 """Whether a converter has filled a cine's slices and frames in the right order."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -34,4 +35,4 @@ def require_frame_order(values: NDArray[Any]) -> None:
 
 
 def _change(cine: NDArray[np.float32]) -> float:
-    return float(np.abs(np.diff(cine, axis=0)).mean())
+    return float(np.mean([np.abs(after - before).mean() for before, after in pairwise(cine)]))

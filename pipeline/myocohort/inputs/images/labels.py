@@ -166,7 +166,7 @@ def _beside(labels: IntArray, pixel: FloatArray, cavity: int, wall: int, others:
     slices = np.flatnonzero((labels == cavity).any(axis=(1, 2)))
     near = dict.fromkeys(others, 0)
     for each in labels[slices[len(slices) // 3 : len(slices) - len(slices) // 3]]:
-        ventricle = ndimage.binary_fill_holes(np.isin(each, (cavity, wall or cavity)))
+        ventricle = filled(np.isin(each, (cavity, wall or cavity)))
         distances = ndimage.distance_transform_edt(~ventricle, pixel)
         for number in others:
             near[number] += int(((each == number) & (distances > 3) & (distances < _BESIDE_MM)).sum())

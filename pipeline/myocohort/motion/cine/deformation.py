@@ -190,15 +190,17 @@ class Deformation:
         return replace(pose, coefficients=self._solved(pose, held, self._supple))
 
     def _solved(self, pose: Pose, wishes: list[Wish], stiffness: FloatArray) -> FloatArray:
-        system = stiffness.copy()
-        pull = -system @ pose.coefficients.ravel()
-        blocks = system.reshape(_KNOTS, _TERMS, _KNOTS, _TERMS)
-        for wish in (*wishes, self._keeping_volume(pose)):
-            weighted = (wish.slopes * wish.weights[..., None]).mT
-            pairs = wish.splines[:, :, None] * wish.splines[:, None]
-            blocks += np.tensordot(pairs, weighted @ wish.slopes, (0, 0)).swapaxes(1, 2)
-            pull += (wish.splines.T @ (weighted @ wish.gaps[..., None])[..., 0]).ravel()
-        change = cho_solve(cho_factor(system, check_finite=False), pull, check_finite=False)
+        parts = [vars(each).values() for each in (*wishes, self._keeping_volume(pose))]
+        splines, slopes, gaps, weights = map(np.concatenate, zip(*parts, strict=True))
+        weighted = (slopes * weights[..., None]).mT
+        pairs = (splines[:, :, None] * splines[:, None]).reshape(len(splines), -1)
+        blocks = (pairs.T @ (weighted @ slopes).reshape(len(splines), -1)).reshape(_KNOTS, _KNOTS, _TERMS, -1)
+        system = stiffness + blocks.swapaxes(1, 2).reshape(stiffness.shape)
+        pull = (
+            splines.T @ (weighted @ gaps[..., None])[..., 0]
+        ).ravel() - stiffness @ pose.coefficients.ravel()
+        factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+        change = cho_solve(factor, pull, check_finite=False)
         return pose.coefficients + change.reshape(_KNOTS, _TERMS)
 
     def _keeping_volume(self, pose: Pose) -> Wish:

@@ -1,6 +1,7 @@
 """Where the voxels of an image are."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -17,7 +18,7 @@ class Grid:
     origin: FloatArray
     steps: FloatArray
 
-    @property
+    @cached_property
     def spacing(self) -> FloatArray:
         return np.linalg.norm(self.steps, axis=1)
 

@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from myocohort.arrays import BoolArray, FloatArray, Points
 from myocohort.errors import InputError
+from myocohort.motion.cine.kernel import look_up
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.ventricle import ANGLES, RAYS, Ventricle, along_rays
 
@@ -27,12 +28,15 @@ def labelled_frame(cine: NDArray[Any], ventricle: Ventricle) -> tuple[int, Float
     Several frames of late diastole fit about equally. Of those, end-diastole has the widest pool of blood.
     """
     offsets = np.concatenate([-_EDGE_MM, _EDGE_MM])
-    samples = np.array(
-        [
-            [along_rays(image, centre, inner[:, None] + offsets, ventricle.spacing) for image in cine[:, k]]
-            for k, centre, inner in zip(ventricle.slices, ventricle.centres, ventricle.inner, strict=True)
-        ]
-    )
+    frames, pixel, by_slice = np.arange(len(cine)), ventricle.spacing[1:], []
+    for k, centre, inner in zip(ventricle.slices, ventricle.centres, ventricle.inner, strict=True):
+        centres, distances = (
+            np.array([each] * len(cine)) for each in (centre / pixel, inner[:, None] + offsets)
+        )
+        by_slice.append(
+            look_up(cine[:, k].astype(np.float32, order="C"), frames, centres, RAYS / pixel, distances)
+        )
+    samples = np.array(by_slice)
     inside, outside = (half.mean(axis=(0, 2, 3)) for half in np.split(samples, 2, axis=-1))
     contrast = (inside - outside) / np.maximum(samples.std(axis=(2, 3)).mean(axis=0), 1e-30)
     fitting = contrast >= contrast.max() - _ABOUT_EQUAL

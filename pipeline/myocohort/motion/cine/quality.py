@@ -2,24 +2,21 @@
 
 import numpy as np
 
-from myocohort.arrays import FloatArray, Values
+from myocohort.arrays import Arrays, Values
 from myocohort.motion.cine.tracker import Evidence, Tracking
-from myocohort.motion.flow import determinants, flow_with_jacobian
-from myocohort.motion.wall import Wall
 
 
-def measure_quality(tracking: Tracking, evidence: Evidence, wall: Wall, matrices: FloatArray) -> Values:
-    """The figures that the group `cine` has. `matrices` are the fitted polyaffine model's."""
+def measure_quality(tracking: Tracking, evidence: Evidence, followed: Arrays) -> Values:
+    """The figures that the group `cine` has. `followed` is `summary.follow` of the fitted model."""
     stack, volumes = tracking.stack, tracking.volumes
-    swelling = determinants(flow_with_jacobian(wall.weights, matrices, wall.points, 2)[1])
-    changes = swelling @ wall.measure - 1
+    changes = followed["mean_jacobian"] - 1
     return {
         "mismatch_before_curve": evidence.mismatch_before,
         "mismatch_after_curve": evidence.mismatch_after,
         "mismatch_before": evidence.mismatch_before.max(),
         "mismatch_after": evidence.mismatch_after.max(),
         "wall_volume_change": changes[np.abs(changes).argmax()],
-        "least_jacobian": swelling.min(),
+        "least_jacobian": followed["least_jacobian"].min(),
         "doubt": evidence.comparison.doubt if evidence.comparison else np.nan,
         "drift": evidence.drift,
         "ejection_fraction": 1 - volumes.min() / volumes[stack.ed_frame],

@@ -90,7 +90,7 @@ class ShortAxis:
     def image(self, frame: int) -> NDArray[np.float32]:
         """With the frame's own gain and the coil's slope taken out."""
         image = (self._stack.cine[frame].astype(np.float32) - self._dark) / self._unit
-        gain = np.median(image.take(self._still) / self._still_at_first)
+        gain = _median(image.take(self._still) / self._still_at_first)
         return image / self._coil / np.clip(gain, 0.25, 4)
 
     def scene(self, image: NDArray[np.float32], pose: Pose) -> Scene:
@@ -227,7 +227,7 @@ class ShortAxis:
     def _wall_gaps(self, scene: Scene) -> FloatArray:
         """The shares of each slice's rays that find blood, and lung, where the wall should be: (2, slice)."""
         wall = self._along(scene.image, scene.inner, scene.across_wall(_THROUGH_WALL[:3])).mean(axis=-1)
-        empty = wall < _TOO_DARK * np.median(scene.muscle)
+        empty = wall < _TOO_DARK * _median(scene.muscle)
         return np.mean([self._darkest_beyond(scene) > _TOO_BRIGHT, empty], axis=-1)
 
     def _around_wall(self, scene: Scene) -> FloatArray:
@@ -267,6 +267,12 @@ def _likeliest(log_likelihood: FloatArray, offsets: FloatArray, spread: float) -
     logs = log_likelihood - (offsets / spread) ** 2 / 2
     odds = np.exp(np.maximum(logs - logs.max(axis=-1, keepdims=True), -50))
     return odds @ offsets / odds.sum(axis=-1)
+
+
+def _median(values: NDArray[Any]) -> Any:
+    """numpy's own takes several times as long, since it selects three places in one slow pass."""
+    parted = np.partition(values, half := len(values) // 2)
+    return parted[half] if len(values) % 2 else (parted[:half].max() + parted[half]) / 2
 
 
 def _percentile(values: FloatArray, percent: float) -> FloatArray:

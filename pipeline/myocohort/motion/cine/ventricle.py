@@ -71,7 +71,7 @@ class Ventricle:
             seen_tip,
         )
 
-    @property
+    @cached_property
     def heights(self) -> FloatArray:
         return np.array(self.slices) * self.spacing[0]
 
@@ -112,13 +112,21 @@ class Ventricle:
         return shifts
 
     def on_axis(self, heights: FloatArray) -> Points:
-        return np.column_stack([heights, *(np.interp(heights, self.heights, each) for each in self.axis.T)])
+        return np.array([heights, *(np.interp(heights, self.heights, each) for each in self.axis.T)]).T
 
     def radii(self, heights: FloatArray, *, outer: bool) -> FloatArray:
         """(height, angle). Areas are linear between slices, which keeps the volume of the labels."""
-        tip, outlines = (self.outer_apex, self.outer) if outer else (self.apex, self.inner)
-        place = np.interp(heights, np.append(tip, self.heights), np.arange(-1, len(outlines)))
-        return np.sqrt(np.maximum(1 - np.abs(place[:, None] - np.arange(len(outlines))), 0) @ outlines**2)
+        levels, numbers, squares = self._outlines[outer]
+        place = np.interp(heights, levels, numbers)
+        return np.sqrt(np.maximum(1 - np.abs(place[:, None] - numbers[1:]), 0) @ squares)
+
+    @cached_property
+    def _outlines(self) -> list[tuple[FloatArray, FloatArray, FloatArray]]:
+        """Of each face: the heights of its tip and its slices, their numbers, and the squared radii."""
+        return [
+            (np.append(tip, self.heights), np.arange(-1.0, len(radii)), radii**2)
+            for tip, radii in ((self.apex, self.inner), (self.outer_apex, self.outer))
+        ]
 
     def ring_heights(self, *, outer: bool) -> FloatArray:
         tip = self.outer_apex if outer else self.apex

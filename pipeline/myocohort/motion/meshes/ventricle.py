@@ -24,7 +24,7 @@ from myocohort.motion.meshes.landmarks import (
 )
 from myocohort.motion.meshes.outer_wall import Opposite, OutwardSurface, bulge_azimuth, left_part, septal_part
 from myocohort.motion.meshes.patches import coarse_cavity, patch_means, patch_numbers
-from myocohort.motion.summary import Cavity, summarise
+from myocohort.motion.summary import Cavity, follow, summarise
 from myocohort.motion.thickness import between_the_faces
 from myocohort.motion.wall import Wall
 
@@ -173,7 +173,7 @@ def fit_ventricle(prepared: Arrays, alpha: float, beta: float) -> Arrays:
     )
     ends = wall.frame.to_local(prepared["surface_points"])
     return {
-        **summarise(wall, matrices, cavity, stated, tracks=tracks, volumes=volumes),
+        **summarise(wall, matrices, follow(wall, matrices), cavity, stated, tracks=tracks, volumes=volumes),
         "fit_error": fit_error(wall, matrices[es - ed], ends, prepared["surface_areas"]),
     }
 

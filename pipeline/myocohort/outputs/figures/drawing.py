@@ -24,6 +24,7 @@ from myocohort.geometry.measures import area_vectors
 from myocohort.outputs.figures.bulls_eye import WALLS, tiles
 from myocohort.outputs.figures.colours import GREY, INK, Scale
 from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Panel, Picture, Series, SurfaceView
+from myocohort.outputs.figures.surfaces import in_sight
 
 if TYPE_CHECKING:
     from matplotlib.typing import RcKeyType
@@ -125,6 +126,9 @@ def encode(drawn: matplotlib.figure.Figure, kind: str) -> bytes:
         if layout := drawn.get_layout_engine():
             layout.execute(drawn)
             drawn.set_layout_engine(None)
+        for image in (each for axes in drawn.axes for each in axes.images):
+            # An SVG takes a picture's own pixels, where matplotlib would enlarge it first.
+            image.set_interpolation("none" if kind == "svg" else "auto")
         if kind == "svg":
             drawn.savefig(content, format=kind, metadata={"Date": None})
         else:
@@ -220,9 +224,11 @@ def _surface(axes: Axes, panel: SurfaceView, scale: Scale | None, reach: float) 
     else:
         colours = np.full((len(triangles), 3), 0.92)
     colours = np.where(facing > 0, colours, 0.6) * (0.72 + 0.28 * np.abs(facing))
-    axes.add_collection(
-        PolyCollection(seen[triangles, :2], facecolors=colours, edgecolors=colours, linewidths=0.3)
+    shown = in_sight(outlines := seen[triangles, :2])
+    faces = PolyCollection(
+        outlines[shown], facecolors=colours[shown], edgecolors=colours[shown], linewidths=0.3
     )
+    axes.add_collection(faces, autolim=False)
     if panel.arrows is not None:
         arrows = (panel.arrows - middle) @ panel.view.T
         centres, middles = seen[triangles].mean(axis=1), arrows.mean(axis=1)

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from myocohort.arrays import FloatArray, IntArray, Points, Triangles
 from myocohort.geometry.measures import triangle_areas, unit
 
+_SIGHT_PIXELS = 500
+
 
 def view_from(toward_reader: ArrayLike, up: ArrayLike = (0, 0, 1)) -> FloatArray:
     """Right-handed rows right, up and toward the reader, so that no heart is mirrored."""
@@ -35,6 +37,21 @@ class Thinned:
             cell *= 1.1
         corners = stand_in[triangles]
         return cls(kept, stand_in, corners[(corners != np.roll(corners, 1, axis=1)).all(axis=1)])
+
+
+def in_sight(corners: FloatArray) -> IntArray:
+    """Which triangles, (triangle, corner, 2), still show when they are painted in this order, or lie beside one
+    that does. About half of a heart's do not, and each costs a figure time and room."""
+    from PIL import Image, ImageDraw
+
+    low, span = corners.min(axis=(0, 1)), max(np.ptp(corners, axis=(0, 1)).max(), 1e-30)
+    canvas = Image.new("I", (_SIGHT_PIXELS + 1,) * 2, -1)
+    brush, pixels = ImageDraw.Draw(canvas), (corners - low) * _SIGHT_PIXELS / span
+    for number, outline in enumerate(pixels.reshape(-1, 6).tolist()):
+        brush.polygon(outline, number)
+    shown = np.bincount(np.asarray(canvas).ravel() + 1, minlength=len(corners) + 1)[1:] > 0
+    places = corners[..., 0] + 1j * corners[..., 1]
+    return np.flatnonzero(np.isin(places, places[shown]).any(axis=1))
 
 
 def evenly_spread(points: Points, count: int) -> IntArray:
