@@ -20,7 +20,7 @@ from obstore.store import S3Store
 from myocohort import s3
 from myocohort.errors import InputError
 from myocohort.s3 import reaching as reaching
-from myocohort.scratch import is_scratch, scratch_folder
+from myocohort.scratch import is_throwaway, scratch_folder
 
 if TYPE_CHECKING:
     from obstore import ObjectMeta
@@ -184,7 +184,7 @@ def write_bytes(location: str, content: bytes) -> None:
         with partial.open("wb") as file:
             file.write(content)
             file.flush()
-            if not is_scratch(location):
+            if not is_throwaway(location):
                 os.fsync(file.fileno())
         partial.replace(path)
     finally:

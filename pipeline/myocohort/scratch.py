@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import gettempdir, mkdtemp
 
+THROWAWAY = "throwaway"
+
 _PREFIX = ".myocohort-scratch-"
 _SECONDS_TO_LOCK = 60
 
@@ -36,9 +38,9 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def is_scratch(path: str) -> bool:
-    """What lies in such a folder need not outlast a power cut."""
-    return f"/{_PREFIX}" in path
+def is_throwaway(path: str) -> bool:
+    """Whether it is a store named `THROWAWAY` in such a folder, or lies in one. It ends with its command."""
+    return f"/{_PREFIX}" in path and f"/files/{THROWAWAY}/" in f"{path}/"
 
 
 def _remove_if_abandoned(folder: Path) -> None:

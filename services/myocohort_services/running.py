@@ -20,11 +20,10 @@ from myocohort.outputs import words
 from myocohort.outputs.report.summary import Headline, headlines
 from myocohort.outputs.report.writing import after_run
 from myocohort.outputs.results import Results
-from myocohort.scratch import scratch_folder
+from myocohort.scratch import THROWAWAY, scratch_folder
 from myocohort.stages.batches import for_each
 from myocohort.stages.stage import LeftOut, Run, Stage
 from myocohort.store.runs import Omissions, RunRecord, StageState
-from myocohort.store.zarr_stores import await_writes
 from myocohort_services.backends.attempt import peak_bytes
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.changes import Changes, finding_names, record_changes
@@ -161,9 +160,4 @@ def scratch_run_with_faults(
     Subjects' results that the `earlier` store has are not computed again.
     """
     with scratch_folder() as folder:
-        try:
-            yield run_in_scratch(
-                replace(study, store=f"{folder}/scratch.zarr"), stages, choice, progress, earlier
-            )
-        finally:
-            await_writes()
+        yield run_in_scratch(replace(study, store=f"{folder}/{THROWAWAY}"), stages, choice, progress, earlier)

@@ -213,7 +213,7 @@ class Results:
 
 
 def read_once(function: _Reader) -> _Reader:
-    """For a function of the `Results` and of names, whose value many parts of a report need, and none changes."""
+    """For a function of the `Results` and of names, whose value many need and nobody changes."""
 
     @wraps(function)
     def remembering(results: Results, *names: str) -> object:

@@ -22,8 +22,8 @@ class Predictors:
     """A (subject, *dims) tensor with what the fit is adjusted for, ready for any number of resamples.
 
     With several `sites` it is harmonised and the fit is made within them. `scale` divides each slab of the
-    first mode by the SD of all its raw values. `unfold` treats the tensor as a matrix. With `single`, whatever
-    has a value for each feature is in single precision.
+    first mode by the SD of all its raw values. `unfold` treats the tensor as a matrix. With `single`,
+    whatever has a value for each feature is in single precision.
     """
 
     def __init__(

@@ -11,9 +11,11 @@ from xarray.backends import ZarrStore
 from myocohort import location
 from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
+from myocohort.scratch import is_throwaway
 from myocohort.store import root
 from myocohort.store.layout import CHUNK, damaged, is_sound, read_json, write_json, zarr_store
 from myocohort.store.runs import Omissions
+from myocohort.store.throwaway import plain_group
 
 _ARRAY_FILE = re.compile(r"[^/]+/(zarr\.json|c(/\d+)*)")
 
@@ -52,7 +54,10 @@ def open_unchecked(store: str, name: str, **options: Any) -> xr.Dataset:
     recorded = attributes(store, name)
     listing = _listing if recorded.get("complete") else _listing.__wrapped__
     with location.reaching(store):
-        arrays = listing(store, name, fingerprint(recorded))
+        plain = is_throwaway(store)
+        arrays = (
+            plain_group(f"{store}/{name}", recorded) if plain else listing(store, name, fingerprint(recorded))
+        )
         group = xr.open_dataset(arrays, engine="store", decode_timedelta=False, **options)
     # zarr lists the arrays in the order in which their files happen to arrive.
     return group[sorted(group.variables, key=str)]

@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 from myocohort import location
 from myocohort.arrays import Arrays, Values
 from myocohort.errors import RunError
-from myocohort.scratch import is_scratch
+from myocohort.scratch import is_throwaway
 from myocohort.store import root
 from myocohort.store.declaration import Group, Variable
 from myocohort.store.groups import annotate, attributes, remove
 from myocohort.store.layout import SHARED_STORE, zarr_store
+from myocohort.store.throwaway import PlainArray
 
 _CHUNK_BYTES = 8 * 2**20
 
@@ -103,7 +104,7 @@ class GroupWriter:
         """Have everything on the disk before the group is marked complete: zarr does not, and after a power
         cut a lost chunk would read as missing values."""
         self._check_attempt()
-        if not (location.is_remote(self.store) or is_scratch(self.store)):
+        if not (location.is_remote(self.store) or is_throwaway(self.store)):
             for path in Path(self.store, self.group.name).rglob("*"):
                 if path.suffix == ".partial":
                     path.unlink(missing_ok=True)
@@ -122,37 +123,53 @@ class GroupWriter:
             raise ValueError(f"{variable.name} is declared as {variable.dims}, not {dims} {value.shape}")
         subjects = value.shape[dims.index("subject")] if "subject" in dims else 1
         per_chunk = math.ceil(subjects * min(1, _CHUNK_BYTES / max(value.nbytes, 1)))
-        array = self._create(variable, dims, value.shape, per_chunk)
-        with location.reaching(self.store):
-            array[...] = _cast(variable, value)
+        self._create(variable, dims, value.shape, per_chunk, _cast(variable, value))
 
-    def _create(self, variable: Variable, dims: tuple[str, ...], shape: tuple[int, ...], rows: int) -> Any:
+    def _create(
+        self,
+        variable: Variable,
+        dims: tuple[str, ...],
+        shape: tuple[int, ...],
+        rows: int,
+        values: NDArray[Any] | None = None,
+    ) -> None:
+        name, fill = f"{self.group.name}/{variable.name}", missing_value(variable)
+        chunks = tuple(
+            max(min(rows, size) if dim == "subject" else size, 1)
+            for dim, size in zip(dims, shape, strict=True)
+        )
+        if is_throwaway(self.store):
+            missing = np.broadcast_to(np.array(fill, numpy_dtype(variable)), shape)
+            plain = PlainArray(f"{self.store}/{name}", dims, shape, chunks, variable.attributes)
+            plain.create(missing if values is None else values)
+            return
         # The commands for one subject import the stages, and need no zarr.
         import zarr
         from zarr.codecs import BloscCodec, Crc32cCodec
 
-        chunks = [
-            min(rows, size) if dim == "subject" else size for dim, size in zip(dims, shape, strict=True)
-        ]
         with location.reaching(self.store):
-            return zarr.create_array(
+            array = zarr.create_array(
                 zarr_store(self.store),
-                name=f"{self.group.name}/{variable.name}",
+                name=name,
                 shape=shape,
-                chunks=tuple(max(size, 1) for size in chunks),
+                chunks=chunks,
                 dtype=str if variable.dtype == "text" else variable.dtype,
-                fill_value=missing_value(variable),
+                fill_value=fill,
                 compressors=[BloscCodec(cname="lz4", shuffle="shuffle"), Crc32cCodec()],
                 dimension_names=dims,
                 attributes=dict(variable.attributes),
                 overwrite=True,
             )
+            if values is not None:
+                array[...] = values
 
 
 def _open(writer: GroupWriter, name: str) -> Any:
+    path = f"{writer.group.name}/{name}"
+    if is_throwaway(writer.store):
+        return PlainArray.at(f"{writer.store}/{path}")
     import zarr
 
-    path = f"{writer.group.name}/{name}"
     array = zarr.open_array(zarr_store(writer.store), path=path, mode="r+", zarr_format=3)
     # Looking for chunks that hold nothing costs more than writing the few that there are.
     return array.with_config({"write_empty_chunks": True})

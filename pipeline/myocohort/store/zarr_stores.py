@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncGenerator
 from typing import Any, Self
 
@@ -16,6 +17,8 @@ from zarr.storage import LocalStore, ObjectStore
 from myocohort import location, s3
 from myocohort.errors import InputError, RunError
 from myocohort.store.layout import CHUNK, SHARED_STORE, damaged, is_sound
+
+_LATER_CHUNK = re.compile(r"[^/]+/[^/]+/c(/0)*/[1-9].*")
 
 
 def await_writes() -> None:
@@ -80,11 +83,11 @@ class OnS3(ObjectStore):  # type: ignore[type-arg]
 class OnDisk(LocalStore):
     """zarr reads a missing chunk as NaN, so a worker that cannot see the disk would compute with those.
 
-    Only chunks go to zarr's threads: handing over a small file of metadata costs more than reading it.
+    Only chunks after the first go to zarr's threads: handing over a small file costs more than reading it.
     """
 
     async def set(self, key: str, value: Buffer) -> None:
-        if CHUNK.fullmatch(key):
+        if _LATER_CHUNK.fullmatch(key):
             await super().set(key, value)
         else:
             self.set_sync(key, value)
@@ -96,7 +99,7 @@ class OnDisk(LocalStore):
     async def get(
         self, key: str, prototype: BufferPrototype | None = None, byte_range: ByteRequest | None = None
     ) -> Buffer | None:
-        if CHUNK.fullmatch(key) or not self._is_open:
+        if _LATER_CHUNK.fullmatch(key) or not self._is_open:
             found = await super().get(key, prototype, byte_range)
         else:
             found = self.get_sync(key, prototype=prototype, byte_range=byte_range)

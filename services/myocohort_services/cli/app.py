@@ -51,6 +51,14 @@ def _hang_up(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _leave(status: list[int]) -> None:
+    """The last thing done at exit. It spares the time of taking the libraries' objects apart."""
+    if status:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(*status)
+
+
 def main() -> None:
     # Kubernetes and SLURM stop a job with SIGTERM. It unwinds as Ctrl-C does, stopping the engine.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -58,12 +66,16 @@ def main() -> None:
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _hang_up)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # A command's start is mostly imports. Looking for cycles among their objects, then and at the end, would
-    # be a large part of it.
+    # A command's start is mostly imports. Looking for cycles among their objects would be a large part of it.
     gc.set_threshold(1_000_000)
     gc.callbacks.append(lambda *_: gc.set_threshold(100_000))
-    atexit.register(gc.freeze)
+    status: list[int] = []
+    atexit.register(_leave, status)
     reuse_freed_memory()
     # Its matrices are small, and between two of them OpenBLAS's threads would spin on the workers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    build()(prog_name="myocohort")
+    try:
+        build()(prog_name="myocohort")
+    except SystemExit as end:
+        status += [end.code] if isinstance(end.code, int) else []
+        raise

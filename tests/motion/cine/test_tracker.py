@@ -16,12 +16,12 @@ from myocohort.motion.cine.faces import polyaffine_of
 from myocohort.motion.cine.guidance import guided
 from myocohort.motion.cine.kernel import look_up
 from myocohort.motion.cine.long_axis import planes_of
-from myocohort.motion.summary import follow
 from myocohort.motion.cine.quality import measure_quality
 from myocohort.motion.cine.screening import require_one_ventricle
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.tracker import track
 from myocohort.motion.cine.ventricle import RAYS, along_rays
+from myocohort.motion.summary import follow
 from myocohort.simulate.cine.render import Scanner
 from myocohort.simulate.cine.subjects import render_heart
 from myocohort.simulate.surfaces import reference_surface

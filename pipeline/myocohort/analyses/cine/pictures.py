@@ -160,7 +160,7 @@ def as_image(picture: Picture) -> Image.Image:
 
 
 def png_bytes(picture: Picture, effort: int = 1) -> bytes:
-    """More `effort` than 1 takes several times as long over noisy images, for little. With 0 it is not packed."""
+    """With no `effort` it is not packed. More than 1 gains little on a noisy image."""
     content = io.BytesIO()
     as_image(picture).save(content, "PNG", compress_level=effort)
     return content.getvalue()

@@ -17,7 +17,6 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pydicom
-import SimpleITK as sitk
 from numpy.typing import NDArray
 from pydicom.encaps import encapsulate, generate_frames
 from pydicom.filereader import read_partial
@@ -285,6 +284,8 @@ def _decompressed(dataset: Any, frames: int) -> NDArray[Any]:
 
     It would rescale and invert the values in its own way, so it gets each frame without the header.
     """
+    import SimpleITK as sitk
+
     sitk.ProcessObject.SetGlobalWarningDisplay(False)
     bare = pydicom.Dataset({dataset[name].tag: dataset[name] for name in _PIXEL_FORMAT})
     bare.SamplesPerPixel, bare.PhotometricInterpretation = 1, "MONOCHROME2"

@@ -1,4 +1,7 @@
-"""One image file: NIfTI through `nifti`, a DICOM segmentation through `dicom_seg`, the rest through ITK."""
+"""One image file: NIfTI through `nifti`, a DICOM segmentation through `dicom_seg`, the rest through ITK.
+
+ITK is slow to import, and most cines never need it.
+"""
 
 import math
 import re
@@ -8,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import SimpleITK as sitk
 from numpy.typing import NDArray
 
 from myocohort.errors import InputError, about
@@ -80,6 +82,8 @@ def stored_size(path: Path) -> tuple[int, ...] | None:
 
 
 def _reader(path: Path, image_io: str) -> Any:
+    import SimpleITK as sitk
+
     sitk.ProcessObject.SetGlobalWarningDisplay(False)
     reader = sitk.ImageFileReader()
     reader.SetImageIO(image_io)
@@ -106,6 +110,8 @@ def _local_copy(source: ImageFiles, folder: Path) -> list[Path]:
 
 
 def _read(paths: list[Path], image_io: str) -> Image:
+    import SimpleITK as sitk
+
     reader = _reader(paths[0], image_io)
     reader.ReadImageInformation()
     size, components = reader.GetSize(), reader.GetNumberOfComponents()
@@ -161,6 +167,8 @@ def write_volume(image: Image, path: Path) -> None:
 
     `image.values` may have a last axis of components, which are written as they are.
     """
+    import SimpleITK as sitk
+
     steps, origin = image.grid.steps[::-1] * LPS_TO_RAS, image.grid.origin * LPS_TO_RAS
     spacing = image.grid.spacing[::-1]
     frames = []

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from myocohort.arrays import BoolArray, FloatArray, Points
 from myocohort.geometry.cycle import FEWEST_FRAMES
@@ -17,6 +18,7 @@ from myocohort.motion.cine.stack import Stack
 
 _CLEAR_DESCENT_MM = 5
 _FEW_VOXELS = 0.02
+_NEAR_MM = 4
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Tracking:
         The valve lies between slices, so whole ones would miss the cavity's volume by up to half of one. The
         last is therefore labelled in part, or what is left over is spread round them all.
         """
-        points, pose = self.stack.to_local(self.stack.centres()), self.poses[frame]
+        (points, box), pose = self._voxels, self.poses[frame]
         inner, outer = (self.deformation.beyond(pose, points, face) for face in FACES)
         below = points[..., 0] < pose.valve
         wanted = round(self.volumes[frame] * MM3_PER_ML / self.stack.grid.spacing.prod())
@@ -66,7 +68,18 @@ class Tracking:
             below[k] &= across < np.quantile(across[inner[k] < 0], max(1 - excess / counts[k], 0.5))
         depths = np.where(below & (counts > 0)[:, None, None], inner, np.inf)
         cavity = depths < np.partition(depths, wanted, axis=None)[wanted]
-        return cavity, (outer < 0) & ~cavity & below & self.stack.wall.any()
+        masks = np.zeros((2, *self.stack.grid.shape), bool)
+        masks[:, *box] = cavity, (outer < 0) & ~cavity & below & self.stack.wall.any()
+        return masks[0], masks[1]
+
+    @cached_property
+    def _voxels(self) -> tuple[Points, tuple[slice, ...]]:
+        """The centres of the voxels that the wall comes near in any frame, and their box in the stack."""
+        points, faces = self.stack.to_local(self.stack.centres()), self.faces.reshape(-1, 3)
+        low, high = faces.min(axis=0) - _NEAR_MM, faces.max(axis=0) + _NEAR_MM
+        high[0] = max(high[0], self.poses.valve.max())
+        (box,) = ndimage.find_objects(((points >= low) & (points <= high)).all(axis=-1) * np.uint8(1))
+        return np.ascontiguousarray(points[box]), box
 
 
 @dataclass(frozen=True)

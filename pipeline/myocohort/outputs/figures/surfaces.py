@@ -40,8 +40,10 @@ class Thinned:
 
 
 def in_sight(corners: FloatArray) -> IntArray:
-    """Which triangles, (triangle, corner, 2), still show when they are painted in this order, or lie beside one
-    that does. About half of a heart's do not, and each costs a figure time and room."""
+    """Which triangles, (triangle, corner, 2), show when they are painted in turn, or touch one that does.
+
+    About half of a heart's are hidden, and each would cost a figure time and room.
+    """
     from PIL import Image, ImageDraw
 
     low, span = corners.min(axis=(0, 1)), max(np.ptp(corners, axis=(0, 1)).max(), 1e-30)

@@ -67,7 +67,7 @@ def error_ratios(squares: Sequence[FloatArray], count: int) -> FloatArray:
 
 
 def undecided(screened: FloatArray, true: FloatArray) -> IntArray:
-    """The permutations whose `screened` ratios do not settle on which side of the `true` ones, (m,), they lie.
+    """The permutations whose `screened` ratios leave open on which side of the `true` ones, (m,), they lie.
 
     That is all of them if the screening has not got the true order's own ratios right.
     """
