@@ -59,15 +59,15 @@ def _placed_against_exact(training: int = 2000, sample: int = 256) -> Ratio:
     matrices = [each.matrix for each in affinities]
     alignment = align(matrices, coupling(matrices, None), 1, 90)
     ladder = plan_ladder(points := alignment.latent[0])
-    inverses, coefficients = fit_scales(points, known[0], ladder)
+    inverses, *decoder = fit_scales(points, known[0], ladder)
     fitting, usual = time.process_time() - started, np.flatnonzero(ladder.widths == ladder.width)[:sample]
     exact = seconds(
-        lambda: decode(alignment.latent, 0, known[0], DEVIATES, ladder, inverses, coefficients, usual)
+        lambda: decode(alignment.latent, 0, known[0], DEVIATES, ladder, inverses, *decoder, usual)
     )
     extension = Extension.of(affinities, alignment, 1)
 
     def placing() -> None:
-        decode_placed(place(extension, known, new)[0], points, DEVIATES, ladder, coefficients)
+        decode_placed(place(extension, known, new)[0], points, DEVIATES, ladder, *decoder)
 
     return Ratio(
         f"one subject placed among {training:,}, from {sample} of them",

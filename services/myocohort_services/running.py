@@ -90,7 +90,7 @@ def run(
         nonlocal report, changes
         results = Results(loaded.store, record, ANALYSES)
         if engine.started:
-            results.for_each = partial(for_each, engine, size=1)
+            results.for_each = partial(for_each, engine, size=4)
         for name, said in results.findings.items():
             findings[words.capital(results.title_of(name))] = " ".join(each.text for each in said)
         lines.extend(headlines(results))

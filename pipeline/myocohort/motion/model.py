@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from myocohort.arrays import Arrays, FloatArray, Points
-from myocohort.motion.flow import flow
+from myocohort.motion.flow import STEPS, flow
 from myocohort.motion.frame import AnatomicalFrame
 from myocohort.motion.segments import REGIONS
 from myocohort.motion.weights import Spheroid, Weights
@@ -43,6 +43,6 @@ class Anatomy:
         frame = AnatomicalFrame(origin, axes, float(stored["length"]))
         return cls(frame, Weights(Spheroid(*spheroid), means, precisions))
 
-    def carry(self, matrices: FloatArray, points: Points) -> Points:
+    def carry(self, matrices: FloatArray, points: Points, steps: int = STEPS) -> Points:
         """`flow`, in world coordinates. Negated matrices carry the points back."""
-        return self.frame.to_world(flow(self.weights, matrices, self.frame.to_local(points)))
+        return self.frame.to_world(flow(self.weights, matrices, self.frame.to_local(points), steps))

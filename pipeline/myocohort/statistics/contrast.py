@@ -147,11 +147,17 @@ class Contrast:
         """The difference and its standard error, each (regressor, feature), for rows of `regressors`.
 
         The variance is sum(w (r - difference x)^2). Multiplied out, it is two products of matrices.
+        They are made in the precision of the `residuals`.
         """
         scaled, weights = self._weights(regressors)
+        at_regressor = np.einsum("bn,bn,bn->b", weights, regressors, regressors)[:, None]
+        scaled, crossed, weights, at_regressor = (
+            each.astype(residuals.dtype, copy=False)
+            for each in (scaled, 2 * weights * regressors, weights, at_regressor)
+        )
         difference = scaled @ residuals
-        variance = difference * np.einsum("bn,bn,bn->b", weights, regressors, regressors)[:, None]
-        variance -= (2 * weights * regressors) @ residuals
+        variance = difference * at_regressor
+        variance -= crossed @ residuals
         variance *= difference
         squares = weights @ residuals**2
         variance += squares

@@ -18,6 +18,9 @@ _SHUFFLES_AT_ONCE = 125
 # A shuffle that reproduces the groups must count as reaching their statistic, whatever the rounding.
 _TIE = 1 - 1e-9
 _LEAST_SPREAD = 1e-6
+_WORTH_SCREENING = 100
+# Single precision gives a t far more closely than this, until it is so large that its variance cancels.
+_NEARLY, _SURE_T = 0.999, 30
 
 
 def shuffle_keys(seed: int, shuffles: int, cohort: int, rows: IntArray) -> Iterator[FloatArray]:
@@ -38,12 +41,26 @@ def map_maxima(
     The maps lie side by side in `residuals`, (subject, feature), from the columns `starts`.
     """
 
+    many = len(residuals) >= _WORTH_SCREENING and residuals.shape[1] >= _SHUFFLES_AT_ONCE * 4 * len(starts)
+    rough = (
+        (residuals / np.maximum(np.abs(residuals).max(axis=0), 1e-300)).astype(np.float32) if many else None
+    )
+
     def largest(regressors: FloatArray) -> FloatArray:
-        return np.maximum.reduceat(np.abs(t_statistic(*contrast.fit(regressors, residuals))), starts, axis=1)
+        kept = slice(None) if rough is None else _contenders(contrast, regressors, rough, starts)
+        t = np.abs(t_statistic(*contrast.fit(regressors, residuals[:, kept])))
+        return np.maximum.reduceat(t, starts if rough is None else np.searchsorted(kept, starts), axis=1)
 
     blocks = [[largest(contrast.regressor[None])] * 2]
     blocks += [[largest(contrast.shuffled(block)), largest(contrast.flipped(block))] for block in keys]
     return np.concatenate(blocks, axis=1)
+
+
+def _contenders(contrast: Contrast, regressors: FloatArray, rough: FloatArray, starts: IntArray) -> IntArray:
+    """The features that may be the largest of their map in some shuffle, as single precision shows them."""
+    t = np.abs(t_statistic(*contrast.fit(regressors / np.abs(contrast.regressor).max(), rough)))
+    bar = np.minimum(_NEARLY * np.maximum.reduceat(t, starts, axis=1), _SURE_T)
+    return np.flatnonzero(~(t < bar.repeat(np.diff(starts, append=t.shape[1]), axis=1)).all(axis=0))
 
 
 def p_values(t: FloatArray, maps: IntArray, maxima: FloatArray) -> FloatArray:
@@ -74,7 +91,8 @@ def step_down(maxima: FloatArray, freedom: FloatArray | float) -> FloatArray:
     real difference in one feature thus does not raise the bar for the others. Strength is Student's p-value:
     a scale that was learnt from the shuffles would make the result depend far more on the seed.
     """
-    tails = stdtr(freedom, -maxima)
+    # Where all have the same freedom, any falling function puts them in the same order, and far sooner.
+    tails = stdtr(freedom, -maxima) if np.ptp(freedom) else 1 / (1 + maxima)
     order = np.argsort(tails[0, 0], kind="stable")
     rest = np.minimum.accumulate(tails[..., order[::-1]], axis=2)[..., ::-1]
     reached = (rest * _TIE <= tails[:, :1, order]).mean(axis=1).max(axis=0)

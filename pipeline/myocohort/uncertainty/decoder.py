@@ -37,11 +37,12 @@ def decode(
     ladder: Ladder,
     inverses: FitArray,
     coefficients: FitArray,
+    basis: FloatArray,
     subjects: IntArray,
 ) -> FloatArray:
     """The SD of the decoded draws of `subjects`, each left out of the fit: (subject, feature).
 
-    `latent` is (descriptor, subject, dimension). `fit_scales` gives `inverses` and `coefficients`.
+    `latent` is (descriptor, subject, dimension). `fit_scales` gives `inverses`, `coefficients` and `basis`.
     """
     spread, points = np.empty((len(subjects), data.shape[1])), latent[reference]
     usual = ladder.widths[subjects] == ladder.width
@@ -62,16 +63,21 @@ def decode(
         ]
         corrections = _corrections(kernels, inverses, coefficients, subjects[rows])
         for row, terms, correction in zip(rows, _terms(kernels, coefficients), corrections, strict=True):
-            spread[row] = _spread([*terms, *correction], data.shape[1])
+            spread[row] = _spread([*terms, *correction], basis)
     return spread
 
 
 def decode_placed(
-    placed: FloatArray, points: FloatArray, deviates: FloatArray, ladder: Ladder, coefficients: FitArray
+    placed: FloatArray,
+    points: FloatArray,
+    deviates: FloatArray,
+    ladder: Ladder,
+    coefficients: FitArray,
+    basis: FloatArray,
 ) -> FloatArray:
     """The same for subjects outside the fit, whose latent points are `placed`, by the decoder of all the
     reference's `points`."""
-    spread = np.empty((placed.shape[1], coefficients.shape[2]))
+    spread = np.empty((placed.shape[1], basis.shape[1]))
     sizes = _sizes(coefficients[: ladder.whole_scales])
     for rows in _batches(np.arange(len(spread)), coefficients, len(deviates)):
         kernels = [
@@ -80,7 +86,7 @@ def decode_placed(
             )
             for row in rows
         ]
-        spread[rows] = [_spread(terms, spread.shape[1]) for terms in _terms(kernels, coefficients)]
+        spread[rows] = [_spread(terms, basis) for terms in _terms(kernels, coefficients)]
     return spread
 
 
@@ -154,13 +160,18 @@ def _corrections(
     return [[(mixtures[b], weights[:, b])] if kernel else [] for b, kernel in enumerate(kernels)]
 
 
-def _spread(terms: Sequence[_Term], features: int) -> FloatArray:
+def _spread(terms: Sequence[_Term], basis: FloatArray) -> FloatArray:
     if not terms:
-        return np.zeros(features)
+        return np.zeros(basis.shape[1])
     left, right = np.concatenate([left for left, _ in terms]), np.concatenate([right for _, right in terms])
     unit = np.abs(left).max(initial=0) or 1
     draws = ((left / unit).astype(right.dtype).T @ right).astype(np.float64)
-    return unit * np.sqrt(np.einsum("nf,nf->f", draws, draws) / (len(draws) - 1))
+    freedom = len(draws) - 1
+    if len(basis):
+        # A few rows with the same sums of products stand for all the draws.
+        factor, order, rank, _ = linalg.lapack.dpstrf(linalg.blas.dsyrk(1, draws.T), overwrite_a=True)
+        draws = np.triu(factor[:rank])[:, np.argsort(order)] @ basis
+    return unit * np.sqrt(np.einsum("nf,nf->f", draws, draws) / freedom)
 
 
 def _decode_alone(

@@ -125,19 +125,27 @@ def _estimate(
     alignment, extension = embed(known, *of_alignment, extended=not trained.all())
     data, points = known[reference], alignment.latent[reference]
     ladder = plan_ladder(points)
-    inverses, coefficients = fit_scales(points, data, ladder)
+    inverses, coefficients, basis = fit_scales(points, data, ladder)
 
     spread, remoteness = np.empty(arrays[reference].shape), np.zeros(len(trained))
     latent = np.empty((len(arrays), len(trained), points.shape[1]))
     latent[:, trained] = alignment.latent
     spread[trained] = decode(
-        alignment.latent, reference, data, deviates, ladder, inverses, coefficients, np.arange(len(data))
+        alignment.latent,
+        reference,
+        data,
+        deviates,
+        ladder,
+        inverses,
+        coefficients,
+        basis,
+        np.arange(len(data)),
     )
     if extension:
         others = np.flatnonzero(~trained)
         for rows in np.split(others, range(_PLACED_AT_ONCE, len(others), _PLACED_AT_ONCE)):
             latent[:, rows], remoteness[rows] = place(extension, known, [each[rows] for each in arrays])
-            spread[rows] = decode_placed(latent[:, rows], points, deviates, ladder, coefficients)
+            spread[rows] = decode_placed(latent[:, rows], points, deviates, ladder, coefficients, basis)
     return xr.Dataset(
         {
             "uncertainty": (_MAP, spread),

@@ -62,9 +62,15 @@ def number_bytes(subjects: int) -> int:
     return 4 if subjects > MOST_IN_DOUBLE else 8
 
 
-def fit_scales(points: FloatArray, data: FloatArray, ladder: Ladder) -> tuple[FitArray, FitArray]:
-    """A_s, (scale, subject, subject), and C_s, (scale, subject, feature): computed in double precision."""
-    squared = squared_distances(points)
+def fit_scales(points: FloatArray, data: FloatArray, ladder: Ladder) -> tuple[FitArray, FitArray, FloatArray]:
+    """A_s, (scale, subject, subject), C_s, (scale, subject, feature), and a basis. All is computed in double.
+
+    A few subjects span only a part of many features. C_s is then in an orthonormal basis of that part,
+    (subject, feature), in which it is quicker to decode. Otherwise the basis has no rows.
+    """
+    squared, basis = squared_distances(points), data[:0]
+    if len(data) <= MOST_IN_DOUBLE and 2 * len(data) < data.shape[1]:
+        basis, data = (np.ascontiguousarray(each.T) for each in linalg.qr(data.T, mode="economic"))
     precision = f"f{number_bytes(len(points))}"
     inverses, coefficients = (
         np.empty((ladder.shared_scales, *each.shape), precision) for each in (squared, data)
@@ -77,7 +83,7 @@ def fit_scales(points: FloatArray, data: FloatArray, ladder: Ladder) -> tuple[Fi
         data = inverse @ data
         inverse[np.abs(inverse) < NOTHING] = 0
         inverses[scale], coefficients[scale] = inverse, data
-    return inverses, coefficients
+    return inverses, coefficients, basis
 
 
 def ridge_factor(squared: FloatArray, width: float) -> FloatArray:

@@ -17,13 +17,14 @@ def start(choice: Choice, settings: TasksSettings) -> Iterator[Backend]:
         if choice.address:
             check_reachable(choice.address, "tcp://scheduler:8786")
         else:
-            announced = stack.enter_context(launch("dask_node", choice.local_workers(), {}))
+            node = stack.enter_context(launch("dask_node", {}))
+            node.start(choice.local_workers())
         # Imported only now, so that the embedded cluster starts meanwhile.
         from myocohort_services.backends.dask_client import DaskCluster, connected
 
         if choice.address:
             cluster = DaskCluster(stack.enter_context(connected(choice.address)))
         else:
-            this_machine, facts = Machine(choice.local_workers(), available_memory()), announced()
+            this_machine, facts = Machine(choice.local_workers(), available_memory()), node.announced()
             cluster = DaskCluster(stack.enter_context(connected(facts.pop("address"), facts)), this_machine)
         yield stack.enter_context(Dispatcher(cluster, settings))

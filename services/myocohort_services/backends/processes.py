@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.memory import available_memory
 from myocohort.stages.engine import Task
-from myocohort_services.backends.attempt import ONE_THREAD, attempt
+from myocohort_services.backends.attempt import attempt
 from myocohort_services.backends.dispatch import Dispatcher
+from myocohort_services.backends.head_start import HEAD_START, pool_variables
 from myocohort_services.backends.interface import Backend, Choice
 from myocohort_services.backends.remote import Died, Machine, Shared, Workers
 
@@ -27,9 +28,13 @@ class ProcessPool(Workers):
         self._pool = self._new_pool()
 
     def _new_pool(self) -> ProcessPoolExecutor:
-        # By default, loky takes a growth of 300 MB for a leak, warns of it and starts the worker anew.
-        env = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": str(self._machine.memory / self._machine.cpus)}
-        return ProcessPoolExecutor(self._machine.cpus, timeout=_IDLE_SECONDS, initializer=_deaf, env=env)
+        return ProcessPoolExecutor(
+            self._machine.cpus,
+            timeout=_IDLE_SECONDS,
+            context=HEAD_START.forking,
+            initializer=_deaf,
+            env=pool_variables(self._machine.memory / self._machine.cpus),
+        )
 
     def machines(self) -> list[Machine]:
         return [self._machine]

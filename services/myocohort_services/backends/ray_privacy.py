@@ -64,7 +64,9 @@ def ray_variables(variables: Mapping[str, str]) -> Iterator[None]:
     try:
         yield
     finally:
-        for name in [name for name in os.environ if name.startswith("RAY_") or name == "PYTHONBREAKPOINT"]:
+        for name in [
+            name for name in {**before, **os.environ} if name.startswith("RAY_") or name == "PYTHONBREAKPOINT"
+        ]:
             if name in before:
                 os.environ[name] = before[name]
             else:

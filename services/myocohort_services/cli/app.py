@@ -74,8 +74,12 @@ def main() -> None:
     reuse_freed_memory()
     # Its matrices are small, and between two of them OpenBLAS's threads would spin on the workers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Only now, since what multiprocessing registers for the exit must be done before `_leave`.
+    from myocohort_services.backends.head_start import head_start
+
     try:
-        build()(prog_name="myocohort")
+        with head_start(*sys.argv[1:]):
+            build()(prog_name="myocohort")
     except SystemExit as end:
         status += [end.code] if isinstance(end.code, int) else []
         raise

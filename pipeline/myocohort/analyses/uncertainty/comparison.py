@@ -36,6 +36,7 @@ class _Fit:
     ladder: Ladder
     inverses: FitArray
     coefficients: FitArray
+    basis: FloatArray
 
 
 def check_memory(engine: Engine, subjects: int, points: int, descriptors: int, method: Method) -> None:
@@ -123,7 +124,7 @@ def _decoding_tasks(
 ) -> Iterator[Task]:
     _, subjects, points = fit.descriptors.shape
     needed = _BESIDES + memory.decoding_bytes(subjects, points, method.draws, fit.ladder.shared_scales)
-    shared = map(engine.share, (fit.alignment.latent, fit.descriptors, fit.coefficients))
+    shared = map(engine.share, (fit.alignment.latent, fit.descriptors, fit.coefficients, fit.basis))
     common = (_deviates(method, compared), fit.ladder, *shared)
     if compared.result.key not in stored:
         inverses = engine.share(fit.inverses)
@@ -161,7 +162,9 @@ def _cache_floor(
     if isinstance(fit := _try_fit(copies, False, stored, rows, method), _Fit):
         data, latent = fit.descriptors[0], fit.alignment.latent
         sample = floor_sample(data)
-        spread = decode(latent, 0, data, deviates, fit.ladder, fit.inverses, fit.coefficients, sample)
+        spread = decode(
+            latent, 0, data, deviates, fit.ladder, fit.inverses, fit.coefficients, fit.basis, sample
+        )
         floor.cache.put(floor.key, {"subjects": sample, "uncertainty": spread})
 
 
@@ -173,9 +176,10 @@ def _decode_part(
     latent: FloatArray,
     descriptors: FloatArray,
     coefficients: FitArray,
+    basis: FloatArray,
     inverses: FitArray,
 ) -> None:
-    spread = decode(latent, 0, descriptors[0], deviates, ladder, inverses, coefficients, subjects)
+    spread = decode(latent, 0, descriptors[0], deviates, ladder, inverses, coefficients, basis, subjects)
     part.cache.put(part.key, {"uncertainty": spread})
 
 
@@ -189,10 +193,11 @@ def _place_part(
     latent: FloatArray,
     descriptors: FloatArray,
     coefficients: FitArray,
+    basis: FloatArray,
     *extension: FloatArray,
 ) -> None:
     placed, remoteness = place(Extension(*extension), list(descriptors), list(stored.read(maps, rows)))
-    spread = decode_placed(placed, latent[0], deviates, ladder, coefficients)
+    spread = decode_placed(placed, latent[0], deviates, ladder, coefficients, basis)
     part.cache.put(part.key, {"uncertainty": spread, "latent": placed, "remoteness": remoteness})
 
 

@@ -8,6 +8,8 @@ from myocohort.motion.cine.stack import Stack
 from myocohort.motion.model import Anatomy
 
 _FOLLOWS_MM, _STILL_MM = 8.0, 34.0
+# Good to a hundredth of a pixel.
+_STEPS = 2
 
 
 class Warp:
@@ -24,7 +26,7 @@ class Warp:
         distance = self.stack.value_at(self._distance, points)
         fading = np.clip((_STILL_MM - distance) / (_STILL_MM - _FOLLOWS_MM), 0, 1)
         moved, offsets = fading > 0, np.zeros_like(points)
-        offsets[moved] = self.anatomy.carry(-matrices, points[moved]) - points[moved]
+        offsets[moved] = self.anatomy.carry(-matrices, points[moved], _STEPS) - points[moved]
         return offsets * (fading**2 * (3 - 2 * fading))[..., None]
 
     def brightness(self, sources: Points) -> FloatArray:

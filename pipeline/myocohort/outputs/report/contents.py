@@ -8,8 +8,8 @@ from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.results import Results
 
 
-def result_sections(results: Results) -> list[Section]:
-    return [section for each in results.shown if each.section and (section := each.section(results))]
+def result_sections(results: Results) -> Iterator[Section]:
+    return (section for each in results.shown if each.section and (section := each.section(results)))
 
 
 def finding_pictures(results: Results) -> dict[Text, Figure]:

@@ -7,7 +7,7 @@ import dask
 from distributed import LocalCluster, Security
 from distributed.comm import inproc
 
-from myocohort_services.backends.embedded.launch import announcing
+from myocohort_services.backends.embedded.launch import announcing, awaited_workers
 
 _LOOPBACK = "127.0.0.1"
 _CONFIGURATION: dict[str, object] = {
@@ -28,12 +28,13 @@ _CONFIGURATION: dict[str, object] = {
 inproc.global_manager._ip = _LOOPBACK
 
 
-def main(scratch: str, workers: str) -> None:
+def main(scratch: str) -> None:
+    workers = awaited_workers()
     dask.config.set({**_CONFIGURATION, "temporary-directory": scratch})
     with announcing() as facts:
         security = Security.temporary()
         cluster = LocalCluster(
-            n_workers=int(workers),
+            n_workers=workers,
             threads_per_worker=1,
             memory_limit=0,
             host=_LOOPBACK,

@@ -1,6 +1,6 @@
-"""Stands in for the agent of Ray's dashboard, which takes a second to start and has nothing to serve.
+"""Stands in for Ray's agents of the dashboard and of runtime environments, which are slow to start and idle.
 
-A node waits until its agent has written down a port, and ends when the agent does.
+A node waits until the first has written down its port, and ends when either does.
 """
 
 import signal
@@ -9,7 +9,7 @@ from pathlib import Path
 
 if __name__ == "__main__":
     given = {name: value for name, _, value in (each.partition("=") for each in sys.argv)}
-    draft = Path(given["--session-dir"], "idle_agent")
-    draft.write_text(given["--listen-port"])
-    draft.rename(draft.with_name(f"dashboard_agent_listen_port_{given['--node-id']}"))
+    if port := given.get("--listen-port"):
+        (draft := Path(given["--session-dir"], "idle_agent")).write_text(port)
+        draft.rename(draft.with_name(f"dashboard_agent_listen_port_{given['--node-id']}"))
     signal.pause()

@@ -2,27 +2,70 @@
 
 import json
 import os
+import secrets
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from tempfile import TemporaryFile
+from typing import IO
 
 from myocohort.errors import RunError
 from myocohort_services.backends.attempt import ONE_THREAD
+from myocohort_services.backends.ray_privacy import ONE_MACHINE
+
+# Nothing reads Ray's metrics, or its history of tasks.
+_QUIET = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
+_WARM = {"RAY_preload_python_modules": "myocohort_services.backends.warming"}
+
+
+@dataclass(frozen=True)
+class Launched:
+    """An engine's process, which has these `variables`. It makes its imports, and waits for `start`."""
+
+    variables: Mapping[str, str]
+    _supervisor: subprocess.Popen[bytes]
+    _log: IO[bytes]
+
+    def start(self, workers: int) -> None:
+        assert self._supervisor.stdin
+        # `announced` says why it has gone.
+        with suppress(BrokenPipeError):
+            self._supervisor.stdin.write(b"%d\n" % workers)
+
+    def announced(self) -> dict[str, str]:
+        """Wait until it is up. The caller can import the engine's client before."""
+        assert self._supervisor.stdout
+        if line := self._supervisor.stdout.readline():
+            return json.loads(line)
+        self._log.seek(0)
+        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        raise RunError(f"The workers could not be started: {last_words} `--backend serial` needs none.")
+
+    def stop(self) -> None:
+        assert self._supervisor.stdin
+        self._supervisor.stdin.close()
+        self._supervisor.wait()
+
+
+def launch_ray() -> AbstractContextManager[Launched]:
+    # Other users of this machine can reach loopback too.
+    token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    return launch("ray_node", ONE_MACHINE | _QUIET | _WARM | token)
 
 
 @contextmanager
-def launch(node: str, workers: int, variables: Mapping[str, str]) -> Iterator[Callable[[], dict[str, str]]]:
-    """Run the module `node` of this package under a supervisor. The function given back waits until it has
-    announced itself, so the caller can import the engine's client meanwhile."""
+def launch(node: str, variables: Mapping[str, str]) -> Iterator[Launched]:
+    """Run the module `node` of this package under a supervisor."""
     # What the user has set for some other cluster must not steer this one.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("RAY_", "DASK_"))}
     path = os.pathsep.join(filter(None, sys.path))
     with (
         TemporaryFile() as log,
         subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.supervisor", f"{__package__}.{node}", str(workers)],
+            [sys.executable, "-P", "-m", f"{__package__}.supervisor", f"{__package__}.{node}"],
+            bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
@@ -31,21 +74,16 @@ def launch(node: str, workers: int, variables: Mapping[str, str]) -> Iterator[Ca
             start_new_session=True,
         ) as supervisor,
     ):
-
-        def announced() -> dict[str, str]:
-            assert supervisor.stdout
-            if line := supervisor.stdout.readline():
-                return json.loads(line)
-            log.seek(0)
-            last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise RunError(f"The workers could not be started: {last_words} `--backend serial` needs none.")
-
+        launched = Launched(variables, supervisor, log)
         try:
-            yield announced
+            yield launched
         finally:
-            assert supervisor.stdin
-            supervisor.stdin.close()
-            supervisor.wait()
+            launched.stop()
+
+
+def awaited_workers() -> int:
+    """In the engine's process: wait to be started, and with how many workers."""
+    return int(input())
 
 
 @contextmanager

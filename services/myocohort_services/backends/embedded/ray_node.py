@@ -7,14 +7,14 @@ import socket
 import sys
 from pathlib import Path
 
-from ray._private import ray_constants, services
+from ray._private import services
 from ray._private.node import Node
 from ray.cluster_utils import Cluster
 
 from myocohort.memory import available_memory
 from myocohort_services.backends.attempt import USERS_HOME
 from myocohort_services.backends.embedded import idle_agent
-from myocohort_services.backends.embedded.launch import announcing
+from myocohort_services.backends.embedded.launch import announcing, awaited_workers
 from myocohort_services.backends.ray_privacy import LOOPBACK, one_machine
 
 _AGENT_PORTS = (
@@ -49,14 +49,13 @@ def _reserved_port() -> int:
     return port
 
 
-def _python_for(component: str, *_: object, **__: object) -> list[str]:
-    """The start of the command of one of Ray's processes."""
-    if component == ray_constants.PROCESS_TYPE_DASHBOARD_AGENT:
-        return [sys.executable, "-I", "-S", idle_agent.__file__]
-    return [sys.executable, "-u"]
+def _idle(*_: object, **__: object) -> list[str]:
+    """The start of the command of each of Ray's agents."""
+    return [sys.executable, "-I", "-S", idle_agent.__file__]
 
 
-def main(scratch: str, workers: str) -> None:
+def main(scratch: str) -> None:
+    workers = awaited_workers()
     os.environ.update({USERS_HOME: str(Path.home()), "RAY_TMPDIR": scratch} | one_machine(Path(scratch)))
     # Ray leaves its address here, where no other program's `ray.init` finds it.
     Path(scratch, "ray").mkdir()
@@ -64,13 +63,12 @@ def main(scratch: str, workers: str) -> None:
         memory = available_memory()
         # Even with no page to serve, Ray would start a dashboard and wait for it.
         Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
-        services._build_python_executable_command_memory_profileable = _python_for  # type: ignore[assignment]
+        services._build_python_executable_command_memory_profileable = _idle  # type: ignore[assignment]
         # `ray.init` would start two monitors as well, and take a fixed port for which a second run waits.
         cluster = Cluster(shutdown_at_exit=False)
         cluster.add_node(
-            wait=False,
             node_ip_address=LOOPBACK,
-            num_cpus=int(workers),
+            num_cpus=workers,
             num_gpus=0,
             memory=memory,
             object_store_memory=_store_size(memory),

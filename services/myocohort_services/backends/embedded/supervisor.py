@@ -1,6 +1,7 @@
 """The process that starts an embedded engine and clears up after it.
 
-It is told to by the end of its standard input, which comes however the coordinator ends, SIGKILL included.
+It passes on the line that starts the engine. It is told to clear up by the end of its standard input, which
+comes however the coordinator ends, SIGKILL included.
 """
 
 import os
@@ -17,7 +18,7 @@ import psutil
 _LONGEST_SCRATCH = 38
 
 
-def main(module: str, *arguments: str) -> None:
+def main(module: str) -> None:
     with ExitStack() as stack:
         # Ray opens its folder to every user, so that lies inside one that only this user can enter.
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="myocohort-")), "run")
@@ -26,11 +27,14 @@ def main(module: str, *arguments: str) -> None:
             link = Path(stack.enter_context(TemporaryDirectory(prefix="myocohort-", dir="/tmp")), "run")
             link.symlink_to(scratch)
             scratch = link
-        command = [sys.executable, "-P", "-m", module, str(scratch), *arguments]
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL):
+        command = [sys.executable, "-P", "-m", module, str(scratch)]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as engine:
+            assert engine.stdin
             # Only the engine holds the pipe now, so the coordinator notices if it fails to start.
             os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-            sys.stdin.read()
+            for line in sys.stdin.buffer:
+                with suppress(BrokenPipeError):
+                    engine.stdin.write(line)
             _end_session()
 
 

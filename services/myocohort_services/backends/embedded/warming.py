@@ -1,9 +1,0 @@
-"""An embedded worker imports this as it starts, while the coordinator is still busy with the inputs."""
-
-from importlib import import_module
-
-from myocohort_services.backends.attempt import prepare_worker
-
-prepare_worker()
-for name in ("myocohort.stages.declaring", "myocohort.store.zarr_stores", "myocohort.compilation"):
-    import_module(name)
