@@ -91,8 +91,7 @@ def step_down(maxima: FloatArray, freedom: FloatArray | float) -> FloatArray:
     real difference in one feature thus does not raise the bar for the others. Strength is Student's p-value:
     a scale that was learnt from the shuffles would make the result depend far more on the seed.
     """
-    # Where all have the same freedom, any falling function puts them in the same order, and far sooner.
-    tails = stdtr(freedom, -maxima) if np.ptp(freedom) else 1 / (1 + maxima)
+    tails = stdtr(freedom, -maxima)
     order = np.argsort(tails[0, 0], kind="stable")
     rest = np.minimum.accumulate(tails[..., order[::-1]], axis=2)[..., ::-1]
     reached = (rest * _TIE <= tails[:, :1, order]).mean(axis=1).max(axis=0)
