@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
@@ -89,15 +89,16 @@ class Result:
         return self.cache.get(self.key, names or None)
 
 
-def _array(archive: IO[bytes], member: ZipInfo) -> NDArray[Any]:
+def _array(archive: io.BufferedIOBase, member: ZipInfo) -> NDArray[Any]:
     """As `np.load`, which takes five times as long: it parses each header anew, and has a slow checksum."""
     archive.seek(member.header_offset)
     archive.seek(sum(struct.unpack("<26x2H", archive.read(30))), io.SEEK_CUR)
-    if crc32(content := archive.read(member.compress_size)) != member.CRC:
+    content = np.empty(member.compress_size, np.uint8)
+    if archive.readinto(content.data) != len(content) or crc32(content.data) != member.CRC:
         raise BadZipFile
-    start = 10 + int.from_bytes(content[8:10], "little")
-    shape, transposed, dtype = _header(content[8:start])
-    return np.ndarray(shape, dtype, content, start, order="F" if transposed else "C").copy("K")
+    start = 10 + int.from_bytes(content[8:10].tobytes(), "little")
+    shape, transposed, dtype = _header(content[8:start].tobytes())
+    return np.ndarray(shape, dtype, content, start, order="F" if transposed else "C")
 
 
 @lru_cache(maxsize=1024)

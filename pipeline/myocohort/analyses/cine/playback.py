@@ -54,7 +54,7 @@ def panels(route: CineRoute) -> list[Panel]:
 def _slices(route: CineRoute) -> Iterator[Panel]:
     stack, wide = route.stack, Surroundings.of(route.prepared)
     first, *corner = np.rint(wide.grid.index(stack.grid.origin)).astype(int)
-    septum, anterior, _ = route.wall.frame.axes @ wide.grid.directions[1:].T
+    septum, anterior, _ = route.frame.axes @ wide.grid.directions[1:].T
     right = -septum / np.linalg.norm(septum)
     down = np.array([right[1], -right[0]])
     turn = wide.grid.spacing[1:, None] * np.column_stack([right, -np.sign(down @ anterior) * down])
@@ -95,7 +95,7 @@ def _sections(route: CineRoute, face: int) -> FloatArray:
 def _long_axis(route: CineRoute, view: LongAxis, plane: Plane | None) -> Panel:
     """With the base on top. A view that the tracker left out has no contours."""
     stack, pixels = route.stack, as_greys(view.cine)[:, 0]
-    septum, anterior, base = route.wall.frame.axes @ view.grid.directions[1:].T
+    septum, anterior, base = route.frame.axes @ view.grid.directions[1:].T
     down = -base / np.linalg.norm(base)
     right = np.array([down[1], -down[0]])
     across = max(septum, anterior, key=lambda each: abs(each @ right))
@@ -151,12 +151,13 @@ def _panel(
 
 
 def _outline(masks: Iterable[BoolArray], corner: Sequence[int] = (0, 0)) -> str:
-    lines = (
-        np.asarray(line)[:, ::-1] - 1 + corner
-        for mask in masks
-        if mask.any()
-        for line in contourpy.contour_generator(z=np.pad(mask, 1).astype(float)).lines(0.5)
-    )
+    lines: list[FloatArray] = []
+    for mask in (each for each in masks if each.any()):
+        (top, bottom), (left, right) = (np.flatnonzero(mask.any(axis=at))[[0, -1]] for at in (1, 0))
+        boxed = np.zeros((bottom - top + 3, right - left + 3))
+        boxed[1:-1, 1:-1] = mask[top : bottom + 1, left : right + 1]
+        found = contourpy.contour_generator(z=boxed).lines(0.5)
+        lines += [np.asarray(line)[:, ::-1] + (top - 1, left - 1) + corner for line in found]
     return _path(lines, "z")
 
 

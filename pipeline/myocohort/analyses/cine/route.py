@@ -25,6 +25,7 @@ from myocohort.motion.cine.screening import require_labelled_base, require_one_v
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.tracker import Tracking, track
 from myocohort.motion.cine.walls import NO_SEPTUM, named_segments, without_unnamed
+from myocohort.motion.frame import AnatomicalFrame
 from myocohort.motion.summary import follow, summarise
 from myocohort.motion.wall import Wall
 from myocohort.segmentation.network import Network
@@ -72,6 +73,11 @@ class CineRoute:
     @cached_property
     def stack(self) -> Stack:
         return Stack.of(self.prepared)
+
+    @property
+    def frame(self) -> AnatomicalFrame:
+        """That of `wall`, which takes longer to find."""
+        return self.stack.frame(self.prepared["septum"], mirrored=bool(self.prepared["mirrored"] == 1))
 
     @cached_property
     def wall(self) -> Wall:

@@ -13,7 +13,7 @@ from myocohort.geometry.measures import MM3_PER_ML
 from myocohort.motion.cine.grid import Grid
 from myocohort.motion.cine.ventricle import Ventricle
 from myocohort.motion.cine.views import Contours, LongAxis
-from myocohort.motion.frame import anatomical_frame
+from myocohort.motion.frame import AnatomicalFrame, anatomical_frame
 from myocohort.motion.summary import Cavity
 from myocohort.motion.wall import Wall
 
@@ -89,17 +89,18 @@ class Stack:
     def millilitres(self, mask: BoolArray) -> float:
         return float(mask.sum() * self.grid.spacing.prod() / MM3_PER_ML)
 
-    def myocardium(self, septum: FloatArray, *, mirrored: bool = False) -> Wall:
-        """The wall in its anatomical frame, whose x is toward `septum`.
-
-        Where the world is `mirrored`, the frame is left-handed, so that its y still points anterior.
-        """
+    def frame(self, septum: FloatArray, *, mirrored: bool = False) -> AnatomicalFrame:
+        """Its x is toward `septum`. Where the world is `mirrored` it is left-handed, so that y is anterior."""
         apex, base = self.to_world(
             self.ventricle.on_axis(np.array([self.ventricle.apex, self.ventricle.base]))
         )
-        points, volumes, normals = self.ventricle.myocardium()
         frame = anatomical_frame(apex, base, septum)
-        frame = replace(frame, axes=frame.axes * [[1], [-1 if mirrored else 1], [1]])
+        return replace(frame, axes=frame.axes * [[1], [-1 if mirrored else 1], [1]])
+
+    def myocardium(self, septum: FloatArray, *, mirrored: bool = False) -> Wall:
+        """The wall in its anatomical `frame`."""
+        points, volumes, normals = self.ventricle.myocardium()
+        frame = self.frame(septum, mirrored=mirrored)
         return Wall.of(frame, self.to_world(points), volumes, normals @ self.grid.directions, solid=True)
 
     def blood(self) -> Cavity:

@@ -204,14 +204,15 @@ def along_rays(
     image: FloatArray, centre: FloatArray, distances: FloatArray, spacing: FloatArray
 ) -> FloatArray:
     """One slice's values at `distances` (angle, step) from `centre`."""
-    index = (centre + distances[..., None] * RAYS[:, None]) / spacing[1:]
-    return ndimage.map_coordinates(image, np.moveaxis(index, -1, 0), order=1, output=float)
+    index = (centre[:, None, None] + distances * RAYS.T[..., None]) / spacing[1:, None, None]
+    return ndimage.map_coordinates(image, index, order=1, output=float)
 
 
 def _outline(mask: BoolArray, centre: FloatArray, spacing: FloatArray) -> FloatArray:
     """The length of each ray that lies inside, so that the outline moves smoothly with the mask."""
-    farthest = np.linalg.norm(np.argwhere(mask) * spacing[1:] - centre, axis=1).max() + spacing[1:].sum()
-    distances = np.arange(_RAY_STEP / 2, min(farthest, _RAY_LENGTH), _RAY_STEP)
+    rows, columns = np.nonzero(mask)
+    farthest = np.sqrt(((rows * spacing[1] - centre[0]) ** 2 + (columns * spacing[2] - centre[1]) ** 2).max())
+    distances = np.arange(_RAY_STEP / 2, min(farthest + spacing[1:].sum(), _RAY_LENGTH), _RAY_STEP)
     inside = along_rays(mask.astype(float), centre, distances[None], spacing)
     lengths = np.maximum.accumulate(inside[:, ::-1], axis=1).sum(axis=1) * _RAY_STEP
     return ndimage.gaussian_filter1d(lengths, 0.7, mode="wrap")

@@ -24,6 +24,7 @@ from myocohort.geometry.measures import area_vectors
 from myocohort.outputs.figures.bulls_eye import WALLS, tiles
 from myocohort.outputs.figures.colours import GREY, INK, Scale
 from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Panel, Picture, Series, SurfaceView
+from myocohort.outputs.figures.png import rgb_png
 from myocohort.outputs.figures.surfaces import in_sight
 
 if TYPE_CHECKING:
@@ -50,7 +51,14 @@ _SETTINGS: "dict[RcKeyType, float]" = {
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
 }
-_NO_LAYOUT: "dict[RcKeyType, bool]" = {"figure.constrained_layout.use": False, "figure.autolayout": False}
+_ENCODING: "dict[RcKeyType, str | bool]" = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "myocohort",
+    "figure.constrained_layout.use": False,
+    "figure.autolayout": False,
+    # It is slow, and meant for screens of far fewer dots.
+    "text.hinting": "no_hinting",
+}
 _STYLES: dict[str, _LineStyle] = {
     "line": {"linewidth": 1.8},
     "dashed": {"linewidth": 1.2, "linestyle": "--"},
@@ -116,9 +124,8 @@ def encode(drawn: matplotlib.figure.Figure, kind: str) -> bytes:
 
     The panels stay where the first call has laid them out, which takes longer than drawing them.
     """
-    content = io.BytesIO()
     with (
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "myocohort", **_NO_LAYOUT}),
+        matplotlib.rc_context(_ENCODING),
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", r"(?s)Glyph \d+ .*missing from font")
@@ -130,12 +137,10 @@ def encode(drawn: matplotlib.figure.Figure, kind: str) -> bytes:
             # An SVG takes a picture's own pixels, where matplotlib would enlarge it first.
             image.set_interpolation("none" if kind == "svg" else "auto")
         if kind == "svg":
-            drawn.savefig(content, format=kind, metadata={"Date": None})
-        else:
-            canvas.draw()
-            picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-            picture.save(content, kind, compress_level=3, dpi=(drawn.dpi, drawn.dpi))
-    return content.getvalue()
+            drawn.savefig(content := io.BytesIO(), format=kind, metadata={"Date": None})
+            return content.getvalue()
+        canvas.draw()
+    return rgb_png(Image.fromarray(np.asarray(canvas.buffer_rgba())), drawn.dpi)
 
 
 def _plain(text: str, width: int = 60, lines: int = 3) -> str:
