@@ -93,6 +93,20 @@ class LazyEngine(ExitStack):
             values[index] = value
         return values
 
+    def side_by_side(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        """As `map`. The calls take turns, each until it waits for its tasks."""
+
+        def in_turn(item: Any) -> Any:
+            with self.turns.taken():
+                return function(item)
+
+        with ThreadPoolExecutor(max(1, len(items))) as threads:
+            try:
+                return list(threads.map(in_turn, items))
+            except KeyboardInterrupt:
+                self.stop()
+                raise
+
     def share(self, array: NDArray[Any]) -> Any:
         return self.backend().share(array)
 

@@ -90,7 +90,8 @@ def run(
         nonlocal report, changes
         results = Results(loaded.store, record, ANALYSES)
         if engine.started:
-            results.for_each = partial(for_each, engine, size=4)
+            results.for_each = partial(for_each, engine, size=1)
+            results.side_by_side = engine.side_by_side if engine.has_workers else map
         for name, said in results.findings.items():
             findings[words.capital(results.title_of(name))] = " ".join(each.text for each in said)
         lines.extend(headlines(results))

@@ -1,6 +1,6 @@
 """A finished store, as the report, the figures and the exports read it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
@@ -100,7 +100,8 @@ class Presentation:
 class Results:
     """The groups of a store, and the record of the run that finished them, without the names of files.
 
-    `for_each` is for reading much of a store. A run that has workers puts theirs in its place.
+    `for_each` is for reading much of a store, or making pictures. A run that has workers puts theirs in its
+    place, and a `side_by_side` that goes on with one item while another waits for them.
     """
 
     def __init__(self, store: str, record: RunRecord, analyses: Sequence[Presentation]) -> None:
@@ -109,6 +110,7 @@ class Results:
         self._opened: dict[str, Stored | None] = {}
         self.remembered: dict[object, object] = {}
         self.for_each: Callable[..., list[Any]] = _one_by_one
+        self.side_by_side: Callable[..., Iterable[Any]] = map
 
     def get(self, name: str) -> Stored | None:
         """None where the study has no such results."""
@@ -213,18 +215,20 @@ class Results:
 
 
 def read_once(function: _Reader) -> _Reader:
-    """For a function of the `Results` and of names, whose value many need and nobody changes."""
+    """For a function of the `Results` and of keys, whose value many need and nobody changes."""
 
     @wraps(function)
-    def remembering(results: Results, *names: str) -> object:
-        if (key := (function, *names)) not in results.remembered:
-            results.remembered[key] = function(results, *names)
+    def remembering(results: Results, *keys: Hashable) -> object:
+        if (key := (function, *keys)) not in results.remembered:
+            results.remembered[key] = function(results, *keys)
         return results.remembered[key]
 
     return cast(_Reader, remembering)
 
 
-def _one_by_one(label: str, function: Callable[..., Any], items: Sequence[Any], *given: object) -> list[Any]:
+def _one_by_one(
+    label: str, function: Callable[..., Any], items: Sequence[Any], *given: object, size: int = 1
+) -> list[Any]:
     return [function(item, *given) for item in items]
 
 

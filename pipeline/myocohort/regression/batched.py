@@ -200,7 +200,12 @@ def fit_batch(
         residual = known - prediction
         # With several responses, their weights q are one more mode of the same rank-one problem.
         covariances = x.covariances(residual).reshape(batch, *dims)
-        first = singular_start(covariances) if width == 1 else _principal_start(covariances, residual, counts)
+        if starts.numbers:
+            first = np.empty((batch, 1, sum(dims)))
+        elif width == 1:
+            first = singular_start(covariances)
+        else:
+            first = _principal_start(covariances, residual, counts)
         vectors, reached = rank_one(covariances, starts.points(component, first))
         q, *weights = _signed(vectors if width > 1 else [np.ones((batch, 1), covariances.dtype), *vectors])
         scores, magnitude = x.scores(outer(weights))

@@ -31,7 +31,7 @@ def effects_of(results: Results) -> Effects:
     return table.astype(counts | dict.fromkeys(YES_OR_NO, "boolean"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Answer:
     """The effects of one question in the whole study, in `rows`, and at each site alone, in `by_site`.
 

@@ -18,6 +18,7 @@ from myocohort.cohort.question import FREE_OF_SIZE
 from myocohort.measures.registry import MEASURES
 from myocohort.outputs import words
 from myocohort.outputs.blocks import Text
+from myocohort.outputs.results import Results, read_once
 from myocohort.statistics.effects import NO_VALUES, TESTED
 from myocohort.statistics.outcome_models import SEPARATION
 from myocohort.statistics.permutation import holm
@@ -31,15 +32,26 @@ def findings(answers: Sequence[Answer]) -> list[Text]:
     """Every answer's first sentence comes before any answer's second. Those without a finding come last."""
     said, empty = list[tuple[int, Text]](), defaultdict(list)
     for each in answers:
-        if own := [] if each.obstacle else _sentences(each):
-            text = own[0].text + _separating(each) + _sentence(_usual_note(each))
-            brief = own[0].brief + _separating(each)
-            said += enumerate([replace(own[0], text=text, brief=brief), *own[1:]])
+        if own := _said(each.results, each):
+            said += enumerate(own)
         elif not (each.obstacle or each.of("phase")["found"].any()):
             empty[each.question.name, each.question.tested.reference].append(each)
     ordered = [text for _, text in sorted(said, key=lambda each: each[0])]
-    cautions = [text for each in answers for text in limits(each, only_main=True)]
+    cautions = [text for each in answers for text in _main_limits(each.results, each)]
     return [*ordered, *map(_nothing, empty.values()), *cautions]
+
+
+@read_once
+def _said(_: Results, answer: Answer) -> Sequence[Text]:
+    if not (own := [] if answer.obstacle else _sentences(answer)):
+        return own
+    text = own[0].text + _separating(answer) + _sentence(_usual_note(answer))
+    return [replace(own[0], text=text, brief=own[0].brief + _separating(answer)), *own[1:]]
+
+
+@read_once
+def _main_limits(_: Results, answer: Answer) -> Sequence[Text]:
+    return list(limits(answer, only_main=True))
 
 
 def _sentences(answer: Answer) -> list[Text]:

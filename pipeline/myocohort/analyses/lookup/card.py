@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from myocohort.analyses.cine.review import COLOURS, decided, outcome, pictured
 from myocohort.analyses.measures.stored import measures_of
@@ -159,14 +160,18 @@ def maps(results: Results, count: int) -> dict[str, object] | None:
 
 def contours(results: Results) -> dict[str, object] | None:
     """Those of the trackings that most need a look. The others' rows are `withheld`."""
-    from myocohort.analyses.cine.pictures import png_bytes
-
     if not (cine := results.get("cine")):
         return None
     shown, withheld = np.split(pictured(results), [_MOST_PICTURES])
-    pictures = zip(shown.tolist(), cine("picture", subject=shown), strict=True)
+    strips = results.for_each("Packing contours", _strips, list(cine("picture", subject=shown)), size=50)
     return {
-        "strips": {row: Picture("", png_bytes(picture, 0)).strips(small=True) for row, picture in pictures},
+        "strips": dict(zip(shown.tolist(), strips, strict=True)),
         "withheld": withheld.tolist(),
         "caption": COLOURS,
     }
+
+
+def _strips(picture: NDArray[np.int8]) -> list[str]:
+    from myocohort.analyses.cine.pictures import png_bytes
+
+    return Picture("", png_bytes(picture, 0)).strips(small=True)

@@ -126,7 +126,9 @@ def _disagreements(results: Results) -> list[tuple[str, str]]:
 def _beats(results: Results, kept: IntArray, rows: IntArray) -> list[_Beat]:
     """The strain of a hundred hearts lies in as many chunks, which can be the whole cohort's."""
     rv = results["rv"]
-    parts = results.for_each("Drawing hearts", _beats_in_chunk, by_chunk(rv, "points", rows), rv, kept)
+    parts = results.for_each(
+        "Drawing hearts", _beats_in_chunk, by_chunk(rv, "points", rows), rv, kept, size=4
+    )
     beats = [beat for part in parts for beat in part]
     for comparison, name in _disagreements(results):
         read = partial(results["uncertainty"], subject=rows, comparison=comparison)

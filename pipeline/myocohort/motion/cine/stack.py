@@ -90,7 +90,7 @@ class Stack:
         return float(mask.sum() * self.grid.spacing.prod() / MM3_PER_ML)
 
     def frame(self, septum: FloatArray, *, mirrored: bool = False) -> AnatomicalFrame:
-        """Its x is toward `septum`. Where the world is `mirrored` it is left-handed, so that y is anterior."""
+        """Its x is toward `septum`. In a `mirrored` world it is left-handed, so that y is anterior."""
         apex, base = self.to_world(
             self.ventricle.on_axis(np.array([self.ventricle.apex, self.ventricle.base]))
         )

@@ -1,15 +1,29 @@
 """The sections of a study's report, in order, and its figures."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import partial
 
-from myocohort.outputs.blocks import Block, Section, Table, Text
+from myocohort.outputs.blocks import Block, Section, Table, Text, Viewer
 from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.results import Results
 
 
-def result_sections(results: Results) -> Iterator[Section]:
-    return (section for each in results.shown if each.section and (section := each.section(results)))
+def result_sections(results: Results, *, for_the_page: bool = False) -> list[Section]:
+    """Viewers' data are read only `for_the_page`."""
+
+    def made(section_of: Callable[[Results], Section | None]) -> Section | None:
+        if not (section := section_of(results)) or not for_the_page:
+            return section
+        blocks = [
+            replace(each, data=partial(dict, each.data())) if isinstance(each, Viewer) else each
+            for each in section.blocks
+        ]
+        return replace(section, blocks=blocks)
+
+    return list(
+        filter(None, results.side_by_side(made, [each.section for each in results.shown if each.section]))
+    )
 
 
 def finding_pictures(results: Results) -> dict[Text, Figure]:
@@ -31,7 +45,7 @@ def without_repeats(results: Results, on_front: Collection[str]) -> Iterator[Sec
             cautions.add(block)
         return True
 
-    for section in result_sections(results):
+    for section in result_sections(results, for_the_page=True):
         if blocks := list(filter(is_new, section.blocks)):
             yield replace(section, blocks=blocks)
 

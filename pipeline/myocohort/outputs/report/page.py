@@ -8,7 +8,6 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,6 @@ import jinja2
 import numpy as np
 from numpy.typing import NDArray
 
-from myocohort.outputs.blocks import Section, Viewer
 from myocohort.outputs.figures.bulls_eye import WALLS, tiles
 from myocohort.outputs.figures.colours import NO_VALUE
 from myocohort.outputs.figures.parts import BullsEye
@@ -73,8 +71,7 @@ def page(results: Results, fingerprint: str) -> str:
     }
     tables = [table for each in results.shown for table in each.front_tables(results)]
     on_front = {each.name for each in pictures.values()} | {each.name for each in tables}
-    with ThreadPoolExecutor(1) as ahead:
-        sections = [_read_ahead(each, ahead) for each in without_repeats(results, on_front)]
+    sections = list(without_repeats(results, on_front))
     numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
@@ -108,15 +105,6 @@ def page(results: Results, fingerprint: str) -> str:
         hashes=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
         style=(_ASSETS / "page.css").read_text("utf-8"),
     )
-
-
-def _read_ahead(section: Section, thread: Executor) -> Section:
-    """A viewer's data mostly wait for workers or for compiled code, so later sections are made meanwhile."""
-    blocks = [
-        dataclasses.replace(each, data=thread.submit(each.data).result) if isinstance(each, Viewer) else each
-        for each in section.blocks
-    ]
-    return dataclasses.replace(section, blocks=blocks)
 
 
 def _plotly() -> str:
