@@ -38,18 +38,19 @@ def map_maxima(
 ) -> FloatArray:
     """The largest |t| of each map, (scheme, 1 + shuffle, map): for the true groups, then each shuffle.
 
-    The maps lie side by side in `residuals`, (subject, feature), from the columns `starts`.
+    The maps lie side by side in `residuals`, (subject, feature), from the columns `starts`. Large ones are
+    searched in single precision, and only the features that may be the largest are computed in double.
     """
 
-    many = len(residuals) >= _WORTH_SCREENING and residuals.shape[1] >= _SHUFFLES_AT_ONCE * 4 * len(starts)
-    rough = (
-        (residuals / np.maximum(np.abs(residuals).max(axis=0), 1e-300)).astype(np.float32) if many else None
-    )
+    many = len(residuals) >= _WORTH_SCREENING and residuals.shape[1] >= 4 * _SHUFFLES_AT_ONCE * len(starts)
+    rough = (residuals / np.abs(residuals).max(axis=0).clip(1e-300)).astype(np.float32) if many else None
 
     def largest(regressors: FloatArray) -> FloatArray:
-        kept = slice(None) if rough is None else _contenders(contrast, regressors, rough, starts)
-        t = np.abs(t_statistic(*contrast.fit(regressors, residuals[:, kept])))
-        return np.maximum.reduceat(t, starts if rough is None else np.searchsorted(kept, starts), axis=1)
+        values, places = residuals, starts
+        if rough is not None:
+            kept = _contenders(contrast, regressors, rough, starts)
+            values, places = residuals[:, kept], np.searchsorted(kept, starts)
+        return np.maximum.reduceat(np.abs(t_statistic(*contrast.fit(regressors, values))), places, axis=1)
 
     blocks = [[largest(contrast.regressor[None])] * 2]
     blocks += [[largest(contrast.shuffled(block)), largest(contrast.flipped(block))] for block in keys]

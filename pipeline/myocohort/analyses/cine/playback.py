@@ -168,7 +168,7 @@ def _path(lines: Iterable[FloatArray], ending: str = "") -> str:
 
 def _paths(lines: FloatArray, ending: str) -> list[str]:
     """One for each of (line, point, 2). It is empty where a point is not known."""
-    known = np.isfinite(lines).all(axis=(1, 2))
+    known = np.isfinite(lines.sum(axis=(1, 2)))
     steps = np.rint(np.where(known[:, None, None], lines, 0)[..., ::-1] * _STEPS_PER_PIXEL).astype(int)
     steps[:, 1:] = np.diff(steps, axis=1)
     form = "M%d %dl" + " ".join(["%d"] * (steps[0].size - 2)) + ending

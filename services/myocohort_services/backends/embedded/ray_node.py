@@ -63,10 +63,11 @@ def main(scratch: str) -> None:
         memory = available_memory()
         # Even with no page to serve, Ray would start a dashboard and wait for it.
         Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
-        services._build_python_executable_command_memory_profileable = _idle  # type: ignore[assignment]
+        services._build_python_executable_command_memory_profileable = _idle
         # `ray.init` would start two monitors as well, and take a fixed port for which a second run waits.
         cluster = Cluster(shutdown_at_exit=False)
         cluster.add_node(
+            wait=True,
             node_ip_address=LOOPBACK,
             num_cpus=workers,
             num_gpus=0,
