@@ -12,8 +12,8 @@ import pytest
 from myocohort.errors import InputError, RunError
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages.engine import Task
-from myocohort_services.backends import ray as embedded_ray
 from myocohort_services.backends.attempt import attempt, pack, unpack
+from myocohort_services.backends.embedded import launch
 from myocohort_services.backends.interface import Choice, Lost
 from myocohort_services.engine import LazyEngine
 from tests.cluster import tasks
@@ -165,7 +165,7 @@ def test_a_dask_scheduler_holds_the_whole_backlog(dask_cluster):
 
 def test_a_task_that_always_runs_out_of_memory_is_lost(tmp_path, monkeypatch):
     """With such a threshold, Ray's memory monitor kills whatever runs for a moment."""
-    monkeypatch.setitem(embedded_ray._QUIET, "RAY_memory_usage_threshold", "0.0001")
+    monkeypatch.setitem(launch._QUIET, "RAY_memory_usage_threshold", "0.0001")
     with Choice("ray", workers=1).start(TasksSettings(retries=1)) as backend:
         [outcome] = values(backend, [Task(tasks.nap, (600,))], timeout=900)
         assert type(outcome) is Lost

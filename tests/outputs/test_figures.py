@@ -1,3 +1,4 @@
+import io
 import itertools
 import xml.etree.ElementTree as ElementTree
 
@@ -6,6 +7,7 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from myocohort.geometry.measures import triangle_areas
 from myocohort.library.stores import figures
@@ -15,7 +17,7 @@ from myocohort.outputs.figures.bulls_eye import tiles
 from myocohort.outputs.figures.colours import Scale, rgb
 from myocohort.outputs.figures.drawing import draw, encode
 from myocohort.outputs.figures.parts import Axis, BullsEye, Chart, Series
-from myocohort.outputs.figures.surfaces import Thinned, view_from
+from myocohort.outputs.figures.surfaces import Thinned, in_sight, view_from
 from myocohort.simulate.surfaces import reference_surface
 from tests.outputs import studies
 
@@ -123,3 +125,16 @@ def test_a_narrow_panel_keeps_its_whole_title():
     title = "Myocardial circumferential: Hypertrophic cardiomyopathy, cine MRI (no long axis) (n = 2)"
     drawn = draw("", [BullsEye(title, np.zeros(17))] * 6, 6, Scale.of_strain("", [20]), [])
     assert drawn.axes[0].get_title().split() == title.split()
+
+
+def test_a_png_has_the_pixels_that_matplotlib_drew():
+    figure = draw("Title", [BullsEye("", np.arange(1.0, 18))], 1, Scale.from_zero("", [17]), [])
+    with Image.open(io.BytesIO(encode(figure, "png"))) as picture:
+        np.testing.assert_array_equal(picture, np.asarray(figure.canvas.buffer_rgba())[..., :3])
+        assert picture.info["dpi"] == pytest.approx((200, 200), abs=0.01)
+
+
+def test_only_triangles_that_are_covered_are_left_out():
+    small = np.array([[1.0, 1], [2, 1], [1, 2]])
+    covered, beside, on_top = small, small + 8, small + 0.1
+    assert in_sight(np.array([covered, beside, 9 * (small - 1), on_top])).tolist() == [1, 2, 3]

@@ -203,3 +203,15 @@ def test_the_intervals_of_a_large_model_of_few_subjects_do_not_depend_on_the_bat
     made = synthetic(0, 10)
     together, apart = (whole(made, components=8, comparisons=False, batch=batch) for batch in (50, 7))
     np.testing.assert_allclose(together["region_weight_interval"], apart["region_weight_interval"], atol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "design",
+    [{"subjects": 45, **CONFOUNDED}, {"subjects": 8, "sites": 2}, {"spread": 0, "covariate": 1}],
+    ids=["sites", "ties", "of rank one"],
+)
+def test_screening_leaves_the_p_value_of_double_precision(seed, design):
+    made, changes = synthetic(seed, effect=0, **design), {"permutations": 199, "comparisons": False}
+    exact = cohorts.p_value(made.tensor, made.cohort, recipe(**changes))
+    assert whole(made, **changes)["p_value"] == exact

@@ -1,13 +1,16 @@
 """Assembly, whatever the number of subjects to a chunk, and whichever side writes a variable."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from myocohort.inputs.settings.tasks import TasksSettings
+from myocohort.scratch import THROWAWAY, scratch_folder
 from myocohort.stages import assembly
 from myocohort.stages.in_process import InProcess
 from myocohort.store import root
-from myocohort.store.declaration import Group, Variable
+from myocohort.store.declaration import SUBJECT, Group, Variable
 from myocohort.store.groups import inventory, open_unchecked
 from myocohort.store.writing import GroupWriter
 from myocohort_services.backends.interface import Choice
@@ -78,3 +81,43 @@ def test_only_chunks_with_a_changed_subject_are_made_again(tmp_path, monkeypatch
     fresh, fresh_files = make("fresh", now)
     assert resumed.equals(fresh)
     assert files == fresh_files
+
+
+def test_a_lasting_variable_is_not_written_again_when_the_others_change(tmp_path, monkeypatch):
+    monkeypatch.setattr(assembly, "_MOST_SUBJECTS", 4)
+    names, sizes = [each.name for each in GROUP.variables], {"frame": 3, "point": 200}
+
+    def make(store, numbers, offset):
+        root.create(store := str(tmp_path / store))
+        writer, rows = GroupWriter.begin(store, GROUP, intact=True), [(each, offset) for each in numbers]
+        lasting = ["field"], list(numbers)
+        assembly.assemble(InProcess(), writer, shifted, rows, names, sizes, keys=rows, lasting=lasting)
+        return open_unchecked(store, "test").load()
+
+    def shifted(number, offset):
+        return row(number) | {"curve": row(number)["curve"] + offset}
+
+    def files():
+        return [(tmp_path / f"resumed/test/field/c/{at}/0/0").stat().st_ino for at in range(3)]
+
+    make("resumed", range(10), 0)
+    before = files()
+    assert make("resumed", range(11), 7).equals(make("fresh", range(11), 7))
+    assert [now == was for now, was in zip(files(), before, strict=True)] == [True, True, False]
+
+
+def test_a_throwaway_store_gives_what_zarr_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(assembly, "_MOST_SUBJECTS", 64)
+    names, sizes = [each.name for each in GROUP.variables], {"frame": 3, "point": 200}
+    rows, found = [None if number % 4 == 2 else (number,) for number in range(200)], []
+    with scratch_folder(tmp_path) as folder:
+        for store in (f"{folder}/{THROWAWAY}", f"{folder}/results.zarr"):
+            root.create(store)
+            writer = GroupWriter.begin(store, replace(GROUP, variables=(SUBJECT, *GROUP.variables)))
+            assembly.assemble(InProcess(), writer, row, rows, names, sizes)
+            writer.write({"subject": [f"Zoë {number}" for number in range(200)]})
+            found.append(open_unchecked(store, "test").load())
+        assert (folder / THROWAWAY / "test/field.npy").exists()
+    plain, in_zarr = (each.drop_attrs(deep=False) for each in found)
+    assert plain.identical(in_zarr)
+    assert (plain.dtypes, plain["subject"].dtype) == (in_zarr.dtypes, in_zarr["subject"].dtype)

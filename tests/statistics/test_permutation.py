@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from myocohort.statistics.contrast import Contrast, estimate
+from myocohort.statistics.contrast import Contrast, estimate, t_statistic
 from myocohort.statistics.permutation import (
     holm,
     map_maxima,
@@ -132,3 +132,20 @@ def test_a_group_of_three_does_not_drown_the_maps_of_a_larger_group():
 def test_holms_correction_passes_over_what_was_not_tested():
     p = np.array([[0.04, np.nan], [0.01, 0.03]])
     np.testing.assert_allclose(holm(p), [[0.06, np.nan], [0.03, 0.06]])
+
+
+@pytest.mark.parametrize(("unit", "effect"), [(1, 0), (1e-30, 0.5), (1e30, 1e4)])
+def test_the_maxima_of_large_maps_are_those_of_every_feature(unit, effect):
+    """With twins that single precision cannot tell apart, features that do not vary, and an exact fit."""
+    random, rows = np.random.default_rng(0), np.arange(120)
+    patient, values = rows % 5 < 2, random.normal(size=(120, 1200))
+    values[:, 1::2] = values[:, ::2] + 1e-9 * random.normal(size=(120, 600))
+    values[:, :50] += effect * patient[:, None]
+    values[:, 700:800] = 3
+    contrast, starts = Contrast.of(patient, rows % 3, random.normal(size=(120, 1))), np.array([0, 600])
+    residuals, (keys,) = contrast.residuals(unit * values), shuffle_keys(0, 99, 120, rows)
+    found = map_maxima(contrast, residuals, starts, [keys])
+    for scheme, regressors in zip(found, (contrast.shuffled(keys), contrast.flipped(keys)), strict=True):
+        t = np.abs(t_statistic(*contrast.fit(np.vstack([contrast.regressor, regressors]), residuals)))
+        np.testing.assert_allclose(scheme[1:], t[1:].reshape(99, 2, 600).max(axis=2), rtol=1e-12)
+        np.testing.assert_allclose(scheme[0], t[0].reshape(2, 600).max(axis=1), rtol=1e-6)

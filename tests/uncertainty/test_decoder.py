@@ -43,3 +43,11 @@ def test_the_batch_does_not_matter():
         blocks = np.split(np.arange(40), range(size, 40, size))
         apart = np.concatenate([decode(LATENT, 0, DATA, DEVIATES, ladder, *fit, each) for each in blocks])
         np.testing.assert_allclose(apart, together, rtol=1e-9)
+
+
+def test_few_subjects_with_many_features_are_decoded_in_their_own_basis():
+    latent, data = LATENT[:, :30], 5 + np.sin(3 * POINTS[:30] @ np.random.default_rng(1).normal(size=(4, 90)))
+    assert fit_scales(latent[0], data, plan_ladder(latent[0]))[2].shape == (30, 90)
+    found = decode_all(latent, 0, data, DEVIATES)
+    refitted = [refit(latent, 0, data, DEVIATES, subject) for subject in range(30)]
+    np.testing.assert_allclose(found, refitted, rtol=1e-4, atol=1e-12)

@@ -38,7 +38,7 @@ def _interpolation(phases: FloatArray, frames: int) -> FloatArray:
         -(1 - past) * past**2 / 2,
     ]
     weights = np.zeros((*phases.shape[:-1], frames, phases.shape[-1]))
-    *subject, phase = list(np.indices(phases.shape, sparse=True))
+    places = np.indices(phases.shape)
     for step, tap in enumerate(taps, -1):
-        weights[*subject, (np.nan_to_num(before).astype(int) + step) % frames, phase] += tap
+        weights[*places[:-1], (np.nan_to_num(before).astype(int) + step) % frames, places[-1]] += tap
     return weights

@@ -52,12 +52,11 @@ def open_group(store: str, name: str, **options: Any) -> xr.Dataset:
 def open_unchecked(store: str, name: str, **options: Any) -> xr.Dataset:
     """For a caller that is writing the group, or has itself found it current. `options` are xarray's."""
     recorded = attributes(store, name)
+    if is_throwaway(store):
+        return plain_group(f"{store}/{name}", recorded)
     listing = _listing if recorded.get("complete") else _listing.__wrapped__
     with location.reaching(store):
-        plain = is_throwaway(store)
-        arrays = (
-            plain_group(f"{store}/{name}", recorded) if plain else listing(store, name, fingerprint(recorded))
-        )
+        arrays = listing(store, name, fingerprint(recorded))
         group = xr.open_dataset(arrays, engine="store", decode_timedelta=False, **options)
     # zarr lists the arrays in the order in which their files happen to arrive.
     return group[sorted(group.variables, key=str)]

@@ -12,7 +12,6 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
-from xarray.backends import InMemoryDataStore
 
 _READ_WHOLE = 100_000
 
@@ -43,14 +42,14 @@ class PlainArray:
         np.load(f"{self.file}.npy", "r+")[part] = values
 
 
-def plain_group(folder: str, attributes: Mapping[str, Any]) -> InMemoryDataStore:
-    """For xarray to open. Large variables stay on the disk until they are needed."""
+def plain_group(folder: str, attributes: Mapping[str, Any]) -> xr.Dataset:
+    """Large variables stay on the disk until they are needed."""
     variables = {}
-    for file in Path(folder).glob("*.npy"):
+    for file in sorted(Path(folder).glob("*.npy"), key=lambda each: each.stem):
         array = PlainArray.at(str(file.with_suffix("")))
         chunks = {
             "chunks": array.chunks,
             "preferred_chunks": dict(zip(array.dims, array.chunks, strict=True)),
         }
         variables[file.stem] = xr.Variable(array.dims, array[...], array.attributes, chunks)
-    return InMemoryDataStore(variables, attributes)
+    return xr.Dataset(variables, attrs=attributes)

@@ -12,6 +12,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import forkserver
 from multiprocessing.context import BaseContext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from myocohort.memory import available_memory
 from myocohort_services.backends.attempt import ONE_THREAD
@@ -41,10 +44,10 @@ def head_start(command: str = "", *arguments: str) -> Iterator[None]:
         if not any(each.startswith("--") and each != "--json" for each in arguments if command != "export"):
             if command == "run":
                 HEAD_START.ray = stack.enter_context(launch_ray())
-            elif command in _PRELOADED:
-                # Its socket may not fit in the temporary folder's name.
+            elif command in _PRELOADED and sys.platform == "linux":
+                # It does without, where there is no /proc or no room for a socket.
                 with suppress(OSError):
-                    stack.callback(_end, _fork_server([*_OF_ALL, *_PRELOADED[command]]))
+                    _start_fork_server([*_OF_ALL, *_PRELOADED[command]], stack)
                     HEAD_START.forking = multiprocessing.get_context("forkserver")
         yield
 
@@ -54,20 +57,21 @@ def pool_variables(memory_each: float) -> dict[str, str]:
     return ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": str(memory_each)}
 
 
-def _fork_server(modules: list[str]) -> int:
-    forkserver.set_forkserver_preload(modules)
-    os.environ.update(pool_variables(available_memory()))
-    # It would import from the study's folder, and hear Ctrl-C before it can ignore that.
-    os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(filter(None, sys.path)))
-    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        forkserver.ensure_running()
-    finally:
-        signal.signal(signal.SIGINT, on_interrupt)
-    return forkserver._forkserver._forkserver_pid  # type: ignore[attr-defined]
-
-
-def _end(server: int) -> None:
-    """It would first finish its imports, and keep whoever reads the command's output waiting."""
-    with suppress(ProcessLookupError):
-        os.kill(server, signal.SIGKILL)
+def _start_fork_server(modules: list[str], stack: ExitStack) -> None:
+    """Its socket loses its name at once, so that a killed command leaves nothing behind."""
+    server: Any = forkserver._forkserver
+    settings: dict[str, str] = multiprocessing.current_process()._config  # type: ignore[attr-defined]
+    server.set_forkserver_preload(modules)
+    # Without the last two, it would import from the study's folder.
+    path = os.pathsep.join(filter(None, sys.path))
+    os.environ.update(pool_variables(available_memory()), PYTHONSAFEPATH="1", PYTHONPATH=path)
+    with TemporaryDirectory(dir="/tmp") as folder, ExitStack() as undo:
+        settings["tempdir"] = folder
+        undo.callback(settings.pop, "tempdir")
+        # It inherits this: Ctrl-C is for the coordinator alone.
+        undo.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        server.ensure_running()
+        # It would first finish its imports, and keep whoever reads the command's output waiting.
+        stack.callback(os.kill, server._forkserver_pid, signal.SIGKILL)
+        server._forkserver_address = f"/proc/self/fd/{os.open(server._forkserver_address, os.O_PATH)}"
+    Path(server._forkserver_address).stat()

@@ -60,6 +60,7 @@ def test_the_tests_over_the_cycle_are_exported_and_reconciled_with_those_at_end_
     at_end_systole = rows["kind"] == "segment"
     for leader in (named, "apical anterior"):
         rows.loc[at_end_systole, "finding"] = rows["place"][at_end_systole] == leader
+        results.remembered = {key: kept for key, kept in results.remembered.items() if kept is rows}
         assert (f"The {leader}" in timing_findings(results)[0].text) == (leader != named)
 
 

@@ -19,7 +19,7 @@ from myocohort.outputs.charts import PHASE
 from myocohort.outputs.figures.colours import series_colour
 from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.figures.parts import Axis, Chart, Series
-from myocohort.outputs.results import Results, read_once, spread_over
+from myocohort.outputs.results import Results, spread_over
 
 _MOST_CURVES, _OWN_CURVES = 60, "#c9ccd1"
 _ENDS = (10, 90)
@@ -71,7 +71,6 @@ class _Change:
         ]
 
 
-@read_once
 def timing_findings(results: Results) -> list[Text]:
     """For each slope that has a finding at some phase."""
     peak = float(results["motion"]("mean_peak_phase"))
