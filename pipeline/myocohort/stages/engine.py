@@ -27,6 +27,7 @@ class Engine(Protocol):
         """The tasks' values, in their order. `label` is shown beside the progress bar.
 
         An exception in a task is raised here; a task that keeps crashing or hanging raises RunError.
+        Large arrays among the values travel with fewer copies if they are read-only.
         """
 
     def share(self, array: NDArray[Any]) -> Any:

@@ -14,10 +14,11 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
@@ -41,7 +42,10 @@ ONE_THREAD = dict.fromkeys(
 # Where an engine is started with a scratch home, this holds the user's, which has the caches that tasks use.
 USERS_HOME = "MYOCOHORT_USERS_HOME"
 
+Outcome: TypeAlias = tuple[bytes, list[Any]]
+
 _STANDARD_ERROR = 2
+_WAITING_AT_ONCE = 4
 _deadlines: dict[int, float] = {}
 _deadlines_lock = threading.Lock()
 
@@ -55,12 +59,19 @@ class Attempted:
     peak_bytes: int
 
 
+@dataclass(frozen=True)
+class Waiting:
+    """What a task gives whose `rest` mostly waits, for a disk or S3. A worker begins the next meanwhile."""
+
+    rest: Callable[[], Any]
+
+
 def pack(calls: Sequence[tuple[Callable[..., Any], list[Any], Mapping[int, int]]]) -> bytes:
     """Each is a function, its arguments, and by position the number of the shared array that goes there."""
     return cloudpickle.dumps(calls)
 
 
-def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> bytes:
+def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> Outcome:
     """Make packed calls. If one takes `timeout` seconds, this process ends as if it had crashed."""
     try:
         if version != __version__:
@@ -70,20 +81,38 @@ def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> bytes:
         prepare_worker()
         values, unpacked = [], pickle.loads(calls)
         started = time.monotonic()
-        for function, arguments, places in unpacked:
-            for position, number in places.items():
-                arguments[position] = shared[number].view()
-                arguments[position].flags.writeable = False
+        with ThreadPoolExecutor(_WAITING_AT_ONCE) as beside:
+            for function, arguments, places in unpacked:
+                for position, number in places.items():
+                    arguments[position] = shared[number].view()
+                    arguments[position].flags.writeable = False
+                with _deadline(timeout):
+                    value = function(*arguments)
+                values.append(beside.submit(value.rest) if isinstance(value, Waiting) else value)
             with _deadline(timeout):
-                values.append(function(*arguments))
-        return cloudpickle.dumps((Attempted(values, time.monotonic() - started, peak_bytes()), None))
+                values = [each.result() if isinstance(each, Future) else each for each in values]
+        return _pickled((Attempted(values, time.monotonic() - started, peak_bytes()), None))
     except Exception as error:
-        return cloudpickle.dumps((None, (error, traceback.format_exc())))
+        return _pickled((None, (error, traceback.format_exc())))
 
 
-def unpack(outcome: bytes) -> Attempted:
+def _pickled(value: object) -> Outcome:
+    """Arrays that are read-only stay out of the pickle, so that Ray hands them over without a copy."""
+    import numpy as np
+
+    apart = []
+
+    def stays_in(buffer: pickle.PickleBuffer) -> bool:
+        if read_only := buffer.raw().readonly:
+            apart.append(np.asarray(buffer.raw()))
+        return not read_only
+
+    return cloudpickle.dumps(value, buffer_callback=stays_in), apart
+
+
+def unpack(outcome: Outcome) -> Attempted:
     """Or the exception of the call that failed, raised."""
-    done, failure = pickle.loads(outcome)
+    done, failure = pickle.loads(outcome[0], buffers=outcome[1])
     if failure:
         error, where = failure
         raise error from RuntimeError(f"On the worker:\n{where}")

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from myocohort.errors import RunError
 from myocohort.stages.engine import Task
-from myocohort_services.backends.attempt import attempt
+from myocohort_services.backends.attempt import Outcome, attempt
 from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Died, Machine, Shared, Workers
 
 _LOST_CLUSTER = f"The Dask scheduler no longer answers. {RESUME}"
@@ -82,7 +82,7 @@ class DaskCluster(Workers):
         future.add_done_callback(lambda _: ended())
         return future
 
-    def outcome(self, future: Any) -> bytes | Died:
+    def outcome(self, future: Any) -> Outcome | Died:
         try:
             return future.result()
         except KilledWorker as error:
@@ -99,7 +99,7 @@ def _usable(memory_limit: int | None) -> float:
     return _USABLE * memory_limit if memory_limit else math.inf
 
 
-def _within_memory(memory: int, *arguments: Any) -> bytes:
+def _within_memory(memory: int, *arguments: Any) -> Outcome:
     """On a worker with several threads, a task waits until those that run beside it leave it room."""
     usable = _usable(get_worker().memory_manager.memory_limit)
     with _room:

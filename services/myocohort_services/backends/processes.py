@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.memory import available_memory
 from myocohort.stages.engine import Task
-from myocohort_services.backends.attempt import attempt
+from myocohort_services.backends.attempt import Outcome, attempt
 from myocohort_services.backends.dispatch import Dispatcher
 from myocohort_services.backends.head_start import HEAD_START, pool_variables
 from myocohort_services.backends.interface import Backend, Choice
@@ -24,7 +24,7 @@ _IDLE_SECONDS = 10
 
 class ProcessPool(Workers):
     def __init__(self, machine: Machine) -> None:
-        self._machine, self._unfinished = machine, set[Future[bytes]]()
+        self._machine, self._unfinished = machine, set[Future[Outcome]]()
         self._pool = self._new_pool()
 
     def _new_pool(self) -> ProcessPoolExecutor:
@@ -57,7 +57,7 @@ class ProcessPool(Workers):
         future.add_done_callback(lambda _: ended())
         return future
 
-    def outcome(self, future: Future[bytes]) -> bytes | Died:
+    def outcome(self, future: Future[Outcome]) -> Outcome | Died:
         try:
             return future.result()
         except BrokenExecutor:

@@ -27,7 +27,7 @@ from ray.exceptions import (
 
 from myocohort.errors import InputError, RunError
 from myocohort.stages.engine import Task
-from myocohort_services.backends.attempt import attempt
+from myocohort_services.backends.attempt import Outcome, attempt
 from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Died, Machine, Shared, Workers
 
 MOST_CPUS = "MYOCOHORT_MOST_CPUS"
@@ -68,7 +68,7 @@ class RayCluster(Workers):
             reference.future().add_done_callback(lambda _: ended())
         return reference
 
-    def outcome(self, future: Any) -> bytes | Died:
+    def outcome(self, future: Any) -> Outcome | Died:
         with _cluster_failures():
             try:
                 return ray.get(future)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from myocohort.errors import InputError, RunError
 from myocohort.stages.engine import Task
+from myocohort_services.backends.attempt import Outcome
 
 RESUME = "Finished work is kept; run again to resume."
 SECONDS_TO_ANSWER = 20
@@ -69,7 +70,7 @@ class Workers(ABC):
         """A future for `attempt(*arguments)`, with the task's resources. It calls `ended` from any thread."""
 
     @abstractmethod
-    def outcome(self, future: Any) -> bytes | Died: ...
+    def outcome(self, future: Any) -> Outcome | Died: ...
 
     def cancel(self, future: Any) -> None:  # noqa: B027
         """Withdraw a task that nobody waits for, if the engine can."""

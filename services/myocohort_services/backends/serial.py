@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages.engine import Task
 from myocohort.stages.in_process import read_only
+from myocohort_services.backends.attempt import Waiting
 from myocohort_services.backends.interface import Choice, Usage
 
 
@@ -19,7 +20,8 @@ class SerialBackend:
     def run(self, tasks: Sequence[Task], timeout: float, priority: int = 0) -> Generator[tuple[int, Any]]:
         with threadpool_limits(1):
             for index, task in enumerate(tasks):
-                yield index, task.function(*task.args)
+                value = task.function(*task.args)
+                yield index, value.rest() if isinstance(value, Waiting) else value
 
     def stop(self) -> None:
         """No other thread waits for it."""

@@ -1,6 +1,7 @@
 """What a worker does for one subject."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,13 @@ from myocohort import location
 from myocohort.errors import InputError, RunError
 from myocohort.store.layout import SHARED_STORE
 from myocohort.store.objects import ObjectCache
+from myocohort_services.backends.attempt import Waiting
 from myocohort_services.backends.interface import Lost
 
 
 def store_subject(
     cache: ObjectCache, key: str, fault_key: str, function: Callable[..., Any], *args: Any
-) -> Lost | None:
+) -> Lost | Waiting | None:
     """Store the subject's result, or the fault of its input."""
     if not location.is_remote(cache.store) and not Path(cache.store).is_dir():
         raise RunError(f"A worker cannot find {cache.store}. {SHARED_STORE}")
@@ -28,5 +30,5 @@ def store_subject(
         # One odd heart among thousands must not stop the rest. It is not stored, so it is tried again.
         return Lost(f"The computation failed unexpectedly ({type(error).__name__}: {error}).")
     else:
-        cache.put(key, values)
+        return Waiting(partial(cache.put, key, values))
     return None

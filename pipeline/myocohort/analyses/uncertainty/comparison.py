@@ -12,6 +12,7 @@ from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
 from myocohort.stages.batches import in_batches
 from myocohort.stages.engine import Engine, Task
+from myocohort.stages.in_process import read_only
 from myocohort.stages.stage import CannotCompute
 from myocohort.store.objects import Result
 from myocohort.uncertainty import memory
@@ -148,7 +149,8 @@ def _try_fit(
     except InputError as fault:
         return fault
     ladder = plan_ladder(points := alignment.latent[0])
-    return _Fit(descriptors, alignment, extension, ladder, *fit_scales(points, descriptors[0], ladder))
+    fitted = map(read_only, fit_scales(points, descriptors[0], ladder))
+    return _Fit(read_only(descriptors), alignment, extension, ladder, *fitted)
 
 
 def _cache_floor(
