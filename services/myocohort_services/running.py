@@ -24,6 +24,7 @@ from myocohort.scratch import THROWAWAY, scratch_folder
 from myocohort.stages.batches import for_each
 from myocohort.stages.stage import LeftOut, Run, Stage
 from myocohort.store.runs import Omissions, RunRecord, StageState
+from myocohort.threads import one_thread
 from myocohort_services.backends.attempt import peak_bytes
 from myocohort_services.backends.interface import Choice
 from myocohort_services.coordinator.changes import Changes, finding_names, record_changes
@@ -61,6 +62,7 @@ class RunSummary(Omissions):
     cost: Cost
 
 
+@one_thread()
 def run(
     study: str | os.PathLike[str],
     *,

@@ -27,7 +27,8 @@ def area_vectors(points: Points, triangles: Triangles) -> FloatArray:
 
 def triangle_areas(points: Points, triangles: Triangles) -> FloatArray:
     """(..., triangle)."""
-    return np.linalg.norm(area_vectors(points, triangles), axis=-1)
+    x, y, z = area_vectors(points, triangles).T
+    return np.sqrt(x * x + y * y + z * z).T
 
 
 def triangle_normals(points: Points, triangles: Triangles) -> FloatArray:

@@ -18,11 +18,13 @@ from myocohort.inputs.images.segmenter import Segmenter, labelled_cine
 from myocohort.inputs.subject import CineChoices
 from myocohort.library.arguments import direction_of, stated_by
 from myocohort.motion.cine.grid import Grid
+from myocohort.threads import one_thread
 
 File: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = File | SpatialImage | ArrayLike
 
 
+@one_thread()
 def track_cine(
     cine: Source,
     labels: Source | None = None,

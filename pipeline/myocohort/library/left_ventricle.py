@@ -11,10 +11,12 @@ from myocohort.analyses.measures.sources import with_measures
 from myocohort.errors import InputError
 from myocohort.library.arguments import direction_of, stated_by, surface_arrays
 from myocohort.motion.meshes.ventricle import Septum, Tracked, faces_of
+from myocohort.threads import one_thread
 
 Mesh = tuple[ArrayLike, ArrayLike]
 
 
+@one_thread()
 def lv_motion(
     endo: Mesh,
     epi: Mesh | None = None,

@@ -29,6 +29,13 @@ def _nearest_centres(queries: Points, centres: Points, order: IntArray, axis: in
     """
     count, xyz = near.shape[1], np.ascontiguousarray(centres[order].T)
     squares, within, least = np.empty(len(order)), np.empty(len(order) + 1, np.int64), np.empty(count)
+    # The axis in as many equal steps as there are centres, each with the first centre from there on.
+    lowest, firsts = xyz[axis, 0], np.full(len(order) + 2, len(order))
+    per_mm = len(order) / max(xyz[axis, -1] - lowest, _SLACK)
+    for at in range(len(order) - 1, -1, -1):
+        firsts[_step((xyz[axis, at] - lowest) * per_mm, len(order))] = at
+    for step in range(len(order), -1, -1):
+        firsts[step] = min(firsts[step], firsts[step + 1])
     for row in range(len(queries)):
         x, y, z, bound = queries[row, 0], queries[row, 1], queries[row, 2], 0.0
         for at in near[row]:
@@ -36,8 +43,9 @@ def _nearest_centres(queries: Points, centres: Points, order: IntArray, axis: in
                 bound, (centres[at, 0] - x) ** 2 + (centres[at, 1] - y) ** 2 + (centres[at, 2] - z) ** 2
             )
         bound = 1.001 * bound + _SLACK
-        low = np.searchsorted(xyz[axis], queries[row, axis] - np.sqrt(bound))
-        high = np.searchsorted(xyz[axis], queries[row, axis] + np.sqrt(bound))
+        along, reach = queries[row, axis] - lowest, np.sqrt(bound)
+        low = firsts[_step((along - reach) * per_mm, len(order))]
+        high = firsts[_step((along + reach) * per_mm, len(order)) + 1]
         xs, ys, zs, inside = xyz[0, low:high], xyz[1, low:high], xyz[2, low:high], 0
         for at in range(len(xs)):
             squares[at] = (xs[at] - x) ** 2 + (ys[at] - y) ** 2 + (zs[at] - z) ** 2
@@ -52,6 +60,12 @@ def _nearest_centres(queries: Points, centres: Points, order: IntArray, axis: in
                     least[place], near[row, place] = least[place - 1], near[row, place - 1]
                     place -= 1
                 least[place], near[row, place] = squares[at], order[low + at]
+
+
+@compiled
+def _step(place: float, last: int) -> int:
+    """Clamped again as a whole number, since a diverged tracking can bring NaN."""
+    return min(max(int(min(max(place, 0.0), last)), 0), last)
 
 
 @compiled

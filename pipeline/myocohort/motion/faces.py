@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from myocohort.arrays import BoolArray, FloatArray, IntArray, Points, Triangles
-from myocohort.geometry.closest import closest_places, closest_points
+from myocohort.geometry.closest import closest_places
 from myocohort.geometry.measures import incidence, point_normals, triangle_areas, unit
+from myocohort.motion.closest_in_frames import closest_in_frames
 
 # The cosine between the endocardium's normal and the way to the outer face, where that lies over it.
 _OVERHEAD = 0.8
@@ -41,13 +42,18 @@ class Faces:
         return self.triangles[self.face[self.triangles[:, 0]] != 0]
 
     @cached_property
+    def nearest(self) -> Points:
+        """The place on the outer faces that is nearest each point of `inside`, found anew in each frame."""
+        return closest_in_frames(self.inside, self.points, self.outer)
+
+    @cached_property
     def opposite(self) -> Points:
         """The tissue of the outer face that lies across from each point of `inside` at end-diastole.
 
         The way there leaves the endocardium at a right angle, and from halfway takes the shortest.
         """
         rest, inside = self.points[self.ed], self.inside[self.ed]
-        thickness = np.linalg.norm(closest_points(inside, rest, self.outer) - inside, axis=1, keepdims=True)
+        thickness = np.linalg.norm(self.nearest[self.ed] - inside, axis=1, keepdims=True)
         halfway = inside + thickness / 2 * point_normals(inside, self.inner)
         return closest_places(halfway, rest, self.outer).on(self.points)
 

@@ -5,7 +5,6 @@ from scipy.spatial import KDTree
 
 from myocohort.arrays import BoolArray, FloatArray, Points, Values
 from myocohort.geometry.measures import MM3_PER_ML, capped_volume, point_areas, point_normals
-from myocohort.motion.closest_in_frames import closest_in_frames
 from myocohort.motion.faces import Faces
 from myocohort.motion.frame import AnatomicalFrame
 from myocohort.motion.function import ring_and_meridian_strain
@@ -29,7 +28,7 @@ def between_the_faces(frame: AnatomicalFrame, faces: Faces, es: int) -> Values:
     green = across[..., 0].T
     if len(faces.outer):
         green = faces.radial_green_strain().T
-        across = closest_in_frames(faces.inside, faces.points, faces.outer) - faces.inside
+        across = faces.nearest - faces.inside
         covered = faces.overhead(across[ed], ed) & faces.overhead(across[es], es)
     thickness = np.linalg.norm(across, axis=-1).T
 

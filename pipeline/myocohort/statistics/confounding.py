@@ -27,16 +27,20 @@ def association(counts: IntArray, random: np.random.Generator) -> tuple[float, f
 
     Both are NaN where there is one site or one group.
     """
-    from scipy.stats import random_table
-
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(counts.shape) < 2:
         return np.nan, np.nan
-    tables = random_table(counts.sum(axis=1), counts.sum(axis=0), seed=random)
-    expected = tables.mean()
-    observed, *by_chance = (
-        ((each - expected) ** 2 / expected).sum()
-        for each in (counts, *(tables.rvs() for _ in range(_TABLES)))
-    )
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    observed = ((counts - expected) ** 2 / expected).sum()
+    # Site after site draws its subjects from those who are left, a group at a time.
+    left, by_chance = np.tile(counts.sum(axis=0), (_TABLES, 1)).T, np.zeros(_TABLES)
+    for wanted, row in zip(counts.sum(axis=1), expected, strict=True):
+        others = left.sum(axis=0)
+        for group, usual in zip(left, row, strict=True):
+            others -= group
+            drawn = random.hypergeometric(group, others, wanted)
+            by_chance += (drawn - usual) ** 2 / usual
+            group -= drawn
+            wanted = wanted - drawn
     strength = np.sqrt(observed / (counts.sum() * (min(counts.shape) - 1)))
-    return float(strength), (1 + sum(each >= observed * (1 - 1e-9) for each in by_chance)) / (1 + _TABLES)
+    return float(strength), float(1 + np.sum(by_chance >= observed * (1 - 1e-9))) / (1 + _TABLES)

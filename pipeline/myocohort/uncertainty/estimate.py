@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from myocohort.arrays import BoolArray, FloatArray
 from myocohort.errors import InputError
 from myocohort.memory import available_memory
+from myocohort.threads import one_thread
 from myocohort.uncertainty import memory
 from myocohort.uncertainty.arguments import (
     as_descriptors,
@@ -20,7 +21,7 @@ from myocohort.uncertainty.arguments import (
 from myocohort.uncertainty.decoder import decode, decode_placed
 from myocohort.uncertainty.disagreement import disagreement
 from myocohort.uncertainty.embedding import embed
-from myocohort.uncertainty.ladder import fit_scales, plan_ladder
+from myocohort.uncertainty.ladder import MOST_IN_DOUBLE, fit_scales, plan_ladder
 from myocohort.uncertainty.placement import FARTHEST, place
 
 _PLACED_AT_ONCE = 512
@@ -103,8 +104,9 @@ def estimate_uncertainty(
         raise MemoryError(memory.shortfall(subjects, needed, available))
 
     settings = (trained, reference, deviates, (neighbours, correspondences, mu, dims))
-    result = _estimate(arrays, *settings)
-    result["floor"] = floor = _estimate([arrays[reference]] * len(arrays), *settings)["uncertainty"]
+    with one_thread(subjects <= MOST_IN_DOUBLE):
+        result = _estimate(arrays, *settings)
+        result["floor"] = floor = _estimate([arrays[reference]] * len(arrays), *settings)["uncertainty"]
     if training is None:
         result = result.drop_vars(["trained", "outside"])
     others = [each for number, each in enumerate(arrays) if number != reference]

@@ -20,8 +20,8 @@ from myocohort.memory import available_memory
 from myocohort_services.backends.attempt import ONE_THREAD
 from myocohort_services.backends.embedded.launch import Launched, launch_ray
 
+_OTHER_ENGINE = ("--backend", "--address", "--dry-run", "--help")
 _DRAWING = ("myocohort.outputs.export.folder", "myocohort.outputs.figures.drawing", "zarr")
-_PRELOADED = {"check": (), "export": _DRAWING}
 _OF_ALL = (f"{__package__}.warming", "myocohort.analyses.catalogue", "myocohort.analyses.cine.route")
 
 
@@ -37,18 +37,17 @@ HEAD_START = HeadStart()
 
 
 @contextmanager
-def head_start(command: str = "", *arguments: str) -> Iterator[None]:
-    """For the command line alone: Python's fork server would run a script of the user's again."""
+def head_start(command: str, *arguments: str) -> Iterator[None]:
+    """For `run`, `check` and `export` on the command line. A fork server would run a user's script again."""
     with ExitStack() as stack:
-        # These options may ask for another engine, or for none.
-        if not any(each.startswith("--") and each != "--json" for each in arguments if command != "export"):
-            if command == "run":
-                HEAD_START.ray = stack.enter_context(launch_ray())
-            elif command in _PRELOADED and sys.platform == "linux":
-                # It does without, where there is no /proc or no room for a socket.
-                with suppress(OSError):
-                    _start_fork_server([*_OF_ALL, *_PRELOADED[command]], stack)
-                    HEAD_START.forking = multiprocessing.get_context("forkserver")
+        usual = not any(each.startswith(_OTHER_ENGINE) for each in arguments)
+        if usual and command == "run":
+            HEAD_START.ray = stack.enter_context(launch_ray())
+        elif usual and sys.platform == "linux":
+            # It does without, where there is no /proc or no /tmp.
+            with suppress(OSError):
+                _start_fork_server([*_OF_ALL, *(_DRAWING if command == "export" else ())], stack)
+                HEAD_START.forking = multiprocessing.get_context("forkserver")
         yield
 
 

@@ -6,6 +6,7 @@ import os
 import pkgutil
 import signal
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import Annotated
 
@@ -51,6 +52,15 @@ def _hang_up(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _head_start(arguments: list[str]) -> AbstractContextManager[None]:
+    """Imported only now, since what multiprocessing registers for the exit must be done before `_leave`."""
+    if arguments[:1] not in (["run"], ["check"], ["export"]):
+        return nullcontext()
+    from myocohort_services.backends.head_start import head_start
+
+    return head_start(*arguments)
+
+
 def _leave(status: list[int]) -> None:
     """The last thing done at exit. It spares the time of taking the libraries' objects apart."""
     if status:
@@ -74,11 +84,8 @@ def main() -> None:
     reuse_freed_memory()
     # Its matrices are small, and between two of them OpenBLAS's threads would spin on the workers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Only now, since what multiprocessing registers for the exit must be done before `_leave`.
-    from myocohort_services.backends.head_start import head_start
-
     try:
-        with head_start(*sys.argv[1:]):
+        with _head_start(sys.argv[1:]):
             build()(prog_name="myocohort")
     except SystemExit as end:
         status += [end.code] if isinstance(end.code, int) else []

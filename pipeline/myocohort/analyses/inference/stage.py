@@ -67,7 +67,10 @@ def effects(
         batches = [[each] for each in asked] if source.kind == "measure" else [asked] if asked else []
         memory = 256 * 2**20 + 8 * (8 * source.values + 1000 * (count + source.values // count))
         tasks += [Task(_fit, (source, subjects, batch, correction), memory) for batch in batches]
-    rows = correct([part for parts in engine.run("Testing", tasks) for part in parts], correction.alpha)
+    # The largest first, so that the workers end together.
+    order = sorted(range(len(tasks)), key=lambda at: -tasks[at].memory)
+    fitted = dict(zip(order, engine.run("Testing", [tasks[at] for at in order]), strict=True))
+    rows = correct([part for at in sorted(fitted) for part in fitted[at]], correction.alpha)
     texts = {name: "" for name, each in COLUMNS.items() if each.dtype == "text"}
     rows = rows.astype({name: object if name in texts else float for name in COLUMNS}).fillna(texts)
     facts = {"questions": list(map(asdict, questions)), **asdict(correction)}

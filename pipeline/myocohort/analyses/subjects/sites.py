@@ -21,7 +21,7 @@ def _of_several_sites(subjects: Subjects) -> _Rows | None:
     return rows if len({site for site, _, _ in rows}) > 1 else None
 
 
-@stage(writes=SITES, analysis="sites", version=1)
+@stage(writes=SITES, analysis="sites", version=2)
 def sites(table: Annotated[_Rows, Derived(_of_several_sites)], seed: Seed, engine: Engine) -> Values:
     return engine.run("Describing the sites", [Task(_described, (table, seed))])[0]
 

@@ -6,7 +6,6 @@ meshio reads no `.vtp`, and no `.vtu` with an array of text or with LZ4 compress
 import base64
 import lzma
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -15,6 +14,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 from myocohort.arrays import Triangles
@@ -85,7 +85,7 @@ class _Encoding:
             return _from_lz4(block, size)
         inflater: Any
         if self.compressor == "vtkZLibDataCompressor":
-            inflater = zlib.decompressobj()
+            inflater = isal_zlib.decompressobj()
         elif self.compressor == "vtkLZMADataCompressor":
             inflater = lzma.LZMADecompressor(memlimit=2**28)
         else:
@@ -135,7 +135,7 @@ def read_vtk_xml(content: bytes) -> FileMesh:
             root.find("AppendedData[@encoding='raw']") is not None,
         )
         return _read_pieces(root, encoding)
-    except (ElementTree.ParseError, zlib.error, lzma.LZMAError) as error:
+    except (ElementTree.ParseError, isal_zlib.error, lzma.LZMAError) as error:
         raise damaged(str(error)) from None
 
 

@@ -55,6 +55,9 @@ def _idle(*_: object, **__: object) -> list[str]:
 
 
 def main(scratch: str) -> None:
+    # While there is time: from a cold disk, they take a second to load.
+    for program in (services.GCS_SERVER_EXECUTABLE, services.RAYLET_EXECUTABLE):
+        Path(program).read_bytes()
     workers = awaited_workers()
     os.environ.update({USERS_HOME: str(Path.home()), "RAY_TMPDIR": scratch} | one_machine(Path(scratch)))
     # Ray leaves its address here, where no other program's `ray.init` finds it.
