@@ -1,5 +1,8 @@
 """Opening a group gives what is in the store now, in one order."""
 
+import subprocess
+import sys
+
 import numpy as np
 
 from myocohort.store import groups, root
@@ -39,3 +42,16 @@ def test_an_unfinished_group_shows_what_has_been_added(tmp_path):
     for count, name in enumerate(NAMES[:2], start=1):
         writer.write({name: [1.0]})
         assert len(groups.open_unchecked(store, GROUP.name)) == count
+
+
+def test_dask_is_imported_only_when_its_arrays_are_asked_for(tmp_path):
+    finish(store := f"{tmp_path}/store", {"v00": [1.0, 2.0]}, "one")
+    program = f"""
+import sys
+from myocohort.store.groups import open_group
+assert open_group({store!r}, "numbers", chunks=None)["v00"].values.mean() == 1.5
+assert "dask.array" not in sys.modules
+lazy = open_group({store!r}, "numbers", chunks={{}})["v00"]
+assert "dask.array<" in repr(lazy) and lazy.mean().compute() == 1.5
+"""
+    subprocess.run([sys.executable, "-W", "error", "-c", program], check=True)

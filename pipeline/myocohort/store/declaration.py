@@ -8,6 +8,9 @@ import numpy as np
 import xarray as xr
 
 from myocohort.arrays import Values
+from myocohort.store.lazy_dask import defer_dask
+
+defer_dask()
 
 
 @dataclass(frozen=True)

@@ -36,13 +36,15 @@ def _options(
     """
 
 
-def build() -> typer.Typer:
+def build(asked: str = "") -> typer.Typer:
+    """With every command, unless one of them is `asked` for."""
     app = typer.Typer(
         callback=_options, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = import_module(f"{commands.__name__}.{module.name}")
-        app.command(cls=ListCommand, rich_help_panel=command.PANEL)(explaining(getattr(command, module.name)))
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [asked] if asked in names else names:
+        command = import_module(f"{commands.__name__}.{name}")
+        app.command(cls=ListCommand, rich_help_panel=command.PANEL)(explaining(getattr(command, name)))
     return app
 
 
@@ -86,7 +88,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with _head_start(sys.argv[1:]):
-            build()(prog_name="myocohort")
+            build(*sys.argv[1:2])(prog_name="myocohort")
     except SystemExit as end:
         status += [end.code] if isinstance(end.code, int) else []
         raise

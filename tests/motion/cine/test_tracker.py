@@ -14,7 +14,7 @@ from myocohort.inputs.subject import CineChoices
 from myocohort.motion.cine.checks import failed_checks
 from myocohort.motion.cine.faces import polyaffine_of
 from myocohort.motion.cine.guidance import guided
-from myocohort.motion.cine.kernel import look_up
+from myocohort.motion.cine.kernel import interpolate, look_up
 from myocohort.motion.cine.long_axis import planes_of
 from myocohort.motion.cine.quality import measure_quality
 from myocohort.motion.cine.screening import require_one_ventricle
@@ -218,3 +218,11 @@ def test_labels_of_end_systole_fail():
     cine = combine(Image(made.cine, made.grid), Image(made.labels[None], made.grid), CineChoices())
     assert "labels are not of end-diastole" in failures_of(cine.stack)
     assert "labels are not of end-diastole" not in failures_of(cine.stack, any_frame=True)
+
+
+@pytest.mark.parametrize("shape", [(4, 5, 6), (1, 2, 3)])
+def test_a_volume_is_interpolated_as_scipy_does_it(shape):
+    random = np.random.default_rng(0)
+    image, index = random.normal(size=shape), random.uniform(-2, 7, (3, 500))
+    expected = ndimage.map_coordinates(image, index, order=1, mode="nearest")
+    assert interpolate(image, index) == pytest.approx(expected, abs=1e-12)

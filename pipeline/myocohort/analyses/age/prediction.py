@@ -26,6 +26,12 @@ from myocohort.regression.variants import stack
 from myocohort.stages.stage import Run, SetAside
 from myocohort.store.groups import open_group
 
+_USED = (
+    *("coefficient", "intercept", "site_coefficient", "site_intercept", "covariate_coefficient"),
+    *("site_subjects", "site_route", "site_name", "peak_phase", "standard_volume", "response_range"),
+    *("size_slope", "size_mean", "size_range", "mean_motion", "error", "baseline_error", "beats_baseline"),
+)
+
 
 class PredictedSubject(TypedDict):
     """One subject by one model. `predicted` has each response."""
@@ -57,10 +63,10 @@ class StoredModels:
     """A store's age models; or, with `group`, that one for everybody."""
 
     def __init__(self, store: str, group: str | None = None) -> None:
-        self._models = open_group(store, AGE.name, chunks=None).load()
+        stored = open_group(store, AGE.name, chunks=None)
+        self._models = stored[[name for name in _USED if name in stored]].load()
         self._names: list[str] = self._models["model"].values.tolist()
-        self._trained = self._models["subject_model"].to_series()
-        self._models = self._models.drop_dims("subject")
+        self._trained = stored["subject_model"].to_series()
         self._forced = None if group is None else model_named(group, self._names)
 
     def study_of(self, study: Study, subjects: tuple[Subject, ...]) -> Study:

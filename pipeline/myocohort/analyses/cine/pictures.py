@@ -6,13 +6,14 @@ was stored. A picture is an array of rows of `PALETTE`: greys, then three colour
 
 import io
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
-from myocohort.arrays import FloatArray, Points
+from myocohort.arrays import BoolArray, FloatArray, Points
 from myocohort.motion.cine.long_axis import Plane
 from myocohort.motion.cine.stack import Stack
 from myocohort.motion.cine.tracker import Tracking
@@ -43,6 +44,12 @@ class _Views:
     points: Points
     window: tuple[float, float]
 
+    @cached_property
+    def _imaged(self) -> BoolArray:
+        grid = self.stack.grid
+        index = grid.index(self.points)
+        return np.all((index > -0.5) & (index < np.array(grid.shape) - 0.5), axis=-1)
+
     @classmethod
     def of(cls, stack: Stack, frame: AnatomicalFrame, view: Plane | None = None) -> "_Views":
         """The cut along the axis is through the septum, or is the long-axis `view`."""
@@ -68,18 +75,18 @@ class _Views:
             + [cut]
         )
         pixel_mm = max(1.45 * frame.length, 2.8 * ventricle.outer.max()) / _TILE
-        offsets = (np.moveaxis(np.indices((_TILE, _TILE)), 0, -1) - _TILE / 2) * pixel_mm
-        points = np.hstack([plane[0] + offsets @ plane[1:] for plane in planes])
+        offsets = (np.arange(_TILE) - _TILE / 2) * pixel_mm
+        centre, down, right = planes.transpose(1, 2, 0)[:, :, None, :, None]
+        points = np.moveaxis(
+            (centre + down * offsets[:, None, None] + right * offsets).reshape(3, _TILE, -1), 0, -1
+        )
         image = stack.cine[stack.ed_frame]
         dark, bright = np.percentile(image, 1), np.percentile(image[stack.cavity], 99)
         return cls(stack, planes, pixel_mm, points, (dark, max(1.15 * (bright - dark), 1e-30)))
 
     def grey(self, values: FloatArray) -> Picture:
         """Black outside the stack."""
-        grid = self.stack.grid
-        index = grid.index(self.points)
-        imaged = np.all((index > -0.5) & (index < np.array(grid.shape) - 0.5), axis=-1)
-        return _greys(imaged * (values - self.window[0]) / self.window[1])
+        return _greys(self._imaged * (values - self.window[0]) / self.window[1])
 
     def place(self, view: int, point: FloatArray) -> tuple[float, float]:
         """Of a world point: from the left, and from the top."""
@@ -106,7 +113,7 @@ def contour_picture(
             picture[:, -_TILE:] = _long_axis(view, index, local[:, -_TILE:])
         cavity, both = tracking.inside(index, local)
         for mask, colour in ((both, EPICARDIUM), (cavity, ENDOCARDIUM)):
-            picture[mask & ~ndimage.binary_erosion(mask, np.ones((3, 3)))] = colour
+            picture[mask & ~ndimage.binary_erosion(mask, np.ones((3, 3)), mask=mask)] = colour
 
         image = as_image(picture)
         draw = _label(image, f"{name}, frame {index}")

@@ -9,6 +9,7 @@ a short Fourier series in phi. Along the axis, each face is stretched between it
 """
 
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -90,16 +91,15 @@ class Deformation:
         self.rest = Pose(np.zeros((_KNOTS, _TERMS)), np.zeros(5), np.array(ventricle.base))
         self._levels = np.linspace(ventricle.apex + 0.08 * self.length, ventricle.base, 12)
         self._firm, self._supple = (_stiffness(lopsided) for lopsided in _LOPSIDED)
+        # Most rings are asked for again and again, at the same few heights.
+        self._at_rest = lru_cache(maxsize=16)(partial(_rings_at_rest, ventricle))
 
     def rings(self, coefficients: FloatArray, sources: FloatArray, face: int) -> Rings:
         """Above the rim, a face goes on as a tube."""
-        ventricle = self.ventricle
-        along = np.clip((sources - ventricle.outer_apex) / self.length, 0, 1)
-        away = np.abs(along[:, None] * (_KNOTS - 2) + 0.5 - np.arange(_KNOTS))
-        splines = np.where(away < 0.5, 0.75 - away**2, np.maximum(1.5 - away, 0) ** 2 / 2)
-        terms, rest = splines @ coefficients, ventricle.radii(sources, outer=face == OUTER)
+        splines, rest, axis = self._at_rest(sources.astype(float).tobytes(), face)
+        terms = splines @ coefficients
         radii = rest * (1 + terms[:, _STRETCH[face]] @ _HARMONICS.T)
-        return Rings(face, sources, splines, rest, ventricle.on_axis(sources)[:, 1:] + terms[:, :2], radii)
+        return Rings(face, sources, splines, rest, axis + terms[:, :2], radii)
 
     def sections(self, pose: Pose, heights: FloatArray, face: int) -> Rings:
         """The rings that are now at these heights."""
@@ -138,10 +138,12 @@ class Deformation:
         tenths = np.rint(10 * points[..., 0]).astype(int)
         lowest = tenths.min()
         rings, ring = self.sections(pose, np.arange(lowest, tenths.max() + 1) / 10, face), tenths - lowest
-        down, along = np.moveaxis(points[..., 1:] - rings.centres[ring], -1, 0)
-        turn = np.arctan2(along, down) / ANGLES[1]
-        before = np.floor(turn)
-        first, second = (rings.radii[ring, (before.astype(int) + step) % len(ANGLES)] for step in (0, 1))
+        down, along = (points[..., 1 + axis] - rings.centres[:, axis].take(ring) for axis in range(2))
+        turn = np.arctan2(along, down) / ANGLES[1] + len(ANGLES)
+        # Twice round, so that no angle has to be wrapped.
+        before, radii = turn.astype(int), np.tile(rings.radii, 2)
+        at = ring * radii.shape[1] + before
+        first, second = radii.take(at, mode="clip"), radii.take(at + 1, mode="clip")
         return np.sqrt(down**2 + along**2) - (first + (turn - before) * (second - first))
 
     def cavity_size(self, pose: Pose) -> float:
@@ -216,11 +218,23 @@ class Deformation:
         return max(1 + (lengthwise[RIM] - lengthwise[face]) / (self.ventricle.base - self.tips[face]), 0.3)
 
 
+def _rings_at_rest(
+    ventricle: Ventricle, heights: bytes, face: int
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Their splines, their radii and their centres."""
+    sources = np.frombuffer(heights)
+    along = np.clip((sources - ventricle.outer_apex) / (ventricle.base - ventricle.outer_apex), 0, 1)
+    away = np.abs(along[:, None] * (_KNOTS - 2) + 0.5 - np.arange(_KNOTS))
+    splines = np.where(away < 0.5, 0.75 - away**2, np.maximum(1.5 - away, 0) ** 2 / 2)
+    return splines, ventricle.radii(sources, outer=face == OUTER), ventricle.on_axis(sources)[:, 1:]
+
+
 def _shortening(along: FloatArray) -> FloatArray:
     """How much of a face's shortening lies below each share of its length. The cap lies across the axis."""
     return np.minimum(np.clip(along, 0, None) ** _CAP, along.clip(0))
 
 
+@cache
 def _stiffness(lopsided: float) -> FloatArray:
     """It costs nothing to shift the heart, or to narrow it evenly by any amount."""
     slope, bend = (np.diff(np.eye(_KNOTS), order, axis=0) for order in (1, 2))

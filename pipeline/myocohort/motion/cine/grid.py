@@ -40,7 +40,9 @@ class Grid:
         return self.origin + np.asarray(index, float) @ self.steps
 
     def index(self, points: Points) -> FloatArray:
-        return (points - self.origin) @ np.linalg.inv(self.steps)
+        # With the axes first, numpy's inner loops run over the points, and not over three numbers.
+        offsets = np.subtract(points.reshape(-1, 3).T, self.origin[:, None], order="C")
+        return (np.linalg.inv(self.steps).T @ offsets).T.reshape(points.shape)
 
     def centres(self) -> Points:
         """Of all voxels: (*shape, 3)."""

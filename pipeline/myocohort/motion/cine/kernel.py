@@ -1,4 +1,4 @@
-"""Looking up slices along rays, compiled. `ventricle.along_rays` is the same for one slice, in scipy."""
+"""Looking up images, compiled. `ventricle.along_rays` is `look_up` for one slice, in scipy."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,3 +30,27 @@ def look_up(
                 low = (1 - x) * plane[j + 1, i] + x * plane[j + 1, i + 1]
                 found[n, ray, step] = top + y * (low - top)
     return found
+
+
+@compiled
+def interpolate(image: FloatArray, index: FloatArray) -> FloatArray:
+    """A volume at `index` (3, point), as scipy's `map_coordinates` of order 1 and mode "nearest" gives it."""
+    found = np.empty(index.shape[1])
+    for n in range(len(found)):
+        k, above, z = _between(index[0, n], image.shape[0])
+        j, below, y = _between(index[1, n], image.shape[1])
+        i, beside, x = _between(index[2, n], image.shape[2])
+        found[n] = 0
+        for level, share in ((k, 1 - z), (above, z)):
+            top = (1 - x) * image[level, j, i] + x * image[level, j, beside]
+            low = (1 - x) * image[level, below, i] + x * image[level, below, beside]
+            found[n] += share * (top + y * (low - top))
+    return found
+
+
+@compiled
+def _between(place: float, size: int) -> tuple[int, int, float]:
+    """The voxels on either side of a place, and its share of the way from the first to the second."""
+    place = min(max(place, 0.0), size - 1.0)
+    first = min(max(int(place), 0), size - 1)
+    return first, min(first + 1, size - 1), place - first

@@ -69,9 +69,10 @@ class Stack:
 
     def value_at(self, image: FloatArray, points: Points) -> FloatArray:
         """Of an image on the grid, at world points. It is interpolated linearly, as ITK does."""
-        return ndimage.map_coordinates(
-            image, np.moveaxis(self.grid.index(points), -1, 0), order=1, mode="nearest"
-        )
+        from myocohort.motion.cine.kernel import interpolate
+
+        index = np.ascontiguousarray(self.grid.index(points).reshape(-1, 3).T)
+        return interpolate(np.ascontiguousarray(image, float), index).reshape(points.shape[:-1])
 
     def labelled_volumes(self) -> tuple[FloatArray, FloatArray]:
         """Of the left ventricle and of the right in each frame, in millilitres. NaN without labels."""
