@@ -2,10 +2,14 @@
 
 import ctypes
 import resource
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
+
+Value = TypeVar("Value")
 
 # Version 2 of control groups, then version 1.
 _LIMITS = ("memory.max", "memory.high", "memory/memory.limit_in_bytes", "memory/memory.soft_limit_in_bytes")
@@ -24,8 +28,17 @@ def available_memory(control_group: Path = Path("/sys/fs/cgroup")) -> int:
 
 def reuse_freed_memory() -> None:
     """glibc gives the system back each large array that is freed, and the next one then faults in every page
-    anew. That is a tenth of a run. With this it keeps up to 128 MiB. It is for processes of our own."""
+    anew. With this it keeps up to 128 MiB. It is for processes of our own."""
     with suppress(AttributeError):
         set_option = ctypes.CDLL(None).mallopt
         set_option(_M_MMAP_THRESHOLD, 32 * 2**20)
         set_option(_M_TRIM_THRESHOLD, 128 * 2**20)
+
+
+def with_room_for_frames(function: Callable[..., Value], *arguments: object) -> Value:
+    """Call it. Python maps and unmaps 16 kB whenever a call crosses the end of its block of frames, which
+    imports do ten thousand times. This frame is so large that its block has room for all that follow."""
+    return function(*arguments)
+
+
+with_room_for_frames.__code__ = with_room_for_frames.__code__.replace(co_stacksize=2**16 + 1000)

@@ -39,3 +39,10 @@ def test_workers_import_nothing_from_the_folder_that_the_user_is_in(small_study,
     )
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "out/results.xlsx").exists()
+
+
+def test_a_script_that_starts_the_command_is_run_once(small_study, tmp_path):
+    script = tmp_path / "start.py"
+    script.write_text("from myocohort_services.cli.app import main\nprint('started', flush=True)\nmain()")
+    arguments = [sys.executable, script, "export", small_study, tmp_path / "out", "--only", "tables"]
+    assert subprocess.run(arguments, capture_output=True, check=True).stdout.count(b"started") == 1

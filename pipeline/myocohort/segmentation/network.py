@@ -62,7 +62,7 @@ class Network:
             raise _unusable(f"ONNX Runtime cannot run it ({str(fault).splitlines()[0]})") from None
         if np.shape(found) != (1, 4, *picture.shape):
             raise _unusable(f"it answers a picture of shape {(1, 1, *picture.shape)} with {np.shape(found)}")
-        if not (found.min() >= 0 and np.allclose(found.sum(axis=1), 1, atol=0.01)):
+        if not (found.min() >= 0 and np.abs(found.sum(axis=1) - 1).max() <= 0.01):
             raise _unusable("its answers are not probabilities")
         return found[0]
 

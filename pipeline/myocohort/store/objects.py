@@ -90,12 +90,17 @@ class Result:
 
 
 def _array(archive: io.BufferedIOBase, member: ZipInfo) -> NDArray[Any]:
-    """As `np.load`, which takes five times as long: it parses each header anew, and has a slow checksum."""
+    """zipfile's own reading takes five times as long, most of it for the checksum."""
     archive.seek(member.header_offset)
     archive.seek(sum(struct.unpack("<26x2H", archive.read(30))), io.SEEK_CUR)
     content = np.empty(member.compress_size, np.uint8)
     if archive.readinto(content.data) != len(content) or crc32(content.data) != member.CRC:
         raise BadZipFile
+    return npy_array(content)
+
+
+def npy_array(content: NDArray[np.uint8]) -> NDArray[Any]:
+    """The array in the bytes of an .npy file, without a copy. `np.load` would parse each header anew."""
     start = 10 + int.from_bytes(content[8:10].tobytes(), "little")
     shape, transposed, dtype = _header(content[8:start].tobytes())
     return np.ndarray(shape, dtype, content, start, order="F" if transposed else "C")

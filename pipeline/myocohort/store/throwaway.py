@@ -4,6 +4,7 @@ For one subject, zarr would take longer than all the measuring.
 """
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+
+from myocohort.store.objects import npy_array
 
 _READ_WHOLE = 100_000
 
@@ -35,7 +38,8 @@ class PlainArray:
         np.save(f"{self.file}.npy", np.array(values.tolist(), str) if values.dtype.kind == "T" else values)
 
     def __getitem__(self, part: Any) -> NDArray[Any]:
-        values = np.load(f"{self.file}.npy", "c" if np.prod(self.shape) > _READ_WHOLE else None)[part]
+        file, large = f"{self.file}.npy", math.prod(self.shape) > _READ_WHOLE
+        values = (np.load(file, "c") if large else npy_array(np.fromfile(file, np.uint8)))[part]
         return np.asarray(values, np.dtypes.StringDType() if values.dtype.kind == "U" else None)
 
     def __setitem__(self, part: Any, values: NDArray[Any]) -> None:

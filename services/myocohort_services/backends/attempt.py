@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 from myocohort import __version__
 from myocohort.errors import RunError
-from myocohort.memory import reuse_freed_memory
+from myocohort.memory import reuse_freed_memory, with_room_for_frames
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -79,7 +79,7 @@ def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> Outcome
                 f"A worker has myocohort {__version__}, but this is {version}. Install the same on all."
             )
         prepare_worker()
-        values, unpacked = [], pickle.loads(calls)
+        values, unpacked = [], with_room_for_frames(pickle.loads, calls)
         started = time.monotonic()
         with ThreadPoolExecutor(_WAITING_AT_ONCE) as beside:
             for function, arguments, places in unpacked:
@@ -87,7 +87,7 @@ def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> Outcome
                     arguments[position] = shared[number].view()
                     arguments[position].flags.writeable = False
                 with _deadline(timeout):
-                    value = function(*arguments)
+                    value = with_room_for_frames(function, *arguments)
                 values.append(beside.submit(value.rest) if isinstance(value, Waiting) else value)
             with _deadline(timeout):
                 values = [each.result() if isinstance(each, Future) else each for each in values]

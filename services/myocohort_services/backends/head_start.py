@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
 from multiprocessing import forkserver
 from multiprocessing.context import BaseContext
 from pathlib import Path
@@ -38,7 +39,7 @@ HEAD_START = HeadStart()
 
 @contextmanager
 def head_start(command: str, *arguments: str) -> Iterator[None]:
-    """For `run`, `check` and `export` on the command line. A fork server would run a user's script again."""
+    """For `run`, `check` and `export` on the command line."""
     with ExitStack() as stack:
         usual = not any(each.startswith(_OTHER_ENGINE) for each in arguments)
         if usual and command == "run":
@@ -61,6 +62,8 @@ def _start_fork_server(modules: list[str], stack: ExitStack) -> None:
     server: Any = forkserver._forkserver
     settings: dict[str, str] = multiprocessing.current_process()._config  # type: ignore[attr-defined]
     server.set_forkserver_preload(modules)
+    # Each worker would run the script that started this program, unless that is a package's `__main__`.
+    sys.modules["__main__"].__spec__ = ModuleSpec("myocohort_services.__main__", None)
     # Without the last two, it would import from the study's folder.
     path = os.pathsep.join(filter(None, sys.path))
     os.environ.update(pool_variables(available_memory()), PYTHONSAFEPATH="1", PYTHONPATH=path)

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from myocohort import __version__
-from myocohort.memory import reuse_freed_memory
+from myocohort.memory import reuse_freed_memory, with_room_for_frames
 from myocohort_services.cli import commands
 from myocohort_services.cli.lists import ListCommand
 from myocohort_services.cli.terminal import explaining
@@ -88,7 +88,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with _head_start(sys.argv[1:]):
-            build(*sys.argv[1:2])(prog_name="myocohort")
+            with_room_for_frames(lambda: build(*sys.argv[1:2])(prog_name="myocohort"))
     except SystemExit as end:
         status += [end.code] if isinstance(end.code, int) else []
         raise
