@@ -17,7 +17,7 @@ from benchmarks.timing import Ratio
 from myocohort.simulate.design import Design
 from myocohort.simulate.files import write_cohort
 
-COHORTS = {"meshes": Design(subjects=311), "cines": Design(subjects=71, rv=False, cine=True, seed=7)}
+COHORTS = {"meshes": Design(subjects=311), "cines": Design(subjects=71, rv=False, cine=True, seed=23)}
 WITHIN = {"first run": 0.75, "ten more": 0.65, "strain": 0.6, "motion --cine": 0.6}
 OTHERS_WITHIN = 0.5
 

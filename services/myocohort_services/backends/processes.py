@@ -1,5 +1,6 @@
 """Plain processes of this machine. They start in a second, where Ray and Dask take several."""
 
+import gc
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
@@ -32,7 +33,7 @@ class ProcessPool(Workers):
             self._machine.cpus,
             timeout=_IDLE_SECONDS,
             context=HEAD_START.forking,
-            initializer=_deaf,
+            initializer=_begin,
             env=pool_variables(self._machine.memory / self._machine.cpus),
         )
 
@@ -72,9 +73,11 @@ class ProcessPool(Workers):
         self._pool.shutdown(kill_workers=bool(self._unfinished))
 
 
-def _deaf() -> None:
-    """Ctrl-C is for the coordinator alone, which would otherwise take the workers' end for a crash."""
+def _begin() -> None:
+    # Ctrl-C is for the coordinator alone, which would otherwise take the workers' end for a crash.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Looking for cycles among a fork server's objects would copy every page that they are on.
+    gc.freeze()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A worker on this machine imports this as it starts, while the coordinator is still busy with the study."""
 
+import gc
 from importlib import import_module
 
 from myocohort.memory import with_room_for_frames
@@ -15,3 +16,4 @@ def _warm() -> None:
 
 prepare_worker()
 with_room_for_frames(_warm)
+gc.freeze()

@@ -30,6 +30,7 @@ _TYPES = {
     **{f"UInt{8 * size}": f"u{size}" for size in (1, 2, 4, 8)},
 }
 _APPENDED = re.compile(rb"(<AppendedData[^<>]*>)\s*_")
+_DAMAGE: Any = (ElementTree.ParseError, isal_zlib.error, lzma.LZMAError)
 _MOST_ELEMENTS = 100_000
 
 
@@ -135,7 +136,7 @@ def read_vtk_xml(content: bytes) -> FileMesh:
             root.find("AppendedData[@encoding='raw']") is not None,
         )
         return _read_pieces(root, encoding)
-    except (ElementTree.ParseError, isal_zlib.error, lzma.LZMAError) as error:
+    except _DAMAGE as error:
         raise damaged(str(error)) from None
 
 
