@@ -92,10 +92,19 @@ def step_down(maxima: FloatArray, freedom: FloatArray | float) -> FloatArray:
     real difference in one feature thus does not raise the bar for the others. Strength is Student's p-value:
     a scale that was learnt from the shuffles would make the result depend far more on the seed.
     """
-    tails = stdtr(freedom, -maxima)
-    order = np.argsort(tails[0, 0], kind="stable")
-    rest = np.minimum.accumulate(tails[..., order[::-1]], axis=2)[..., ::-1]
-    reached = (rest * _TIE <= tails[:, :1, order]).mean(axis=1).max(axis=0)
+    freedom = np.broadcast_to(freedom, maxima.shape[2:])
+    order = np.argsort(stdtr(freedom, -maxima[0, 0]), kind="stable")
+    maxima, freedom = maxima[..., order], freedom[order]
+    # Of features with the same freedom, only one that is the largest from there on can have the least tail.
+    matters = np.zeros(maxima.shape, bool)
+    for alike in (freedom == each for each in np.unique(freedom)):
+        own = maxima[..., alike]
+        matters[..., alike] = own >= np.maximum.accumulate(own[..., ::-1], axis=2)[..., ::-1]
+    matters[:, 0] = True
+    tails = np.ones(maxima.shape)
+    tails[matters] = stdtr(np.broadcast_to(freedom, maxima.shape)[matters], -maxima[matters])
+    rest = np.minimum.accumulate(tails[..., ::-1], axis=2)[..., ::-1]
+    reached = (rest * _TIE <= tails[:, :1]).mean(axis=1).max(axis=0)
     return np.maximum.accumulate(reached)[np.argsort(order)]
 
 

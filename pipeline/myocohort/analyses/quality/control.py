@@ -23,7 +23,8 @@ from myocohort.measures.registry import MEASURES
 from myocohort.stages.arguments import Derived, Objects, Subjects
 from myocohort.stages.declaring import stage
 from myocohort.stages.engine import Engine
-from myocohort.stages.stage import SetAside
+from myocohort.stages.stage import SetAside, StageNotes
+from myocohort.store.objects import ObjectCache
 from myocohort.store.writing import GroupWriter
 
 
@@ -58,20 +59,22 @@ def quality(
     rv: xr.Dataset | None,
     motion: xr.Dataset | None,
     cine: xr.Dataset | None,
+    cache: ObjectCache,
     engine: Engine,
     writer: GroupWriter,
-) -> None:
+) -> StageNotes:
     meshes, ventricles = meshes or Meshes({}, {}), []
     if rv is not None:
-        ventricles += right_ventricles(subjects, rv, *meshes.figures("rv", engine))
+        ventricles += right_ventricles(subjects, rv, *meshes.figures("rv", engine, cache))
     if motion is not None:
-        ventricles += left_ventricles(subjects, motion, cine, meshes.figures("lv", engine)[0])
+        ventricles += left_ventricles(subjects, motion, cine, meshes.figures("lv", engine, cache)[0])
     found = list(readings(ventricles))
     found += list(out_of_range(measures.load(), subjects, found))
     flagged = {each.subject for each in found if each.flagged}
     writer.write(_figures(subjects, ventricles))
     writer.write(_flag_variables(subjects, found))
     writer.write(summaries(subjects, ventricles, measures, flagged, set(set_aside)))
+    return StageNotes(cached=[kept.key for side in meshes.own for kept in meshes.batches(side, cache)])
 
 
 def _figures(subjects: Sequence[Subject], ventricles: Sequence[CheckedVentricle]) -> Values:

@@ -1,7 +1,7 @@
 """What quality control needs of each ventricle, from the finished groups and the prepared meshes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -9,13 +9,16 @@ import xarray as xr
 
 from myocohort.analyses.quality.variables import SIDES
 from myocohort.arrays import FloatArray
+from myocohort.fingerprint import fingerprint
 from myocohort.geometry import tracking
 from myocohort.geometry.cycle import starts_in_ejection
 from myocohort.inputs.subject import Subject
 from myocohort.stages.arguments import Objects, Subjects
-from myocohort.stages.batches import for_each, gather
-from myocohort.stages.engine import Engine
-from myocohort.store.objects import Result
+from myocohort.stages.batches import gather, in_batches
+from myocohort.stages.engine import Engine, Task
+from myocohort.store.objects import ObjectCache, Result
+
+_METHOD, _PER_OBJECT = 1, 50
 
 CHECKED = {
     "end_diastolic_volume": "ml",
@@ -103,10 +106,24 @@ class Meshes:
     own: Mapping[str, Objects]
     shared: Objects
 
-    def figures(self, side: str, engine: Engine) -> tuple[Figures, dict[str, float]]:
+    def batches(self, side: str, cache: ObjectCache) -> dict[Result, Sequence[Result]]:
+        """By the object that keeps their figures, so that added subjects leave most as they are."""
+        some = in_batches(list(self.own.get(side, {}).values()), _PER_OBJECT)
+        return {Result(cache, fingerprint(_METHOD, each)): each for each in some}
+
+    def figures(self, side: str, engine: Engine, cache: ObjectCache) -> tuple[Figures, dict[str, float]]:
         """By subject: the figures of the tracking, and the shapes of those who are pooled."""
-        own, at = self.own.get(side, {}), SIDES.index(side)
-        measured = for_each(engine, "Checking the tracking", _measure, list(own.values()))
+        own, at, batches, stored = (
+            self.own.get(side, {}),
+            SIDES.index(side),
+            self.batches(side, cache),
+            cache.stored(),
+        )
+        engine.run(
+            "Checking the tracking",
+            [Task(_measure, each) for each in batches.items() if each[0].key not in stored],
+        )
+        measured = [TrackingFigures.of(row) for kept in batches for row in kept.load()["figures"]]
         given = gather(engine, "Checking pooled subjects", list(self.shared.values()), "tracking", "shape")
         figures: Figures = dict(zip(own, measured, strict=True))
         shapes = {}
@@ -175,11 +192,13 @@ def left_ventricles(
     ]
 
 
-def _measure(result: Result) -> TrackingFigures:
-    found = result.load("points", "triangles", "ed_frame", "es_frame")
-    return measure_tracking(
-        found["points"], found["triangles"], int(found["ed_frame"]), int(found["es_frame"])
-    )
+def _measure(kept: Result, prepared: Sequence[Result]) -> None:
+    rows = []
+    for result in prepared:
+        found = result.load("points", "triangles", "ed_frame", "es_frame")
+        ends = int(found["ed_frame"]), int(found["es_frame"])
+        rows.append(np.hstack(astuple(measure_tracking(found["points"], found["triangles"], *ends))))
+    kept.cache.put(kept.key, {"figures": rows})
 
 
 def measure_tracking(
