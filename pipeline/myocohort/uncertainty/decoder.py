@@ -168,9 +168,10 @@ def _spread(terms: Sequence[_Term], basis: FloatArray) -> FloatArray:
     draws = ((left / unit).astype(right.dtype).T @ right).astype(np.float64)
     freedom = len(draws) - 1
     if len(basis):
-        # A few rows with the same sums of products stand for all the draws.
-        factor, order, rank, _ = linalg.lapack.dpstrf(linalg.blas.dsyrk(1, draws.T), overwrite_a=True)
-        draws = np.triu(factor[:rank])[:, np.argsort(order)] @ basis
+        # The draws span few directions. Along those, they have the same sums of squares in fewer rows.
+        factor, order, rank, _ = linalg.lapack.dpstrf(draws @ draws.T)
+        directions = linalg.qr(np.triu(factor[:rank]).T, mode="economic", check_finite=False)[0]
+        draws = directions.T @ draws[order - 1] @ basis
     return unit * np.sqrt(np.einsum("nf,nf->f", draws, draws) / freedom)
 
 

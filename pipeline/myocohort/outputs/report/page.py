@@ -46,8 +46,10 @@ class _Embedded:
     def as_json(self) -> str:
         """Safe inside a script element, which only a `<` could end."""
         items = json.loads(json.dumps(self.items, default=self._plain), parse_constant=lambda _: None)
-        everything = {"items": items, "arrays": list(self._arrays), "noValue": NO_VALUE}
-        return json.dumps(everything, separators=(",", ":")).replace("<", "\\u003c")
+        others = json.dumps({"items": items, "noValue": NO_VALUE}, separators=(",", ":"))
+        # Base64 needs no escaping, and is most of the page.
+        arrays = ",".join(f'["{text}",{step!r}]' for text, step in self._arrays)
+        return others[:-1].replace("<", "\\u003c") + f',"arrays":[{arrays}]}}'
 
     def _plain(self, value: Any) -> object:
         if not isinstance(value, np.ndarray):

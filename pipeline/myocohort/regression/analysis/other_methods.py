@@ -10,6 +10,7 @@ from myocohort.arrays import BoolArray, FloatArray
 from myocohort.regression.analysis.cohort import Cohort
 from myocohort.regression.batched import Preprocessed, fit_batch
 from myocohort.regression.recipe import Recipe
+from myocohort.regression.tucker import tucker_shapes
 from myocohort.regression.variants import weights_per_component
 
 _MOST_FOR_TUCKER = 500
@@ -55,10 +56,6 @@ def _tucker_predictions(
     aligned: FloatArray, cohort: Cohort, recipe: Recipe, training: BoolArray
 ) -> FloatArray:
     """Regression on the leading scores of a Tucker decomposition, which does not look at the responses."""
-    from tensorly import unfold
-    from tensorly.decomposition import tucker
-    from tensorly.tenalg import multi_mode_dot
-
     known, size = (cohort.responses * training[:, None])[None], cohort.largest_model(recipe)
     x = Preprocessed(
         cohort.predictors(aligned, replace(recipe, variant="tensor")), known, training[None].astype(float)
@@ -68,13 +65,7 @@ def _tucker_predictions(
     sample = matrix[rows].reshape(-1, *aligned.shape[1:])
     if not sample.any():
         return np.array([baseline] * size)
-    # The usual start, each mode's leading singular vectors, costs a tenth from their small Gram matrices.
-    unfolded = (unfold(sample, mode) for mode in range(sample.ndim))
-    start = [np.linalg.eigh(each @ each.T)[1][:, ::-1][:, :size] for each in unfolded]
-    core = multi_mode_dot(sample, start, transpose=True)
-    core, factors = tucker(sample, core.shape, init=(core, start), n_iter_max=10, tol=1e-4)
-    shapes = multi_mode_dot(core, factors[1:], modes=range(1, sample.ndim))
-    scores, rest = matrix @ shapes.reshape(len(core), -1).T, (known[0] - baseline)[training]
+    scores, rest = matrix @ tucker_shapes(sample, size).T, (known[0] - baseline)[training]
     return np.array(
         [
             baseline + scores[:, :count] @ np.linalg.lstsq(scores[training, :count], rest, rcond=1e-10)[0]
