@@ -1,10 +1,14 @@
-"""What the schedule leaves of many workers: `python -m benchmarks.schedule [SUBJECTS]`.
+"""What the schedule leaves of many workers: `python -m benchmarks.schedule [RECORDED [PROJECTED]]`.
 
 A study runs on the serial backend, which records the processor time of each task and of the coordinator
 between them. Those times are then slept through by the real dataflow and dispatcher, on threads that stand
 for workers. Starting an engine and sending to it cost nothing here, so no cluster does better.
+
+For a cohort larger than the recorded one, each stage's times and number of tasks go on along the straight
+line from a quarter of the recorded cohort to the whole.
 """
 
+import shutil
 import sys
 import time
 from collections import defaultdict
@@ -14,6 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
+
+import numpy as np
 
 from myocohort.analyses.catalogue import all_stages
 from myocohort.analyses.study_file import load_study
@@ -62,6 +68,24 @@ def record(study):
         run(study, backend="serial")
     parts[REPORT].append(lap())
     return parts
+
+
+def totals(parts):
+    """Of one stage: the coordinator's own seconds, those of its tasks, and their number."""
+    tasks = [seconds for part in parts if isinstance(part, list) for seconds in part]
+    return np.array([sum(part for part in parts if not isinstance(part, list)), sum(tasks), len(tasks)])
+
+
+def extrapolated(small, large, steps):
+    """One stage's parts, so many `steps` of the size of that from `small` to `large` beyond the latter."""
+    known = totals(large)
+    alone, together, count = 1 + steps * np.maximum(known - totals(small), 0) / np.maximum(known, 1e-9)
+    return [
+        (np.resize(part, round(len(part) * count)) * together / count).tolist()
+        if isinstance(part, list)
+        else part * alone
+        for part in large
+    ]
 
 
 class Sleepers(Workers):
@@ -120,17 +144,36 @@ def replay(study, parts, workers):
     return time.monotonic() - started, {name: spans[name][1] - spans[name][0] for name in chain}
 
 
-def main(subjects=1000):
-    with TemporaryDirectory() as folder:
-        file = write_cohort(Path(folder, "cohort"), Design(subjects=subjects))
-        parts = record(file)
-        seconds, chain = replay(load_study(str(file)), parts, WORKERS)
-    tasks = sum(sum(part) for each in parts.values() for part in each if isinstance(part, list))
-    alone = sum(part for each in parts.values() for part in each if not isinstance(part, list))
+def record_first(file, subjects):
+    """`record`, of so many of a simulated cohort's subjects, and from an empty store."""
+    table = file.with_name("subjects.csv")
+    whole = table.read_text()
+    table.write_text("".join(whole.splitlines(keepends=True)[: 1 + subjects]))
+    parts = record(file)
+    table.write_text(whole)
+    shutil.rmtree(file.with_name("results.zarr"))
+    file.with_name("report.html").unlink()
+    return parts
+
+
+def project(study, parts, subjects):
+    seconds, chain = replay(study, parts, WORKERS)
+    alone, tasks, _ = sum(map(totals, parts.values()))
     print(f"{subjects:,} subjects: {tasks:.0f} s of tasks, and {alone:.1f} s of the coordinator alone")
     used = tasks / seconds / WORKERS
     print(f"{WORKERS} workers: {seconds:.1f} s, {used:.0%} of their capacity (aim {AIM:.0%})")
-    print("the longest chain:", ", ".join(f"{name} {each:.1f} s" for name, each in chain.items()))
+    print("the longest chain:", ", ".join(f"{name} {each:.1f} s" for name, each in chain.items()), flush=True)
+
+
+def main(recorded=1000, projected=10_000):
+    with TemporaryDirectory() as folder:
+        file, quarter = write_cohort(Path(folder, "cohort"), Design(subjects=recorded)), recorded // 4
+        # The first run pays for the imports.
+        _, small, large = (record_first(file, subjects) for subjects in (24, quarter, recorded))
+        project(study := load_study(str(file)), large, recorded)
+        steps = (projected - recorded) / (recorded - quarter)
+        grown = {name: extrapolated(small[name], parts, steps) for name, parts in large.items()}
+        project(study, defaultdict(list, grown), projected)
 
 
 if __name__ == "__main__":
