@@ -50,7 +50,7 @@ def test_dask_is_imported_only_when_its_arrays_are_asked_for(tmp_path):
 import sys
 from myocohort.store.groups import open_group
 assert open_group({store!r}, "numbers", chunks=None)["v00"].values.mean() == 1.5
-assert "dask.array" not in sys.modules
+assert "dask" not in sys.modules
 lazy = open_group({store!r}, "numbers", chunks={{}})["v00"]
 assert "dask.array<" in repr(lazy) and lazy.mean().compute() == 1.5
 """

@@ -49,3 +49,10 @@ def test_an_altered_value_is_damage(stored):
     file.write_bytes(file.read_bytes().replace(np.float64(23).tobytes(), np.float64(24).tobytes()))
     with pytest.raises(RunError, match="damaged"):
         cache.get("key")
+
+
+def test_a_pickle_is_never_read(stored):
+    cache, file = stored
+    np.savez(file, pickled=np.array([{}], object))
+    with pytest.raises(RunError, match="damaged"):
+        cache.get("key")

@@ -1,4 +1,4 @@
-"""xarray imports `dask.array` to ask whether an array is one of Dask's, which costs every process 0.1 s.
+"""xarray imports Dask to ask whether an array is one of Dask's, which costs every process 0.15 s.
 
 None can be before that import, so the question is answered without it. Another xarray may ignore this.
 """
@@ -6,9 +6,10 @@ None can be before that import, so the question is answered without it. Another 
 import sys
 from typing import Any
 
-from xarray.namedarray import pycompat
+from xarray.namedarray import pycompat, utils
 
 _known: dict[str, object] = getattr(pycompat, "_cached_duck_array_modules", {})
+_is_collection = utils.is_dask_collection
 
 
 class _WhenImported:
@@ -21,3 +22,4 @@ class _WhenImported:
 
 def defer_dask() -> None:
     _known.setdefault("dask", _WhenImported())
+    vars(utils)["is_dask_collection"] = lambda x: "dask" in sys.modules and _is_collection(x)

@@ -58,7 +58,7 @@ class ObjectCache:
                 members = {each.filename.removesuffix(".npy"): each for each in ZipFile(content).infolist()}
                 wanted = [name for name in members if names is None or name in names]
                 return {name: _array(content, members[name]) for name in wanted}
-            except (BadZipFile, EOFError, ValueError, struct.error):
+            except (BadZipFile, EOFError, TypeError, ValueError, struct.error):
                 raise _damaged(file) from None
 
     def put_fault(self, key: str, fault: InputError) -> None:
@@ -103,6 +103,8 @@ def npy_array(content: NDArray[np.uint8]) -> NDArray[Any]:
     """The array in the bytes of an .npy file, without a copy. `np.load` would parse each header anew."""
     start = 10 + int.from_bytes(content[8:10].tobytes(), "little")
     shape, transposed, dtype = _header(content[8:start].tobytes())
+    if dtype.hasobject:
+        raise ValueError("a pickle")
     return np.ndarray(shape, dtype, content, start, order="F" if transposed else "C")
 
 
