@@ -107,7 +107,7 @@ class LazyEngine(ExitStack):
                 self.stop()
                 raise
 
-    def share(self, array: NDArray[Any]) -> Any:
+    def share(self, array: NDArray[Any] | Task) -> Any:
         return self.backend().share(array)
 
     def memory(self) -> int:

@@ -7,6 +7,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from myocohort.errors import InputError, Unreachable
 
 
@@ -83,6 +85,11 @@ def refuse():
 
 def fill_the_disk():
     Path("/dev/full").write_text("result")
+
+
+def ones(file, size):
+    note(file)
+    return np.ones(size)
 
 
 def describe(before, array, after):

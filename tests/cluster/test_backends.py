@@ -63,6 +63,13 @@ class Contract:
         given = [Task(tasks.describe, (n, shared, "after")) for n in range(4)]
         assert values(backend, given) == [(n, 1.5e6, False, "after") for n in range(4)]
 
+    def test_an_array_that_a_task_makes_is_made_once_by_each_who_takes_it(self, backend, tmp_path):
+        for size in (10, 20):
+            made = backend.share(Task(tasks.ones, (notes := tmp_path / str(size), size)))
+            given = [Task(tasks.describe, (n, made, "after")) for n in range(40)]
+            assert values(backend, given) == [(n, size, False, "after") for n in range(40)]
+            assert 1 <= len(notes.read_text()) <= 8
+
     def test_exceptions_are_raised_as_they_are(self, backend):
         with pytest.raises(InputError) as refusal:
             values(backend, [Task(tasks.refuse), *[Task(abs, (1,))] * 20])

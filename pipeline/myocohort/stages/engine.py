@@ -30,10 +30,12 @@ class Engine(Protocol):
         Large arrays among the values travel with fewer copies if they are read-only.
         """
 
-    def share(self, array: NDArray[Any]) -> Any:
+    def share(self, array: NDArray[Any] | Task) -> Any:
         """A handle on one read-only copy for all workers, kept for as long as the handle is.
 
-        Given as one of a task's `args`, not nested in one, it arrives as the array.
+        Given as one of a task's `args`, not nested in one, it arrives as the array. Where a task makes the
+        array, it never passes through the coordinator: each worker makes its own, in the memory of the tasks
+        that take it, and keeps it for as long as they follow each other.
         """
 
     def memory(self) -> int:

@@ -10,8 +10,8 @@ from myocohort.memory import available_memory
 from myocohort.stages.engine import Task
 
 
-def read_only(array: NDArray[Any]) -> Any:
-    view = array.view()
+def read_only(array: NDArray[Any] | Task) -> Any:
+    view = (array.function(*array.args) if isinstance(array, Task) else array).view()
     view.flags.writeable = False
     return view
 

@@ -48,6 +48,7 @@ _STANDARD_ERROR = 2
 _WAITING_AT_ONCE = 4
 _deadlines: dict[int, float] = {}
 _deadlines_lock = threading.Lock()
+_kept = threading.local()
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,14 @@ class Waiting:
     """What a task gives whose `rest` mostly waits, for a disk or S3. A worker begins the next meanwhile."""
 
     rest: Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Made:
+    """Stands for the array that a packed `call` makes. The same call may give another in a later run."""
+
+    key: str
+    call: bytes
 
 
 def pack(calls: Sequence[tuple[Callable[..., Any], list[Any], Mapping[int, int]]]) -> bytes:
@@ -83,10 +92,11 @@ def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> Outcome
         started = time.monotonic()
         with ThreadPoolExecutor(_WAITING_AT_ONCE) as beside:
             for function, arguments, places in unpacked:
-                for position, number in places.items():
-                    arguments[position] = shared[number].view()
-                    arguments[position].flags.writeable = False
                 with _deadline(timeout):
+                    arrays = {at: shared[number] for at, number in places.items()} | _made(arguments)
+                    for position, array in arrays.items():
+                        arguments[position] = array.view()
+                        arguments[position].flags.writeable = False
                     value = with_room_for_frames(function, *arguments)
                 values.append(beside.submit(value.rest) if isinstance(value, Waiting) else value)
             with _deadline(timeout):
@@ -94,6 +104,19 @@ def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> Outcome
         return _pickled((Attempted(values, time.monotonic() - started, peak_bytes()), None))
     except Exception as error:
         return _pickled((None, (error, traceback.format_exc())))
+
+
+def _made(arguments: Sequence[Any]) -> dict[int, Any]:
+    """By position, the arrays that a call takes as `Made`. Those of the call before serve, or are dropped."""
+    wanted = {at: each for at, each in enumerate(arguments) if isinstance(each, Made)}
+    kept: dict[str, Any] = vars(_kept)
+    for key in kept.keys() - {each.key for each in wanted.values()}:
+        del kept[key]
+    for each in wanted.values():
+        if each.key not in kept:
+            ((function, given, _),) = pickle.loads(each.call)
+            kept[each.key] = function(*given)
+    return {at: kept[each.key] for at, each in wanted.items()}
 
 
 def _pickled(value: object) -> Outcome:

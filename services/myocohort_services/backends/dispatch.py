@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
+from uuid import uuid4
 
 from myocohort import __version__
 from myocohort.errors import RunError, Unreachable
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages.engine import Task
-from myocohort_services.backends.attempt import Attempted, pack, unpack
+from myocohort_services.backends.attempt import Attempted, Made, pack, unpack
 from myocohort_services.backends.interface import Lost, Usage
 from myocohort_services.backends.remote import RESUME, Died, Machine, Shared, Workers, enough_for
 
@@ -82,7 +83,9 @@ class Dispatcher:
         self._events.put(partial(setattr, self, "_closed", True))
         self._thread.join()
 
-    def share(self, array: Any) -> Shared:
+    def share(self, array: Any) -> Shared | Made:
+        if isinstance(array, Task):
+            return Made(uuid4().hex, pack([(array.function, [*array.args], {})]))
         return self.cluster.share(array)
 
     def run(self, tasks: Sequence[Task], timeout: float, priority: int = 0) -> Generator[tuple[int, Any]]:

@@ -42,7 +42,7 @@ class Backend(Protocol):
         A task that has run on a worker for `timeout` seconds is taken to hang.
         """
 
-    def share(self, array: NDArray[Any]) -> Any: ...
+    def share(self, array: NDArray[Any] | Task) -> Any: ...
 
     def stop(self) -> None:
         """Have every call of `run` raise RunError, now and from now on."""

@@ -73,7 +73,7 @@ def include(design: AgeDesign, motion: xr.Dataset) -> tuple[dict[str, Included],
 
 
 def require_memory(engine: Engine, motion: xr.Dataset, task_bytes: int) -> None:
-    """The tensor is held as it was read, as a group's copy and as the workers' shared one."""
+    """Without workers, every group's tensor is held beside the task, and one also as it was read."""
     needed = 3 * motion["unaligned_polyaffine"].nbytes + task_bytes
     if needed > engine.memory():
         raise CannotCompute(

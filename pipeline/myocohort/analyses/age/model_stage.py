@@ -14,7 +14,7 @@ from myocohort.analyses.age.task_queue import TaskQueue
 from myocohort.analyses.age.variables import AGE
 from myocohort.analyses.cine.settings import CineSettings
 from myocohort.analyses.lv.settings import MotionSettings
-from myocohort.arrays import Values
+from myocohort.arrays import FloatArray, Values
 from myocohort.motion.size import resized
 from myocohort.regression.analysis.cohort import MOTION_SHAPE, task_memory
 from myocohort.regression.analysis.slope_difference import comparable, compare_slopes
@@ -113,15 +113,16 @@ def _bootstrap_bytes(group: Included, recipe: Recipe) -> int:
 
 
 def _share_motion(engine: Engine, motion: xr.Dataset, groups: Mapping[str, Included]) -> dict[str, object]:
-    """A handle on each group's tensor, free of size. The workers read it, a chunk each."""
-    stored = motion.variables["unaligned_polyaffine"]
-    size = stored.encoding["chunks"][0]
-    tasks = [Task(np.asarray, (stored[start : start + size],)) for start in range(0, len(stored), size)]
-    tensor = np.concatenate(engine.run("Reading motion", tasks))
-    volumes = motion["end_diastolic_volume"].values
+    """A handle on each group's tensor, free of size. The workers read it themselves."""
+    stored, volumes = motion.variables["unaligned_polyaffine"], motion["end_diastolic_volume"].values
     return {
-        name: engine.share(resized(tensor[each.rows], volumes[each.rows])) for name, each in groups.items()
+        name: engine.share(Task(_standard_motion, (stored[each.rows], volumes[each.rows])))
+        for name, each in groups.items()
     }
+
+
+def _standard_motion(stored: xr.Variable, volumes: FloatArray) -> FloatArray:
+    return resized(np.asarray(stored), volumes)
 
 
 def _fewer_components(groups: Mapping[str, Included], recipe: Recipe) -> Iterator[LeftOut]:

@@ -1,6 +1,7 @@
 """The stage `sweep_age`: the nested error over the grid that `[sweep]` lists."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Annotated
@@ -16,6 +17,7 @@ from myocohort.analyses.lv.fit import fit_prepared
 from myocohort.analyses.lv.settings import MotionSettings
 from myocohort.analyses.sweep.settings import Grid, SweepSettings
 from myocohort.analyses.sweep.variables import SWEEP_AGE
+from myocohort.arrays import FloatArray
 from myocohort.errors import InputError
 from myocohort.fingerprint import fingerprint
 from myocohort.motion.size import resized
@@ -23,10 +25,10 @@ from myocohort.regression.analysis.cohort import MOTION_SHAPE, task_memory
 from myocohort.regression.analysis.validation import gather, hold_out, outer_folds
 from myocohort.regression.recipe import Recipe
 from myocohort.regression.variants import weights_per_component
+from myocohort.stages import batches
 from myocohort.stages.arguments import Derived, Objects
-from myocohort.stages.batches import for_each
 from myocohort.stages.declaring import stage
-from myocohort.stages.engine import Engine
+from myocohort.stages.engine import Engine, Task
 from myocohort.stages.stage import CannotCompute, LeftOut, StageNotes
 from myocohort.store.objects import ObjectCache, Result
 from myocohort.store.writing import GroupWriter
@@ -34,7 +36,7 @@ from myocohort.store.writing import GroupWriter
 _ANALYSIS = "age sweep"
 _PARAMETERS = ("variant", "components", "scale", "alpha", "beta")
 _KEPT = ("unaligned_polyaffine", "peak_phase")
-_REFITS_PER_TASK = 8
+_REFITS_PER_TASK, _READ_AT_ONCE = 8, 16
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ def sweep_age(
             for name, result in motions.items()
             if lv_prepare and result.cache == cache and result.key not in stored
         ]
-        faults = for_each(
+        faults = batches.for_each(
             engine, f"Refitting motion, {title}", _fit_again, jobs, penalties, size=_REFITS_PER_TASK
         )
         if fault := next(filter(None, faults), None):
@@ -133,13 +135,14 @@ def _cache_models(
     engine: Engine, label: str, cache: ObjectCache, design: AgeDesign, motion: xr.Dataset, refit: _Refit
 ) -> None:
     """The errors of the models that are missing, without their tests and intervals."""
-    loaded = for_each(engine, "Reading motion", Result.load, list(refit.motions.values()), *_KEPT)
+    fits = list(refit.motions.values())
+    (peaks,) = batches.gather(engine, "Reading motion", fits, "peak_phase")
     motion = motion.sel(subject=list(refit.motions))
-    motion["peak_phase"] = "subject", np.array([each["peak_phase"] for each in loaded], float)
+    motion["peak_phase"] = "subject", np.array(peaks, float)
     queue, stored, missing = TaskQueue(engine), cache.stored(), []
     for name, group in include(design, motion)[0].items():
-        fitted = np.array([loaded[row]["unaligned_polyaffine"] for row in group.rows], float)
-        tensor = engine.share(resized(fitted, motion["end_diastolic_volume"].values[group.rows]))
+        volumes = motion["end_diastolic_volume"].values[group.rows]
+        tensor = engine.share(Task(_standard_motion, ([fits[row] for row in group.rows], volumes)))
         cohort = group.cohort
         for recipe, keys in refit.models.items():
             if keys[name] not in stored:
@@ -152,6 +155,12 @@ def _cache_models(
     for key, cohort, recipe, (final, *outer) in missing:
         errors = gather(cohort, recipe, outer).errors(cohort)
         cache.put(key, {"components": final.size, "explained_response": final.explained, **errors})
+
+
+def _standard_motion(fits: Sequence[Result], volumes: FloatArray) -> FloatArray:
+    with ThreadPoolExecutor(_READ_AT_ONCE) as readers:
+        read = readers.map(lambda each: each.load("unaligned_polyaffine")["unaligned_polyaffine"], fits)
+        return resized(np.array(list(read), float), volumes)
 
 
 def _labelled(

@@ -117,6 +117,6 @@ def resample_bytes(cohort: Cohort, recipe: Recipe) -> int:
 
 
 def task_memory(cohort: Cohort, recipe: Recipe) -> int:
-    """The bytes that any one call needs at its peak, besides the tensor."""
-    each = _FEATURES * (1 + 4 * len(TERMS[recipe.variant])) + 2 * (int(cohort.sites.max()) + 1)
+    """The bytes that any one call needs at its peak, with the tensor."""
+    each = _FEATURES * (2 + 4 * len(TERMS[recipe.variant])) + 2 * (int(cohort.sites.max()) + 1)
     return 8 * len(cohort) * each + recipe.batch * resample_bytes(cohort, recipe) + 2**28
