@@ -51,6 +51,9 @@ import sys
 from myocohort.store.groups import open_group
 assert open_group({store!r}, "numbers", chunks=None)["v00"].values.mean() == 1.5
 assert "dask" not in sys.modules
+sys.modules["dask"] = type(sys)("half imported by another thread")
+assert open_group({store!r}, "numbers", chunks=None)["v00"].mean() == 1.5
+del sys.modules["dask"]
 lazy = open_group({store!r}, "numbers", chunks={{}})["v00"]
 assert "dask.array<" in repr(lazy) and lazy.mean().compute() == 1.5
 """

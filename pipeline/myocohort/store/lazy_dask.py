@@ -1,6 +1,7 @@
 """xarray imports Dask to ask whether an array is one of Dask's, which costs every process 0.15 s.
 
 None can be before that import, so the question is answered without it. Another xarray may ignore this.
+A stage's thread must not import Dask in any case, since an engine's may be halfway through the same import.
 """
 
 import sys
@@ -22,4 +23,4 @@ class _WhenImported:
 
 def defer_dask() -> None:
     _known.setdefault("dask", _WhenImported())
-    vars(utils)["is_dask_collection"] = lambda x: "dask" in sys.modules and _is_collection(x)
+    vars(utils)["is_dask_collection"] = lambda x: hasattr(x, "__dask_graph__") and _is_collection(x)

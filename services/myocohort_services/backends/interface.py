@@ -77,9 +77,9 @@ class Choice:
 
     def local_workers(self) -> int:
         """As many as were asked for; else one to each core that this process is allowed."""
-        from dask.system import CPU_COUNT
+        from loky import cpu_count
 
-        return self.workers or CPU_COUNT
+        return self.workers or cpu_count()
 
     def start(self, settings: TasksSettings) -> AbstractContextManager[Backend]:
         return import_module(f"{__package__}.{self.backend}").start(self, settings)

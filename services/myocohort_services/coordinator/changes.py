@@ -9,7 +9,7 @@ from myocohort.cohort.question import Kind, Topic
 from myocohort.outputs.results import Results
 from myocohort.store.layout import FILES, read_json, write_json
 
-_KINDS: tuple[Kind, ...] = ("measure", "zone", "segment", "phase")
+_KINDS: tuple[Kind, ...] = ("measure", "zone", "point", "segment", "phase")
 
 
 class Changes(TypedDict):
