@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -91,7 +92,9 @@ def test_pruning_leaves_no_trace_of_a_withdrawn_participant(study):
 
     assert command("run", study, "--prune")[1]["erased"] == ["sim-0004"]
     assert [path for path, content in contents(study).items() if b"sim-0004" in content] == []
-    assert {len(list(cache.iterdir())) for cache in objects.iterdir()} <= {0, 5}
+    # That stage keeps the figures of many subjects together, in one object for each ventricle.
+    assert [len(np.load(each)["figures"]) for each in objects.glob("quality/*")] == [5, 5]
+    assert {len(list(cache.iterdir())) for cache in objects.iterdir() if cache.name != "quality"} <= {0, 5}
 
 
 def test_pruning_prints_the_codes_that_the_centre_must_erase(study):
