@@ -1,6 +1,7 @@
 """One suite for every backend."""
 
 import errno
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -221,3 +222,19 @@ def test_a_malformed_address_is_refused_without_being_quoted(backend, address, w
     with pytest.raises(InputError, match=words) as refusal, Choice(backend, address).start(TasksSettings()):
         pass
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_coordinator_may_take_its_time_to_stop_on_ray():
+    program = """
+import os, signal, time
+from myocohort.inputs.settings.tasks import TasksSettings
+from myocohort_services.backends.interface import Choice
+from myocohort_services.engine import LazyEngine
+signal.signal(signal.SIGTERM, lambda *_: None)
+with LazyEngine(Choice("ray", workers=1), TasksSettings()) as engine:
+    engine.backend()
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(4)
+"""
+    stopped = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (stopped.returncode, stopped.stderr) == (0, "")

@@ -42,14 +42,16 @@ def private_driver(variables: Mapping[str, str]) -> Iterator[None]:
         from ray._raylet import AuthenticationTokenLoader
 
         # Ray reads the first two from the environment on import, which the caller may have done long ago.
-        # The third would print the cluster's troubles on standard output.
-        for module, name in (
-            (ray_constants, "ENABLE_RAY_CLUSTER"),
-            (ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV"),
-            (worker, "_worker_logs_enabled"),
+        # The third would print the cluster's troubles on standard output. Without the last, Ray aborts this
+        # process three seconds after a SIGTERM, when it may still hold the store.
+        for module, name, value in (
+            (ray_constants, "ENABLE_RAY_CLUSTER", False),
+            (ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+            (worker, "_worker_logs_enabled", False),
+            (ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
         ):
             undo.callback(setattr, module, name, getattr(module, name))
-            setattr(module, name, False)
+            setattr(module, name, value)
         undo.callback(AuthenticationTokenLoader.instance().reset_cache)
         os.environ.update(ANY_CLUSTER | dict(variables))
         AuthenticationTokenLoader.instance().reset_cache()
