@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from myocohort.memory import available_memory
 from myocohort.stages.engine import Task
+from myocohort.threads import one_thread
 
 
 def read_only(array: NDArray[Any] | Task) -> Any:
@@ -22,7 +22,7 @@ class InProcess:
     share = staticmethod(read_only)
 
     def run(self, label: str, tasks: Sequence[Task]) -> list[Any]:
-        with threadpool_limits(1):
+        with one_thread():
             return [task.function(*task.args) for task in tasks]
 
     def memory(self) -> int:

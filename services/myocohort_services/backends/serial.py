@@ -4,11 +4,10 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages.engine import Task
 from myocohort.stages.in_process import read_only
+from myocohort.threads import one_thread
 from myocohort_services.backends.attempt import Waiting
 from myocohort_services.backends.interface import Choice, Usage
 
@@ -18,7 +17,7 @@ class SerialBackend:
     share = staticmethod(read_only)
 
     def run(self, tasks: Sequence[Task], timeout: float, priority: int = 0) -> Generator[tuple[int, Any]]:
-        with threadpool_limits(1):
+        with one_thread():
             for index, task in enumerate(tasks):
                 value = task.function(*task.args)
                 yield index, value.rest() if isinstance(value, Waiting) else value

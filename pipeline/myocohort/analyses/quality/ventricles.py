@@ -113,16 +113,10 @@ class Meshes:
 
     def figures(self, side: str, engine: Engine, cache: ObjectCache) -> tuple[Figures, dict[str, float]]:
         """By subject: the figures of the tracking, and the shapes of those who are pooled."""
-        own, at, batches, stored = (
-            self.own.get(side, {}),
-            SIDES.index(side),
-            self.batches(side, cache),
-            cache.stored(),
-        )
-        engine.run(
-            "Checking the tracking",
-            [Task(_measure, each) for each in batches.items() if each[0].key not in stored],
-        )
+        own, at = self.own.get(side, {}), SIDES.index(side)
+        batches, stored = self.batches(side, cache), cache.stored()
+        missing = [Task(_measure, (kept, some)) for kept, some in batches.items() if kept.key not in stored]
+        engine.run("Checking the tracking", missing)
         measured = [TrackingFigures.of(row) for kept in batches for row in kept.load()["figures"]]
         given = gather(engine, "Checking pooled subjects", list(self.shared.values()), "tracking", "shape")
         figures: Figures = dict(zip(own, measured, strict=True))
