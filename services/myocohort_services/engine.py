@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from contextvars import ContextVar
 from typing import Any, TypeAlias
 
@@ -56,9 +56,10 @@ class LazyEngine(ExitStack):
         return self._backend
 
     def backend(self) -> Backend:
-        # Before the turn is passed on, or two stages would each start an engine.
+        # Started before the turn is passed on, or two stages would each start an engine. It is passed on only
+        # if need be, since the workers would wait while it comes round again.
         starting = self.start()
-        with self.turns.passed_on():
+        with nullcontext() if starting.done() else self.turns.passed_on():
             backend = starting.result()
         if self._stopped:
             raise RunError("The run has stopped.")

@@ -94,11 +94,6 @@ def run(
         if engine.started:
             results.for_each = partial(for_each, engine, size=1)
             results.side_by_side = engine.side_by_side if engine.has_workers else map
-        for name, said in results.findings.items():
-            findings[words.capital(results.title_of(name))] = " ".join(each.text for each in said)
-        lines.extend(headlines(results))
-        names = [each.name for each in loaded.subjects if not each.exclude]
-        changes = record_changes(loaded.store, names, finding_names(results))
         try:
             report = after_run(loaded, typed, results)
         except (OSError, RunError) as error:
@@ -107,6 +102,11 @@ def run(
                 f"It could not be written: {error}. `myocohort report STUDY --out FILE` writes it elsewhere."
             )
             done.left_out.append(LeftOut("report", reason))
+        for name, said in results.findings.items():
+            findings[words.capital(results.title_of(name))] = " ".join(each.text for each in said)
+        lines.extend(headlines(results))
+        names = [each.name for each in loaded.subjects if not each.exclude]
+        changes = record_changes(loaded.store, names, finding_names(results))
 
     if dry_run:
         outcome = preview(loaded, stages)

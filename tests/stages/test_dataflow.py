@@ -68,4 +68,10 @@ def test_a_stage_does_not_wait_for_one_that_it_does_not_need_and_sees_nothing_of
 
     flow.at_once(stages, visit, turns, second_ran.set)
     assert seen == {"slow": [], "first": [], "second": ["first"], "last": ["slow", "first", "second"]}
-    assert flow.chain == {"slow": 2, "first": 3, "second": 2, "last": 1}
+
+
+def test_the_longest_chain_goes_first_and_then_the_stage_that_more_wait_for():
+    stages = graph(narrow=[], wide=[], deep=[], a=["narrow", "wide"], b=["wide", "deep"], c=["wide"], d=["e"])
+    stages.insert(3, *graph(e=["deep"]))
+    priority = Dataflow(study_of(), stages).priority
+    assert priority["deep"] > priority["wide"] > priority["narrow"] == priority["e"] > priority["a"]

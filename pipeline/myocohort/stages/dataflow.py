@@ -1,5 +1,6 @@
 """Taking each stage as soon as those that it needs have given their output."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -53,11 +54,13 @@ class Dataflow:
         for stage in stages:
             needs = self.needs(stage)
             self._ancestors[stage.name] = set(needs).union(*(self._ancestors[name] for name in needs))
-        self.chain = dict.fromkeys(self.stages, 1)
-        """By stage, the number of stages in the longest chain that starts with it."""
+        chain = dict.fromkeys(self.stages, 1)
         for stage in reversed(stages):
             for name in self.needs(stage):
-                self.chain[name] = max(self.chain[name], 1 + self.chain[stage.name])
+                chain[name] = max(chain[name], 1 + chain[stage.name])
+        behind = Counter(name for each in self._ancestors.values() for name in each)
+        self.priority = {name: chain[name] * len(stages) + behind[name] for name in self.stages}
+        """Highest for the stage that starts the longest chain, then for the one that most others wait for."""
 
     def needs(self, stage: Stage) -> list[str]:
         return [name for name in stage.needs if name in self.stages]
@@ -76,7 +79,7 @@ class Dataflow:
 
     def at_once(self, stages: Iterable[Stage], visit: Visit, turns: Turns, stop: Callable[[], None]) -> None:
         """Each ready stage gets a thread. After a failure, `stop` must end the waiting of the others."""
-        waiting = sorted(stages, key=lambda stage: -self.chain[stage.name])
+        waiting = sorted(stages, key=lambda stage: -self.priority[stage.name])
         running: set[Future[None]] = set()
         failed = False
 

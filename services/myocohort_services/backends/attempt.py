@@ -46,6 +46,7 @@ Outcome: TypeAlias = tuple[bytes, list[Any]]
 
 _STANDARD_ERROR = 2
 _WAITING_AT_ONCE = 4
+_MOST_SPARE_BYTES = 2**27
 _deadlines: dict[int, float] = {}
 _deadlines_lock = threading.Lock()
 _kept = threading.local()
@@ -107,11 +108,13 @@ def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> Outcome
 
 
 def _made(arguments: Sequence[Any]) -> dict[int, Any]:
-    """By position, the arrays that a call takes as `Made`. Those of the call before serve, or are dropped."""
+    """By position, the arrays that a call takes as `Made`. Others are kept only while they are small."""
     wanted = {at: each for at, each in enumerate(arguments) if isinstance(each, Made)}
     kept: dict[str, Any] = vars(_kept)
-    for key in kept.keys() - {each.key for each in wanted.values()}:
-        del kept[key]
+    spare = kept.keys() - {each.key for each in wanted.values()}
+    if sum(kept[key].nbytes for key in spare) > _MOST_SPARE_BYTES:
+        for key in spare:
+            del kept[key]
     for each in wanted.values():
         if each.key not in kept:
             ((function, given, _),) = pickle.loads(each.call)

@@ -135,7 +135,7 @@ def take_through(flow: Dataflow, engine: LazyEngine, visit: Visit, when_read: Ca
     """The inputs are read first. That only adds objects, so `when_read` can still refuse at no cost."""
 
     def with_priority(stage: Stage, run: Run) -> StageOutput | None:
-        PRIORITY.set(flow.chain[stage.name])
+        PRIORITY.set(flow.priority[stage.name])
         return visit(stage, run)
 
     take = partial(flow.at_once, turns=engine.turns, stop=engine.stop) if engine.has_workers else flow.in_turn

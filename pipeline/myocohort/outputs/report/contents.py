@@ -9,28 +9,34 @@ from myocohort.outputs.figures.figure import Figure
 from myocohort.outputs.results import Results
 
 
-def result_sections(results: Results, *, for_the_page: bool = False) -> list[Section]:
-    """Viewers' data are read only `for_the_page`."""
+def result_sections(results: Results) -> list[Section]:
+    return [section for each in results.shown if each.section and (section := each.section(results))]
 
-    def made(section_of: Callable[[Results], Section | None]) -> Section | None:
-        if not (section := section_of(results)) or not for_the_page:
-            return section
-        blocks = [
-            replace(each, data=partial(dict, each.data())) if isinstance(each, Viewer) else each
-            for each in section.blocks
-        ]
-        return replace(section, blocks=blocks)
 
-    return list(
-        filter(None, results.side_by_side(made, [each.section for each in results.shown if each.section]))
-    )
+def for_the_page(results: Results) -> tuple[list[Section], dict[Text, Figure]]:
+    """The sections with their viewers' data, and the findings' pictures, made while workers read the data."""
+    sections = [partial(_with_data, each.section) for each in results.shown if each.section]
+    *made, pictures = results.side_by_side(lambda make: make(results), [*sections, finding_pictures])
+    return list(filter(None, made)), pictures
+
+
+def _with_data(section_of: Callable[[Results], Section | None], results: Results) -> Section | None:
+    if not (section := section_of(results)):
+        return None
+    blocks = [
+        replace(each, data=partial(dict, each.data())) if isinstance(each, Viewer) else each
+        for each in section.blocks
+    ]
+    return replace(section, blocks=blocks)
 
 
 def finding_pictures(results: Results) -> dict[Text, Figure]:
     return {text: text.picture() for said in results.findings.values() for text in said if text.picture}
 
 
-def without_repeats(results: Results, on_front: Collection[str]) -> Iterator[Section]:
+def without_repeats(
+    results: Results, sections: list[Section], on_front: Collection[str]
+) -> Iterator[Section]:
     """The sections, less empty tables and what is named `on_front`. A caution stands once."""
     cautions = {text for said in results.findings.values() for text in said if text.kind == "caution"}
 
@@ -45,7 +51,7 @@ def without_repeats(results: Results, on_front: Collection[str]) -> Iterator[Sec
             cautions.add(block)
         return True
 
-    for section in result_sections(results, for_the_page=True):
+    for section in sections:
         if blocks := list(filter(is_new, section.blocks)):
             yield replace(section, blocks=blocks)
 

@@ -20,7 +20,7 @@ from myocohort.outputs.figures.bulls_eye import WALLS, tiles
 from myocohort.outputs.figures.colours import NO_VALUE
 from myocohort.outputs.figures.parts import BullsEye
 from myocohort.outputs.report import methods, summary
-from myocohort.outputs.report.contents import finding_pictures, without_repeats
+from myocohort.outputs.report.contents import for_the_page, without_repeats
 from myocohort.outputs.report.plots import plot
 from myocohort.outputs.results import Results
 
@@ -67,13 +67,12 @@ def _packed(values: NDArray[Any]) -> tuple[str, float]:
 
 
 def page(results: Results, fingerprint: str) -> str:
+    sections, pictures = for_the_page(results)
     front, embedded = summary.front_page(results), _Embedded()
-    pictures = {
-        text: each for text, each in finding_pictures(results).items() if text not in front.unpictured
-    }
+    pictures = {text: each for text, each in pictures.items() if text not in front.unpictured}
     tables = [table for each in results.shown for table in each.front_tables(results)]
     on_front = {each.name for each in pictures.values()} | {each.name for each in tables}
-    sections = list(without_repeats(results, on_front))
+    sections = list(without_repeats(results, sections, on_front))
     numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
