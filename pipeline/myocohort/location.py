@@ -8,7 +8,7 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -149,6 +149,15 @@ def is_file(location: str) -> bool:
 def read_bytes(location: str) -> bytes:
     """The whole file; FileNotFoundError where there is none."""
     return read_tagged(location)[0]
+
+
+def read_ahead(paths: Iterable[str]) -> None:
+    """Ask a disk for all of these files at once, which is quicker than waiting for one after the other."""
+    # macOS takes no such advice, and reading will tell what is wrong with a file.
+    with suppress(AttributeError, OSError):
+        for path in paths:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_WILLNEED)
 
 
 def read_tagged(location: str) -> tuple[bytes, str | None]:

@@ -41,6 +41,7 @@ class InputFile:
 
 def with_digests(entries: Sequence[Entry]) -> tuple[InputFile, ...]:
     """The files with their digests. S3 keeps one of each; those on a disk are read."""
+    locations.read_ahead(each.location for each in entries if not each.etag)
     try:
         return tuple(
             InputFile(

@@ -1,6 +1,9 @@
 """One finished group of a store, read in parts."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
+from uuid import UUID, uuid4
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,11 +27,11 @@ class Stored:
         self._store, self.declared, self.name = store, declared, declared.name
         groups.require_intact(store, self.name)
         self.dataset = groups.open_unchecked(store, self.name, chunks=None)
-        self.attrs = self.dataset.attrs
+        self.attrs, self._opening = self.dataset.attrs, uuid4()
 
-    def __reduce__(self) -> tuple[type["Stored"], tuple[str, Group]]:
-        """A worker opens the group itself, and is sent nothing that has been read."""
-        return Stored, (self._store, self.declared)
+    def __reduce__(self) -> tuple[Callable[..., "Stored"], tuple[str, Group, UUID]]:
+        """A worker opens the group itself, once for all its tasks, and is sent nothing that has been read."""
+        return _opened, (self._store, self.declared, self._opening)
 
     def __contains__(self, name: str) -> bool:
         return name in self.dataset.variables
@@ -44,3 +47,9 @@ class Stored:
 
     def labels(self, name: str) -> list[Any]:
         return self.dataset.variables[name].values.tolist() if name in self else []
+
+
+@lru_cache(maxsize=1)
+def _opened(store: str, declared: Group, opening: UUID) -> Stored:
+    """A later `opening` may find other results there."""
+    return Stored(store, declared)
