@@ -31,11 +31,6 @@ def closest_places(queries: Points, points: Points, triangles: Triangles) -> Mes
     return MeshPlaces(triangles[near[best]], weights[best])
 
 
-def closest_points(queries: Points, points: Points, triangles: Triangles) -> Points:
-    """(query, 3)."""
-    return closest_places(queries, points, triangles).on(points)
-
-
 def nearest_in_triangles(points: Points, corners: Points) -> tuple[FloatArray, FloatArray]:
     """The weights, (..., 3), of the nearest place in each triangle, (..., 3, 3), and its squared distance."""
     e, f, p = (each - corners[..., 0, :] for each in (corners[..., 1, :], corners[..., 2, :], points))

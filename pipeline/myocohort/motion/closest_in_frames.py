@@ -1,4 +1,4 @@
-"""`geometry.closest.closest_points` for every frame of a beat, in one compiled loop."""
+"""The points of `geometry.closest.closest_places` for every frame of a beat, in one compiled loop."""
 
 import numpy as np
 

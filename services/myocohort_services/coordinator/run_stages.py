@@ -218,7 +218,9 @@ def _remarks(study: Study) -> list[LeftOut]:
 def _describe(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt | SystemExit):
         return "Interrupted."
-    return str(error) if isinstance(error, InputError | RunError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, InputError | RunError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".rstrip(":. \n") + "."
 
 
 @contextmanager

@@ -164,7 +164,10 @@ def _maps(results: Results, heart: RightHeart) -> Figure:
             maps.append(values)
             panels += heart.both_sides(f"{group.label}, {along}", values)
     definition = words.spaced(rv.labels("definition")[0])
-    caption = f"Each group's mean under the {definition} definition. The beating heart has the others."
+    caption = (
+        f"Each group's mean under the {definition} definition. The beating heart has the others. The colour "
+        "bar gives the amount of shortening, which the tables give as negative strain."
+    )
     scale = Scale.of_strain("Engineering strain (%)", maps, 99)
     title = "Right-ventricular strain at end-systole"
     return Figure("rv-strain-maps", title, caption + heart.thinning, panels, 4, scale)
