@@ -114,6 +114,12 @@ class TestEngines(Contract):
         given = [Task(tasks.crash, (tmp_path / str(n), 99 if n == 150 else 0)) for n in range(300)]
         assert [n for n, value in enumerate(values(backend, given)) if value != "survived"] == [150]
 
+    def test_short_tasks_of_slightly_different_memory_share_batches(self, backend, monkeypatch):
+        sent, submit = [], backend.cluster.submit
+        monkeypatch.setattr(backend.cluster, "submit", lambda *given: sent.append(given) or submit(*given))
+        assert values(backend, [Task(abs, (-n,), 2**28 + n) for n in range(600)]) == list(range(600))
+        assert len(sent) < 150
+
     def test_a_task_that_calls_exit_is_lost(self, backend):
         assert [type(each) for each in values(backend, [Task(sys.exit, (1,)), Task(abs, (1,))])] == [
             Lost,

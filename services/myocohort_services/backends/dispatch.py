@@ -17,7 +17,7 @@ from myocohort.inputs.settings.tasks import TasksSettings
 from myocohort.stages.engine import Task
 from myocohort_services.backends.attempt import Attempted, Made, pack, unpack
 from myocohort_services.backends.interface import Lost, Usage
-from myocohort_services.backends.remote import RESUME, Died, Machine, Shared, Workers, enough_for
+from myocohort_services.backends.remote import RESUME, Died, Machine, Shared, Workers, enough_for, reserved
 
 _SECONDS_BETWEEN_LOOKS = 1
 # Sending a batch costs the engine a few milliseconds, and all that it has done is repeated if it crashes.
@@ -188,7 +188,7 @@ class Dispatcher:
         size = min(by_time, _MOST_IN_BATCH, len(waiting) / (_BATCHES_LEFT_PER_CPU * cpus))
         while len(indices) + 1 <= size and not (request.tries[indices[0]] or request.tries[waiting[0]]):
             task = request.tasks[waiting[0]]
-            if task.function != first.function or task.cpus > first.cpus or task.memory > first.memory:
+            if task.function != first.function or task.cpus > first.cpus or reserved(task) > reserved(first):
                 break
             indices.append(waiting.popleft())
         return indices

@@ -28,12 +28,18 @@ from ray.exceptions import (
 from myocohort.errors import InputError, RunError
 from myocohort.stages.engine import Task
 from myocohort_services.backends.attempt import Outcome, attempt
-from myocohort_services.backends.remote import RESUME, SECONDS_TO_ANSWER, Died, Machine, Shared, Workers
+from myocohort_services.backends.remote import (
+    RESUME,
+    SECONDS_TO_ANSWER,
+    Died,
+    Machine,
+    Shared,
+    Workers,
+    reserved,
+)
 
 MOST_CPUS = "MYOCOHORT_MOST_CPUS"
 
-# Ray keeps a worker busy only with tasks that ask for the very same resources.
-_MEMORY_STEP = 64 * 2**20
 # Ray lists what is asked of its autoscaler one CPU at a time.
 _MOST_ASKED = 5000
 
@@ -62,9 +68,8 @@ class RayCluster(Workers):
         return [Machine(int(offer["CPU"]), offer["memory"]) for offer in offers if offer["CPU"] >= 1]
 
     def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
-        memory = task.memory // _MEMORY_STEP * _MEMORY_STEP
         with _cluster_failures():
-            reference = self._asking_for(num_cpus=task.cpus, memory=memory).remote(*arguments)
+            reference = self._asking_for(num_cpus=task.cpus, memory=reserved(task)).remote(*arguments)
             reference.future().add_done_callback(lambda _: ended())
         return reference
 

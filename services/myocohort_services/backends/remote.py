@@ -18,6 +18,7 @@ SECONDS_TO_ANSWER = 20
 
 # One runs and one waits: no worker is idle, and what is more urgent soon gets its turn.
 _SENT_PER_CPU = 2
+_MEMORY_STEP = 64 * 2**20
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,11 @@ class Workers(ABC):
     def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine]) -> bool:
         """Whether one more may be sent, to an engine that does not take the whole backlog."""
         return len(sent) < enough_for(machines)
+
+
+def reserved(task: Task) -> int:
+    """Its memory in coarse steps, so that like tasks share a batch, and Ray keeps one worker on them."""
+    return task.memory // _MEMORY_STEP * _MEMORY_STEP
 
 
 def enough_for(machines: Sequence[Machine]) -> int:
