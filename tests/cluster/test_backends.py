@@ -67,6 +67,8 @@ class Contract:
     def test_an_array_that_a_task_makes_is_made_once_by_each_who_takes_it(self, backend, tmp_path):
         for size in (10, 20):
             made = backend.share(Task(tasks.ones, (notes := tmp_path / str(size), size)))
+            given = [Task(tasks.describe, (n, made, "after")) for n in range(40)]
+            assert values(backend, given) == [(n, size, False, "after") for n in range(40)]
             for n in range(20):
                 given = [Task(tasks.describe, (n, made, "after")), Task(abs, (-1,)), Task(abs, (-2,))]
                 assert values(backend, given) == [(n, size, False, "after"), 1, 2]
