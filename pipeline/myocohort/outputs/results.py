@@ -71,7 +71,7 @@ class Presentation:
     tables of the study file. `findings` are the sentences of the front page and the terminal, the most
     important first, and `front_tables` stand below them. The `role` says what those sentences do: they tell
     who is in the `cohort`, `answer` a question, `support` the answers, `describe` what a front table shows,
-    or report a `check`.
+    or report a `check`. With `section_has_tasks`, its `section` is begun before the others.
     `methods` gives sentences for a manuscript, with a function that turns references into their numbers.
     `tables`, `subject_columns` and `parts` are for the export; `pictures` writes files beside its figures.
     `series` writes one row of the table for ParaView, or without a row the mean; `has_series` says who has
@@ -86,6 +86,7 @@ class Presentation:
     role: Literal["cohort", "answer", "support", "describe", "check"] = "answer"
     front_tables: Callable[["Results"], Iterable[Table]] = nothing
     section: Callable[["Results"], Section | None] | None = None
+    section_has_tasks: bool = False
     methods: Callable[["Results", Callable[..., str]], Iterable[str]] = nothing
     tables: Callable[["Results"], Iterable[tuple[str, Tidy]]] = nothing
     subject_columns: Callable[["Results", Tidy], object] = nothing

@@ -2,9 +2,9 @@
 
 import io
 import struct
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
@@ -42,9 +42,13 @@ class ObjectCache:
 
     def put(self, key: str, values: Values) -> None:
         """Numbers, text and arrays of them; no pickles."""
+        self.ready_to_put(key, values)()
+
+    def ready_to_put(self, key: str, values: Values) -> Callable[[], None]:
+        """The first half of `put`, which computes. It gives the second, which waits for the disk or S3."""
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **values)
-        location.write_bytes(f"{self._folder}/{key}.npz", content.getvalue())
+        return partial(location.write_bytes, f"{self._folder}/{key}.npz", content.getvalue())
 
     def get(self, key: str, names: Collection[str] | None = None) -> Arrays:
         """A result's arrays, or those of `names` that it has."""

@@ -47,6 +47,8 @@ Outcome: TypeAlias = tuple[bytes, list[Any]]
 _STANDARD_ERROR = 2
 _WAITING_AT_ONCE = 4
 _MOST_SPARE_BYTES = 2**27
+# Setting a deadline ends a thread and starts another. With this share to spare, short tasks use the same.
+_GRACE = 0.01
 _deadlines: dict[int, float] = {}
 _deadlines_lock = threading.Lock()
 _kept = threading.local()
@@ -91,17 +93,16 @@ def attempt(version: str, timeout: float, calls: bytes, *shared: Any) -> Outcome
         prepare_worker()
         values, unpacked = [], with_room_for_frames(pickle.loads, calls)
         started = time.monotonic()
-        with ThreadPoolExecutor(_WAITING_AT_ONCE) as beside:
+        with ThreadPoolExecutor(_WAITING_AT_ONCE) as beside, _deadline(timeout) as renew:
             for function, arguments, places in unpacked:
-                with _deadline(timeout):
-                    arrays = {at: shared[number] for at, number in places.items()} | _made(arguments)
-                    for position, array in arrays.items():
-                        arguments[position] = array.view()
-                        arguments[position].flags.writeable = False
-                    value = with_room_for_frames(function, *arguments)
+                arrays = {at: shared[number] for at, number in places.items()} | _made(arguments)
+                for position, array in arrays.items():
+                    arguments[position] = array.view()
+                    arguments[position].flags.writeable = False
+                value = with_room_for_frames(function, *arguments)
                 values.append(beside.submit(value.rest) if isinstance(value, Waiting) else value)
-            with _deadline(timeout):
-                values = [each.result() if isinstance(each, Future) else each for each in values]
+                renew()
+            values = [each.result() if isinstance(each, Future) else each for each in values]
         return _pickled((Attempted(values, time.monotonic() - started, peak_bytes()), None))
     except Exception as error:
         return _pickled((None, (error, traceback.format_exc())))
@@ -162,10 +163,16 @@ def prepare_worker() -> None:
 
 
 @contextmanager
-def _deadline(seconds: float) -> Iterator[None]:
-    _set_deadline(time.monotonic() + seconds)
+def _deadline(seconds: float) -> Iterator[Callable[[], None]]:
+    """Gives what puts it off, so that it is at least `seconds` away again."""
+
+    def renew() -> None:
+        if _deadlines.get(threading.get_ident(), 0) < (due := time.monotonic() + seconds):
+            _set_deadline(due + _GRACE * seconds)
+
+    renew()
     try:
-        yield
+        yield renew
     finally:
         _set_deadline(None)
 

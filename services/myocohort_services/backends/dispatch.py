@@ -20,8 +20,8 @@ from myocohort_services.backends.interface import Lost, Usage
 from myocohort_services.backends.remote import RESUME, Died, Machine, Shared, Workers, enough_for, reserved
 
 _SECONDS_BETWEEN_LOOKS = 1
-# Sending a batch costs the engine a few milliseconds, and all that it has done is repeated if it crashes.
-_SECONDS_PER_BATCH, _MOST_IN_BATCH = 0.6, 32
+# A batch costs the engine some ten milliseconds, and all that it has done is repeated if it crashes.
+_SECONDS_PER_BATCH, _MOST_IN_BATCH = 2, 64
 # Batches shrink towards the end of a stage, so that no worker is left alone with a long one.
 _BATCHES_LEFT_PER_CPU = 2
 _MOST_SENT = 2000

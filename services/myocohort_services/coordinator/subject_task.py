@@ -1,7 +1,6 @@
 """What a worker does for one subject."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,5 +29,5 @@ def store_subject(
         # One odd heart among thousands must not stop the rest. It is not stored, so it is tried again.
         return Lost(f"The computation failed unexpectedly ({type(error).__name__}: {error}).")
     else:
-        return Waiting(partial(cache.put, key, values))
+        return Waiting(cache.ready_to_put(key, values))
     return None

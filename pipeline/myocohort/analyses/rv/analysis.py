@@ -16,6 +16,7 @@ ANALYSIS = Analysis(
     groups=[RV],
     stages=[prepare.rv_prepare, template.rv_template, mapping.rv_mapping, directions.rv_strain, cohort.rv],
     section=section,
+    section_has_tasks=True,
     methods=methods,
     tables=tables,
     subject_columns=subject_columns,

@@ -15,9 +15,11 @@ def result_sections(results: Results) -> list[Section]:
 
 def for_the_page(results: Results) -> tuple[list[Section], dict[Text, Figure]]:
     """The sections with their viewers' data, and the findings' pictures, made while workers read the data."""
-    sections = [partial(_with_data, each.section) for each in results.shown if each.section]
-    *made, pictures = results.side_by_side(lambda make: make(results), [*sections, finding_pictures])
-    return list(filter(None, made)), pictures
+    in_turn = sorted(results.shown, key=lambda each: not each.section_has_tasks)
+    sections = {each.name: partial(_with_data, each.section) for each in in_turn if each.section}
+    *made, pictures = results.side_by_side(lambda make: make(results), [*sections.values(), finding_pictures])
+    by_name = dict(zip(sections, made, strict=True))
+    return [section for each in results.shown if (section := by_name.get(each.name))], pictures
 
 
 def _with_data(section_of: Callable[[Results], Section | None], results: Results) -> Section | None:
