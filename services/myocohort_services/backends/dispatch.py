@@ -21,7 +21,7 @@ from myocohort_services.backends.remote import RESUME, Died, Machine, Shared, Wo
 
 _SECONDS_BETWEEN_LOOKS = 1
 # A batch costs the engine some ten milliseconds, and all that it has done is repeated if it crashes.
-_SECONDS_PER_BATCH, _MOST_IN_BATCH = 2, 64
+_SECONDS_PER_BATCH, _MOST_IN_BATCH = 0.6, 32
 # Batches shrink towards the end of a stage, so that no worker is left alone with a long one.
 _BATCHES_LEFT_PER_CPU = 2
 _MOST_SENT = 2000
