@@ -105,8 +105,7 @@ def run(
         for name, said in results.findings.items():
             findings[words.capital(results.title_of(name))] = " ".join(each.text for each in said)
         lines.extend(headlines(results))
-        names = [each.name for each in loaded.subjects if not each.exclude]
-        changes = record_changes(loaded.store, names, finding_names(results))
+        changes = record_changes(done, stages, finding_names(results))
 
     if dry_run:
         outcome = preview(loaded, stages)

@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from myocohort_services import run
-from myocohort_services.cli.summary import run_summary
+from myocohort_services.cli.summary import run_summary, show_stages
 from tests.outputs import studies
 
 
@@ -35,3 +35,19 @@ def test_much_to_say_still_fits_and_keeps_what_matters_most(summary):
     assert {0, 10, 20} < set(shown)
     assert "subject s0, no file" in lines[-5]
     assert "myocohort status" in lines[-4]
+
+
+def test_results_that_do_not_fit_are_counted(summary):
+    said = [{"text": f"- Answer {at}", "priority": 1} for at in range(30)]
+    lines = run_summary(summary | {"headlines": said, "left_out": []})
+    assert f"The report has {30 - sum(line.startswith('- ') for line in lines)} more results." in lines
+
+
+def test_stages_are_shown_in_a_readers_words(capsys):
+    why = "changed: cine_demons, systoles, rv_prepare, rv, settings"
+    stages = {name: {"analysis": "right ventricle", "state": "up to date"} for name in ("rv_prepare", "rv")}
+    stages["cine_demons"] = {"analysis": "cine MRI", "state": "computed"}
+    stages["cine"] = {"analysis": "cine MRI", "state": "running", "why": why}
+    show_stages(stages, stopped=True)
+    shown = " ".join(capsys.readouterr().out.split())
+    assert shown.endswith("Cine MRI stopped changed: right ventricle, settings, other inputs")

@@ -106,7 +106,7 @@ def test_subjects_removed_and_added_again(study, small_study):
     shutil.copy(small_study / "subjects.csv", study.parent)
     again = run(study, backend="serial")
     assert not any(again["stages"][name]["to_do"] for name in PER_SUBJECT)
-    assert fewer["changes"]["new_subjects"] == []
+    assert fewer["changes"]["new_subjects"] == again["changes"]["changed_subjects"] == []
     assert again["changes"]["new_subjects"] == [f"sim-000{number}" for number in range(1, 8)]
     assert again["changes"]["new_findings"] == fewer["changes"]["lost_findings"]
     assert_same_store(small_study / "results.zarr", study.with_name("results.zarr"))
@@ -140,6 +140,9 @@ def test_status_and_a_dry_run_from_the_command_line(study):
     assert status["settings"]["uncertainty"]["draws"] == 20
     shown = command("status").stdout
     assert "rv_002.vtp" in shown
+    assert "Set aside from right ventricle: subject sim-0002" in shown
+    assert "Read again: sim-0002." in shown
+    assert status["changes"]["changed_subjects"] == json.loads(ended.stdout)["changes"]["changed_subjects"]
     assert "Right ventricle" in shown
     assert not any(word in shown.lower() for word in ("rv_prepare", "cine", "sweep", "pool"))
 

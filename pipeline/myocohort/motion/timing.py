@@ -1,5 +1,7 @@
 """One time axis for all subjects: 29 phases of a cycle, with peak contraction at the same one."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,7 +14,12 @@ PHASES = np.arange(TIMES) / TIMES
 
 def resample(values: FloatArray) -> FloatArray:
     """(..., frame), a whole cycle from end-diastole, at the 29 phases: (..., time)."""
-    return values @ _interpolation(PHASES, values.shape[-1])
+    return values @ _at_phases(values.shape[-1])
+
+
+@cache
+def _at_phases(frames: int) -> FloatArray:
+    return _interpolation(PHASES, frames)
 
 
 def align(unaligned: FloatArray, peak_phase: ArrayLike, target_phase: float) -> FloatArray:

@@ -57,11 +57,9 @@ def changes_since(study: Study, record: RunRecord) -> list[str]:
     record = with_origin(record, study)
     then, now = record["origin"]["columns"], origin_of(study)["columns"]
     columns = [name for name in now | then if now.get(name) != then.get(name)]
-    if "subject" in columns:
-        columns = ["subject"]
     same_pool = record["origin"].get("pool", {}) == {each.digest: each.stem for each in study.pool}
     return [
-        *(f"the column `{name}`" for name in columns),
+        *(["the list of subjects"] if "subject" in columns else [f"the column `{name}`" for name in columns]),
         *([] if same_pool else ["the shares of `pool`"]),
         *(f"the setting `{'.'.join(key)}`" for key in _changed_settings(study, record)),
     ]

@@ -62,6 +62,16 @@ class RunRecord(Omissions):
     engine_started: NotRequired[bool]
 
 
+class Finished(TypedDict):
+    """What the next run is compared with. `inputs` has a digest for each subject, and `changes` the lists in
+    which this run differed from the one before."""
+
+    subjects: list[str]
+    findings: list[str]
+    inputs: NotRequired[dict[str, str]]
+    changes: NotRequired[dict[str, list[str]]]
+
+
 def write_record(store: str, record: RunRecord) -> None:
     write_json(f"{store}/{FILES}/runs/{record['run']}.json", record)
     # Named apart, because the clocks of two machines need not agree on which run is the later.
@@ -70,6 +80,14 @@ def write_record(store: str, record: RunRecord) -> None:
 
 def latest_record(store: str) -> RunRecord | None:
     return read_json(f"{store}/{FILES}/latest.json")
+
+
+def write_finished(store: str, finished: Finished) -> None:
+    write_json(f"{store}/{FILES}/finished.json", finished)
+
+
+def latest_finished(store: str) -> Finished | None:
+    return read_json(f"{store}/{FILES}/finished.json")
 
 
 def withdraw_record(store: str, run: str, earlier: RunRecord | None) -> None:

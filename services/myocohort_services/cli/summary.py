@@ -2,8 +2,9 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -25,11 +26,19 @@ _STATES = {
     "up to date": "up to date",
 }
 _UNKNOWN = ("waiting", "undecided")
+# Of the names of the stages' arguments, those that mean something to a reader.
+_PLAIN = ("files", "table", "settings", "seed", "timing", "units", "method")
+_CHANGES = {
+    "new_subjects": ("New subjects", 5),
+    "changed_subjects": ("Read again", 5),
+    "new_findings": ("New findings", 1),
+    "lost_findings": ("No longer found", 1),
+}
 
 
-def show_stages(stages: dict[str, "StageState"]) -> None:
+def show_stages(stages: dict[str, "StageState"], stopped: bool = False) -> None:
     """A row for each analysis that is known to apply, in the state of its least finished stage."""
-    titles = {name: facts.get("analysis", name.replace("_", " ")) for name, facts in stages.items()}
+    titles = _titles({"stages": stages})
     analyses: dict[str, list[StageState]] = {}
     for name, facts in stages.items():
         analyses.setdefault(titles[name], []).append(facts)
@@ -40,11 +49,36 @@ def show_stages(stages: dict[str, "StageState"]) -> None:
             state = _STATES[first["state"]]
             if state in ("done", "up to date") and any(facts["state"] in _UNKNOWN for facts in own):
                 state = "waiting"
-            why = re.sub(r"\w+(?=,|;|$)", lambda word: titles.get(word[0], word[0]), first.get("why", ""))
+            state = "stopped" if stopped and state == "running" else state
+            # Why something is left out is said below the table.
+            why = "" if state == "left out" else first.get("why", "")
+            why = re.sub("(?<=changed: )[^;]+", partial(_in_plain_words, title, titles), why)
             rows.append((title[0].upper() + title[1:], state, why.replace("not computed yet", "new")))
     print_table(("Analysis", "State", "Why"), rows)
     if any(facts["state"] in _UNKNOWN for facts in stages.values()):
         say("What follows from these is decided once they are done.")
+
+
+def _titles(summary: Mapping[str, Any]) -> dict[str, str]:
+    """By stage. Those of a record spare `status` the import of every analysis."""
+    if "stages" in summary:
+        return {name: of.get("analysis", name.replace("_", " ")) for name, of in summary["stages"].items()}
+    from myocohort.analyses.catalogue import stage_titles
+
+    return stage_titles()
+
+
+def _in_plain_words(own: str, titles: Mapping[str, str], changed: re.Match[str]) -> str:
+    names = [titles.get(name, name if name in _PLAIN else own) for name in changed[0].split(", ")]
+    plain = list(dict.fromkeys(name for name in names if name != own))
+    others = ["other inputs" if plain else "its inputs"] if own in names else []
+    return ", ".join(plain + others)
+
+
+def show_changes(changes: Mapping[str, Sequence[str]]) -> None:
+    for kind, (lead, _) in _CHANGES.items():
+        if names := changes.get(kind):
+            say(f"{lead}: {'; '.join(names)}.")
 
 
 def show_omissions(summary: "Omissions") -> None:
@@ -58,14 +92,16 @@ def show_departed(summary: "RunSummary", erased: str = "Erased") -> None:
 
 
 def _left_out(summary: "Omissions") -> list[str]:
-    return [f"Left out, {entry['analysis']}: {entry['reason']}" for entry in summary["left_out"]]
+    return _worded(summary, summary["left_out"], "Left out, {title}: {reason}")
 
 
 def _set_aside(summary: "Omissions") -> list[str]:
-    return [
-        f"Set aside from {entry['analysis']}: subject {entry['subject']}, {entry['reason']}"
-        for entry in summary["set_aside"]
-    ]
+    return _worded(summary, summary["set_aside"], "Set aside from {title}: subject {subject}, {reason}")
+
+
+def _worded(summary: "Omissions", entries: Sequence[Mapping[str, str]], line: str) -> list[str]:
+    titles = _titles(summary)
+    return [line.format(title=titles.get(each["analysis"], each["analysis"]), **each) for each in entries]
 
 
 def _departed(summary: "RunSummary", erased: str = "Erased") -> Iterator[str]:
@@ -82,14 +118,11 @@ def _departed(summary: "RunSummary", erased: str = "Erased") -> Iterator[str]:
 def _changes(summary: "RunSummary") -> Iterator[str]:
     from myocohort.outputs.words import some_of
 
-    if changes := summary["changes"]:
-        for lead, names, most in (
-            ("New subjects", changes["new_subjects"], 4),
-            ("New findings", changes["new_findings"], 1),
-            ("No longer found", changes["lost_findings"], 1),
-        ):
-            if names:
-                yield f"{lead}: {some_of(names, most)}."
+    changes: Mapping[str, Any] = summary["changes"] or {}
+    for kind, (lead, most) in _CHANGES.items():
+        if names := changes.get(kind):
+            rest = " (`myocohort status` lists them)" if names[most:] else ""
+            yield f"{lead}: {some_of(names, most)}{rest}."
 
 
 def _cost(summary: "RunSummary") -> str:
@@ -102,6 +135,8 @@ def _cost(summary: "RunSummary") -> str:
 
 def run_summary(summary: "RunSummary") -> list[str]:
     """As much as fits, by priority. Where the results are is always said, and so is what went wrong first."""
+    from myocohort.outputs.words import counted
+
     ending = list(_departed(summary))
     if not summary["erased"] and not any(facts["to_do"] for facts in summary["stages"].values()):
         ending.append("Everything was up to date.")
@@ -116,10 +151,8 @@ def run_summary(summary: "RunSummary") -> list[str]:
         for text in _left_out(summary)
     ]
     lines += [(text, 4 if at else 0) for at, text in enumerate(aside[:_MOST_SET_ASIDE_SHOWN])]
-    more = "The report has more" + (
-        ", and `myocohort status` lists all who were set aside." if aside else "."
-    )
-    room, kept = _LINES - _height([*ending, more]), set()
+    # One line is kept to say what did not fit.
+    room, kept = _LINES - 1 - _height(ending), set()
     for at in sorted(range(len(lines)), key=lambda at: lines[at][1]):
         text, priority = lines[at]
         if priority and _height([text]) > room:
@@ -127,6 +160,9 @@ def run_summary(summary: "RunSummary") -> list[str]:
         room -= _height([text])
         kept.add(at)
     is_whole = len(kept) == len(lines) and len(aside) <= _MOST_SET_ASIDE_SHOWN
+    unsaid = sum(text.startswith("- ") for at, (text, _) in enumerate(lines) if at not in kept)
+    more = f"The report has {counted(unsaid, 'more result') if unsaid else 'more'}"
+    more += "; `myocohort status` lists who was set aside." if aside else "."
     return [*(lines[at][0] for at in sorted(kept)), *(() if is_whole else (more,)), *ending]
 
 

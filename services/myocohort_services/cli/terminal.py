@@ -19,7 +19,7 @@ from rich.table import Table
 from myocohort.errors import InputError, RunError
 
 FAILED, WRONG_INPUT, SUBJECTS_SET_ASIDE = 1, 2, 3
-_SECONDS_BETWEEN_LINES = 10
+_SECONDS_TO_FIRST_LINE, _SECONDS_BETWEEN_LINES = 2, 10
 
 StudyArgument = Annotated[
     str, typer.Argument(metavar="STUDY", help="A study.toml, or just a subjects table.", show_default=False)
@@ -70,7 +70,7 @@ class _Piece:
     """`first` is when its first task ended. The pace counts from then, as it may have had to wait."""
 
     bar: TaskID
-    said: float
+    due: float
     first: tuple[float, int] | None = None
 
     def time_left(self, now: float, ended: int, total: int) -> str:
@@ -84,7 +84,7 @@ class _Piece:
 
 @contextmanager
 def progress_bars(clock: Callable[[], float] = time.monotonic) -> Iterator[Callable[[str, int, int], None]]:
-    """In a log, a piece of work has a line when it starts, and one every ten seconds with the time left."""
+    """In a log, a piece of work has a line when it starts, and soon one with the time left."""
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -97,11 +97,12 @@ def progress_bars(clock: Callable[[], float] = time.monotonic) -> Iterator[Calla
         def show(label: str, ended: int, total: int) -> None:
             now, line = clock(), ""
             if label not in pieces:
-                pieces[label], line = _Piece(progress.add_task(label, left=""), now), f"{total:,} to do"
+                pieces[label] = _Piece(progress.add_task(label, left=""), now + _SECONDS_TO_FIRST_LINE)
+                line = f"{total:,} to do"
             piece = pieces[label]
             left = piece.time_left(now, ended, total)
-            if left and now - piece.said >= _SECONDS_BETWEEN_LINES:
-                piece.said, line = now, f"{ended:,} of {total:,}, {left}"
+            if left and now >= piece.due:
+                piece.due, line = now + _SECONDS_BETWEEN_LINES, f"{ended:,} of {total:,}, {left}"
             if line and not err.is_terminal:
                 err.print(f"{label}: {line}", soft_wrap=True)
             progress.update(piece.bar, completed=ended, total=total, left=left)

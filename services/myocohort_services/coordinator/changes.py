@@ -1,21 +1,22 @@
-"""What has changed since the last run that finished: who is new, and which findings came or went."""
+"""What has changed since the last run that finished: who is new or has other inputs, and which findings
+came or went."""
 
 from collections.abc import Collection, Sequence
-from typing import TypedDict, get_args
+from typing import TypeAlias, get_args
 
 from myocohort.analyses.inference.answers import answers
 from myocohort.analyses.inference.wording import label
 from myocohort.cohort.question import Kind, Topic
+from myocohort.fingerprint import fingerprint
 from myocohort.outputs.results import Results
-from myocohort.store.layout import FILES, read_json, write_json
+from myocohort.stages.stage import Run, Stage
+from myocohort.store.runs import Finished, latest_finished, write_finished
+from myocohort_services.coordinator.subject_jobs import reads_inputs
 
 _KINDS: tuple[Kind, ...] = ("measure", "zone", "point", "segment", "phase")
 
-
-class Changes(TypedDict):
-    new_subjects: list[str]
-    new_findings: list[str]
-    lost_findings: list[str]
+Changes: TypeAlias = dict[str, list[str]]
+"""`new_subjects`, `changed_subjects`, `new_findings` and `lost_findings`."""
 
 
 def finding_names(results: Results) -> list[str]:
@@ -30,16 +31,24 @@ def finding_names(results: Results) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def record_changes(store: str, subjects: Sequence[str], findings: Sequence[str]) -> Changes | None:
+def record_changes(run: Run, stages: Sequence[Stage], findings: list[str]) -> Changes | None:
     """Note a finished run's subjects and findings for the next. None if it is the first."""
-    file, now = f"{store}/{FILES}/finished.json", {"subjects": list(subjects), "findings": list(findings)}
-    if (before := read_json(file)) != now:
-        write_json(file, now)
-    return before and Changes(
-        new_subjects=_without(subjects, set(before["subjects"])),
-        new_findings=_without(findings, set(before["findings"])),
-        lost_findings=_without(before["findings"], set(findings)),
-    )
+    read = [run.results.get(stage.name, {}) for stage in stages if reads_inputs(stage)]
+    names = [each.name for each in run.study.subjects if not each.exclude]
+    inputs = {name: fingerprint([each[name].key for each in read if name in each]) for name in names}
+    changes: Changes = {}
+    if before := latest_finished(run.study.store):
+        then = before.get("inputs", {})
+        changes = {
+            "new_subjects": _without(names, set(before["subjects"])),
+            "changed_subjects": [name for name, now in inputs.items() if then.get(name, now) != now],
+            "new_findings": _without(findings, set(before["findings"])),
+            "lost_findings": _without(before["findings"], set(findings)),
+        }
+    listed = {kind: each for kind, each in changes.items() if each}
+    if (finished := Finished(subjects=names, findings=findings, inputs=inputs, changes=listed)) != before:
+        write_finished(run.study.store, finished)
+    return changes or None
 
 
 def _without(some: Sequence[str], others: Collection[str]) -> list[str]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from myocohort_services.cli.summary import show_omissions
 from myocohort_services.cli.terminal import (
     SUBJECTS_SET_ASIDE,
     WRONG_INPUT,
@@ -55,8 +56,7 @@ def _show(findings: "CheckFindings") -> None:
             who = f"subject {entry['subject']}, " if "subject" in entry else ""
             say(f"  {who}{entry['reason'].removesuffix(shared).rstrip()}")
         say(f"  Remedy: {shared}\n" if shared else "")
-    for entry in findings["left_out"]:
-        say(f"Left out, {entry['analysis']}: {entry['reason']}")
+    show_omissions({"set_aside": [], "left_out": findings["left_out"]})
     for entry in findings["remarks"]:
         say(f"Subject {entry['subject']}: {entry['remark']}")
 

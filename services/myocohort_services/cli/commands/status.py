@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from myocohort_services.cli.summary import show_omissions, show_stages
+from myocohort_services.cli.summary import show_changes, show_omissions, show_stages
 from myocohort_services.cli.terminal import JsonOption, StudyArgument, print_json, say
 
 if TYPE_CHECKING:
@@ -12,10 +12,10 @@ PANEL = "Studies"
 
 
 def status(study: StudyArgument, as_json: JsonOption = False) -> None:
-    """Show how far the latest run has come, and who was set aside. It only reads the store."""
+    """Show how far the latest run has come, what it changed, and who was set aside. It writes nothing."""
     from myocohort import location
     from myocohort.store.claim import is_claimed
-    from myocohort.store.runs import latest_record
+    from myocohort.store.runs import latest_finished, latest_record
     from myocohort_services.coordinator.documents import untouched_study
 
     file = location.absolute(study)
@@ -25,9 +25,11 @@ def status(study: StudyArgument, as_json: JsonOption = False) -> None:
         record = latest_record(store)
         if record and record["state"] == "running":
             record.update({"state": "stopped", "failure": "The run was killed."})
+    finished = latest_finished(store) if record and record["state"] == "finished" else None
+    changes = finished.get("changes", {}) if finished else {}
     if as_json:
         not_started = {"state": "not started", "stages": {}, "set_aside": [], "left_out": []}
-        print_json({"store": store, "changed": changed, **(record or not_started)})
+        print_json({"store": store, "changed": changed, "changes": changes, **(record or not_started)})
         return
     if not record:
         say(f"Nothing has been run into {store} yet.")
@@ -37,9 +39,10 @@ def status(study: StudyArgument, as_json: JsonOption = False) -> None:
         say(f"{record['failure']} Run it again to resume.")
     if changed:
         say(f"The study has changed since, in {', '.join(changed)}. Run it again for its results.")
-    show_stages(record["stages"])
+    show_stages(record["stages"], record["state"] == "stopped")
     if progress := record["progress"]:
-        say(f"{progress['label']}: {progress['ended']} of {progress['total']} tasks ended.")
+        say(f"{progress['label']}: at least {progress['ended']} of {progress['total']} tasks ended.")
+    show_changes(changes)
     show_omissions(record)
 
 
