@@ -25,7 +25,7 @@ from tests.cluster.processes import MYOCOHORT, alive, descendants, myocohort, st
 from tests.cluster.studies import QUICK_AGE, results, store_of, study_in
 from tests.store.comparison import assert_same_group, assert_same_store
 
-WORKERS = {"ray": ("ray::IDLE", "ray::attempt"), "dask": ("spawn_main",)}
+WORKERS = {"ray": "ray::", "dask": "spawn_main"}
 
 
 def resume(study):
@@ -78,7 +78,7 @@ def test_killed_workers_cost_no_subject(backend, study, undisturbed):
     with started("run", study, "--backend", backend, "--workers", 2) as run:
         wait_for(lambda: results(study), run)
         run.send_signal(signal.SIGSTOP)
-        workers = {each for name in WORKERS[backend] for each in descendants(run, name)}
+        workers = descendants(run, WORKERS[backend])
         assert workers
         for worker in workers:
             worker.kill()
