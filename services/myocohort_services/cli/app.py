@@ -4,7 +4,6 @@ import atexit
 import gc
 import os
 import pkgutil
-import signal
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
@@ -16,6 +15,7 @@ from myocohort import __version__
 from myocohort.memory import reuse_freed_memory, with_room_for_frames
 from myocohort_services.cli import commands
 from myocohort_services.cli.lists import ListCommand
+from myocohort_services.cli.signals import stopping_on_signals
 from myocohort_services.cli.terminal import explaining
 
 
@@ -48,12 +48,6 @@ def build(asked: str = "") -> typer.Typer:
     return app
 
 
-def _hang_up(*_: object) -> None:
-    # The terminal and its shell each send one, and the second must not cut the tidying short.
-    signal.signal(signal.SIGHUP, lambda *_: None)
-    raise KeyboardInterrupt
-
-
 def _head_start(arguments: list[str]) -> AbstractContextManager[None]:
     """Imported only now, since what multiprocessing registers for the exit must be done before `_leave`."""
     if arguments[:1] not in (["run"], ["check"], ["export"]):
@@ -72,11 +66,6 @@ def _leave(status: list[int]) -> None:
 
 
 def main() -> None:
-    # Kubernetes and SLURM stop a job with SIGTERM. It unwinds as Ctrl-C does, stopping the engine.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # So does a closed terminal, unless the command was started to outlive it, as by nohup.
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, _hang_up)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # A command's start is mostly imports. Looking for cycles among their objects would be a large part of it.
     gc.set_threshold(1_000_000)
@@ -87,7 +76,7 @@ def main() -> None:
     # Its matrices are small, and between two of them OpenBLAS's threads would spin on the workers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        with _head_start(sys.argv[1:]):
+        with stopping_on_signals(), _head_start(sys.argv[1:]):
             with_room_for_frames(lambda: build(*sys.argv[1:2])(prog_name="myocohort"))
     except SystemExit as end:
         status += [end.code] if isinstance(end.code, int) else []
