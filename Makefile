@@ -54,7 +54,8 @@ install: $(INSTALLED)
 $(PRODUCT): pyproject.toml requirements.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --disable-pip-version-check "$$(grep '^uv==' requirements.txt)"
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.txt --editable .
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint requirements.txt \
+		--editable .
 	touch $@
 
 $(INSTALLED): $(PRODUCT)
