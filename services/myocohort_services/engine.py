@@ -29,7 +29,7 @@ class LazyEngine(ExitStack):
         super().__init__()
         self._choice, self._settings, self._progress = choice, settings, progress or (lambda *_: None)
         self._backend: Future[Backend] | None = None
-        self._stopped = False
+        self._stopped, self._running = False, ExitStack()
         self.turns, self.has_workers = Turns(), choice.backend != "serial"
 
     @property
@@ -48,7 +48,7 @@ class LazyEngine(ExitStack):
     def start(self) -> Future[Backend]:
         """On a thread of its own, so that the caller can go on with its inputs meanwhile."""
         if self._backend is None:
-            stack = self.enter_context(ExitStack())
+            stack = self.enter_context(self._running)
             starting = self._choice.start(self._settings)
             self._backend = self.enter_context(ThreadPoolExecutor(1)).submit(stack.enter_context, starting)
         if not self.has_workers:
@@ -107,6 +107,11 @@ class LazyEngine(ExitStack):
             except KeyboardInterrupt:
                 self.stop()
                 raise
+
+    def begin_to_close(self) -> None:
+        """Stop the workers on another thread. Leaving the `with` block still waits for their end."""
+        self._stopped = True
+        self.callback(self.enter_context(ThreadPoolExecutor(1)).submit(self._running.close).result)
 
     def share(self, array: NDArray[Any] | Task) -> Any:
         return self.backend().share(array)

@@ -2,11 +2,11 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import partial
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from myocohort import location
 from myocohort.analyses.catalogue import ANALYSES, all_stages
@@ -91,9 +91,8 @@ def run(
     def finish(done: Run, record: RunRecord, engine: LazyEngine) -> None:
         nonlocal report, changes
         results = Results(loaded.store, record, ANALYSES)
-        if engine.started:
-            results.for_each = partial(for_each, engine, size=1)
-            results.side_by_side = engine.side_by_side if engine.has_workers else map
+        if engine.started and engine.has_workers:
+            results.side_by_side = partial(_last_work, engine, results)
         try:
             report = after_run(loaded, typed, results)
         except (OSError, RunError) as error:
@@ -137,6 +136,18 @@ def run(
             "peak_bytes": max(peak_bytes(), outcome.usage.peak_bytes),
         },
     }
+
+
+def _last_work(
+    engine: LazyEngine, results: Results, function: Callable[[Any], Any], items: Sequence[Any]
+) -> list[Any]:
+    """The workers help with the report's sections, and stop while its page is put together."""
+    alone, results.for_each = results.for_each, partial(for_each, engine, size=1)
+    try:
+        return engine.side_by_side(function, items)
+    finally:
+        results.for_each = alone
+        engine.begin_to_close()
 
 
 @contextmanager

@@ -153,6 +153,13 @@ class TestEngines(Contract):
         at_once = max(sum(start <= moment < end for start, end in spans) for moment, _ in spans)
         assert at_once <= len(backend.cluster.machines())
 
+    def test_a_large_task_is_not_passed_by_the_small_ones_behind_it(self, backend):
+        if not backend.cluster.this_machine:
+            pytest.skip("a cluster has its own order")
+        given = [Task(tasks.interval, (0.2,), 2**30 if n == 4 else 2**28) for n in range(30)]
+        starts = [start for start, _ in values(backend, given)]
+        assert sum(each < starts[4] for each in starts) < 15
+
     def test_only_tasks_that_always_crash_or_hang_are_lost(self, backend, tmp_path, capfd):
         shared = backend.share(np.ones(10))
         given = [

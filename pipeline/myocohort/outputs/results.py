@@ -101,8 +101,8 @@ class Presentation:
 class Results:
     """The groups of a store, and the record of the run that finished them, without the names of files.
 
-    `for_each` is for reading much of a store, or making pictures. A run that has workers puts theirs in its
-    place, and a `side_by_side` that goes on with one item while another waits for them.
+    `for_each` is for reading much of a store, or making pictures. A run that has workers gives them that
+    work during one call of its own `side_by_side`, which goes on with one item while another waits for them.
     """
 
     def __init__(self, store: str, record: RunRecord, analyses: Sequence[Presentation]) -> None:

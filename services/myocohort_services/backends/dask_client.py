@@ -27,15 +27,12 @@ _room, _reserved = threading.Condition(), list[int]()
 
 
 class DaskCluster(Workers):
-    """`embedded` is the machine whose memory the workers share, where they were started for this run.
+    """An adaptive cluster adds workers, but all of one size."""
 
-    An adaptive cluster adds workers, but all of one size.
-    """
-
-    def __init__(self, client: Client, embedded: Machine | None = None) -> None:
-        self._client, self._this_machine = client, embedded
+    def __init__(self, client: Client, this_machine: Machine | None = None) -> None:
+        self._client, self.this_machine = client, this_machine
         # Only so can an autoscaler see it.
-        self.takes_backlog = embedded is None
+        self.takes_backlog = this_machine is None
         self._workers: dict[str, Machine] = {}
         self._shared: WeakSet[Future[Any]] = WeakSet()
 
@@ -58,15 +55,11 @@ class DaskCluster(Workers):
             address: Machine(facts["nthreads"], _usable(facts["memory_limit"]))
             for address, facts in identity["workers"].items()
         }
-        return [self._this_machine] if self._this_machine and self._workers else list(self._workers.values())
-
-    def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine]) -> bool:
-        assert self._this_machine
-        return self._this_machine.holds_any([task, *sent]) and super().has_room(task, sent, machines)
+        return [self.this_machine] if self.this_machine and self._workers else list(self._workers.values())
 
     def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
         fitting = [address for address, worker in self._workers.items() if worker.holds(task)]
-        choosy = not self._this_machine and len(fitting) < len(self._workers)
+        choosy = not self.this_machine and len(fitting) < len(self._workers)
         for future in list(self._shared):
             if future.status == "error":
                 future.retry()

@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_LOOKS = 1
 # A batch costs the engine some ten milliseconds, and all that it has done is repeated if it crashes.
 _SECONDS_PER_BATCH, _MOST_IN_BATCH = 0.6, 32
 # Batches shrink towards the end of a stage, so that no worker is left alone with a long one.
-_BATCHES_LEFT_PER_CPU = 2
+_BATCHES_LEFT_PER_CPU, _LEAST_SECONDS = 2, 0.1
 _MOST_SENT = 2000
 
 
@@ -114,7 +114,9 @@ class Dispatcher:
             try:
                 with suppress(Empty):
                     self._events.get(timeout=_SECONDS_BETWEEN_LOOKS)()
-                if self._requests and time.monotonic() - self._looked >= _SECONDS_BETWEEN_LOOKS:
+                # One machine stays as it is, and lives for as long as its tasks end.
+                heard = self._last_fitted if self.cluster.this_machine else self._looked
+                if self._requests and time.monotonic() - max(heard, self._looked) >= _SECONDS_BETWEEN_LOOKS:
                     self._look()
                 self._send()
             except BaseException as error:
@@ -184,9 +186,12 @@ class Dispatcher:
     def _next_batch(self, request: _Request) -> list[int]:
         indices, waiting = [request.waiting.popleft()], request.waiting
         first, cpus = request.tasks[indices[0]], max(1, sum(each.cpus for each in self._machines))
-        by_time = _SECONDS_PER_BATCH / request.seconds.get(first.function, _SECONDS_PER_BATCH)
-        size = min(by_time, _MOST_IN_BATCH, len(waiting) / (_BATCHES_LEFT_PER_CPU * cpus))
-        while len(indices) + 1 <= size and not (request.tries[indices[0]] or request.tries[waiting[0]]):
+        seconds = request.seconds.get(first.function, _SECONDS_PER_BATCH)
+        share = max(len(waiting) / (_BATCHES_LEFT_PER_CPU * cpus), _LEAST_SECONDS / seconds)
+        size = min(_SECONDS_PER_BATCH / seconds, _MOST_IN_BATCH, share)
+        while waiting and len(indices) + 1 <= size:
+            if request.tries[indices[0]] or request.tries[waiting[0]]:
+                break
             task = request.tasks[waiting[0]]
             if task.function != first.function or task.cpus > first.cpus or reserved(task) > reserved(first):
                 break

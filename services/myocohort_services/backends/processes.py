@@ -24,28 +24,27 @@ _IDLE_SECONDS = 10
 
 
 class ProcessPool(Workers):
+    this_machine: Machine
+
     def __init__(self, machine: Machine) -> None:
-        self._machine, self._unfinished = machine, set[Future[Outcome]]()
+        self.this_machine, self._unfinished = machine, set[Future[Outcome]]()
         self._pool = self._new_pool()
 
     def _new_pool(self) -> ProcessPoolExecutor:
         return ProcessPoolExecutor(
-            self._machine.cpus,
+            self.this_machine.cpus,
             timeout=_IDLE_SECONDS,
             context=HEAD_START.forking,
             initializer=_begin,
-            env=pool_variables(self._machine.memory / self._machine.cpus),
+            env=pool_variables(self.this_machine.memory / self.this_machine.cpus),
         )
 
     def machines(self) -> list[Machine]:
-        return [self._machine]
+        return [self.this_machine]
 
     def share(self, array: NDArray[Any]) -> Shared:
         """It is copied with each batch that takes it."""
         return Shared(array)
-
-    def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine]) -> bool:
-        return self._machine.holds_any([task, *sent]) and super().has_room(task, sent, machines)
 
     def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
         try:

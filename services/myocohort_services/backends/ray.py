@@ -1,7 +1,7 @@
 """Ray: a cluster that is running, or one started for this run."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from myocohort.errors import InputError
@@ -20,10 +20,6 @@ _WATCHFUL = {"RAY_grpc_client_keepalive_time_ms": "65000", "RAY_grpc_client_keep
 _OF_ANOTHER_CLUSTER = ("RAY_JOB_CONFIG_JSON_ENV_VAR", "RAY_RUNTIME_ENV_HOOK")
 
 
-def _token(variables: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in variables.items() if name.startswith("RAY_AUTH_")}
-
-
 @contextmanager
 def start(choice: Choice, settings: TasksSettings) -> Iterator[Backend]:
     with ExitStack() as stack:
@@ -38,11 +34,11 @@ def start(choice: Choice, settings: TasksSettings) -> Iterator[Backend]:
             )
         elif choice.address != "auto":
             check_reachable(choice.address, "head:6379")
-        stack.enter_context(private_driver(_WATCHFUL if choice.address else _token(node.variables)))
+        stack.enter_context(private_driver(_WATCHFUL if choice.address else node.variables))
         for name in () if choice.address else _OF_ANOTHER_CLUSTER:
             os.environ.pop(name, None)
         # Imported only now, so that the embedded cluster starts meanwhile.
         from myocohort_services.backends.ray_driver import RayCluster, connected
 
         stack.enter_context(connected(choice.address or node.announced()["address"]))
-        yield stack.enter_context(Dispatcher(RayCluster(may_grow=bool(choice.address)), settings))
+        yield stack.enter_context(Dispatcher(RayCluster(embedded=not choice.address), settings))

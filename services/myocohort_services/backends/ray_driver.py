@@ -1,4 +1,4 @@
-"""Tasks as Ray tasks. Ray itself reserves their CPU and memory."""
+"""Tasks as Ray tasks."""
 
 # Ray's internals are not all typed, or not rightly.
 # mypy: disable-error-code="attr-defined"
@@ -45,13 +45,17 @@ _MOST_ASKED = 5000
 
 
 class RayCluster(Workers):
-    def __init__(self, may_grow: bool) -> None:
-        self.may_grow, self._asked = may_grow, 0
-        self._most_cpus = _most_cpus() if may_grow else 0
+    """A cluster reserves each task's memory. An embedded node is not asked to: Ray has a queue for each
+    amount, and would keep an urgent task waiting for as long as those of another amount keep coming."""
+
+    def __init__(self, embedded: bool) -> None:
+        self.may_grow, self._asked = not embedded, 0
+        self._most_cpus = 0 if embedded else _most_cpus()
         # Ray checks the options, and builds a class for them, each time that they are given. Its own retries
         # would put a task beside the one that killed its node again.
         self._asking_for = cache(ray.remote(max_retries=0)(attempt).options)
         self._own_node = ray.get_runtime_context().get_node_id()
+        self.this_machine = self.machines()[0] if embedded else None
 
     def share(self, array: NDArray[Any]) -> Shared:
         with _cluster_failures():
@@ -68,8 +72,9 @@ class RayCluster(Workers):
         return [Machine(int(offer["CPU"]), offer["memory"]) for offer in offers if offer["CPU"] >= 1]
 
     def submit(self, task: Task, priority: int, arguments: Sequence[Any], ended: Callable[[], None]) -> Any:
+        memory = 0 if self.this_machine else reserved(task)
         with _cluster_failures():
-            reference = self._asking_for(num_cpus=task.cpus, memory=reserved(task)).remote(*arguments)
+            reference = self._asking_for(num_cpus=task.cpus, memory=memory).remote(*arguments)
             reference.future().add_done_callback(lambda _: ended())
         return reference
 

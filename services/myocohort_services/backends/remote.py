@@ -54,10 +54,12 @@ class Died:
 class Workers(ABC):
     """The engine places, queues and moves the tasks. `may_grow` means that larger machines can come.
 
-    With `takes_backlog`, it is sent all the tasks, and heeds their priorities itself.
+    With `takes_backlog`, it is sent all the tasks, and heeds their priorities itself. Workers that were
+    started for this run share the memory of `this_machine`, and are sent only what fits in it together.
     """
 
     may_grow = takes_backlog = False
+    this_machine: Machine | None = None
 
     @abstractmethod
     def machines(self) -> list[Machine]:
@@ -81,7 +83,8 @@ class Workers(ABC):
 
     def has_room(self, task: Task, sent: Sequence[Task], machines: Sequence[Machine]) -> bool:
         """Whether one more may be sent, to an engine that does not take the whole backlog."""
-        return len(sent) < enough_for(machines)
+        fits = not self.this_machine or self.this_machine.holds_any([task, *sent])
+        return fits and len(sent) < enough_for(machines)
 
 
 def reserved(task: Task) -> int:

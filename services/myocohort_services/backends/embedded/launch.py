@@ -15,8 +15,21 @@ from myocohort.errors import RunError
 from myocohort_services.backends.attempt import ONE_THREAD
 from myocohort_services.backends.ray_privacy import ONE_MACHINE
 
-# Nothing reads Ray's metrics, or its history of tasks.
-_QUIET = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
+# Ray's processes share the workers' cores, and have nothing to tell each other that anyone would read.
+_QUIET = {
+    # Metrics, and the history of tasks.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_event_stats": "0",
+    # Reports for an autoscaler and for other nodes, and housekeeping that is done several times a second.
+    "RAY_gcs_pull_resource_loads_period_milliseconds": "30000",
+    "RAY_raylet_report_resources_period_milliseconds": "1000",
+    "RAY_raylet_check_gc_period_milliseconds": "5000",
+    "RAY_local_fs_monitor_interval_ms": "2000",
+    "RAY_kill_idle_workers_interval_ms": "2000",
+    # No other job waits for a worker, which would be handed back and asked for again every half second.
+    "RAY_worker_lease_timeout_milliseconds": "3600000",
+}
 _WARM = {"RAY_preload_python_modules": "myocohort_services.backends.warming"}
 
 

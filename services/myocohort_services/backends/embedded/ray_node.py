@@ -7,7 +7,7 @@ import socket
 import sys
 from pathlib import Path
 
-from ray._private import services
+from ray._private import services, utils
 from ray._private.node import Node
 from ray.cluster_utils import Cluster
 
@@ -55,7 +55,9 @@ def _idle(*_: object, **__: object) -> list[str]:
 
 
 def main(scratch: str) -> None:
-    # While there is time: from a cold disk, they take a second to load.
+    # While there is time: Ray would make these imports as it starts, and from a cold disk its programs take a
+    # second to load.
+    utils.get_dashboard_dependency_error()
     for program in (services.GCS_SERVER_EXECUTABLE, services.RAYLET_EXECUTABLE):
         Path(program).read_bytes()
     workers = awaited_workers()
