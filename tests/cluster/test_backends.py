@@ -153,13 +153,6 @@ class TestEngines(Contract):
         at_once = max(sum(start <= moment < end for start, end in spans) for moment, _ in spans)
         assert at_once <= len(backend.cluster.machines())
 
-    def test_a_large_task_is_not_passed_by_the_small_ones_behind_it(self, backend):
-        if not backend.cluster.this_machine:
-            pytest.skip("a cluster has its own order")
-        given = [Task(tasks.interval, (0.2,), 2**30 if n == 4 else 2**28) for n in range(30)]
-        starts = [start for start, _ in values(backend, given)]
-        assert sum(each < starts[4] for each in starts) < 15
-
     def test_only_tasks_that_always_crash_or_hang_are_lost(self, backend, tmp_path, capfd):
         shared = backend.share(np.ones(10))
         given = [
@@ -193,6 +186,13 @@ def test_a_task_that_always_runs_out_of_memory_is_lost(tmp_path, monkeypatch):
     with Choice("ray", workers=1).start(TasksSettings(retries=1)) as backend:
         [outcome] = values(backend, [Task(tasks.nap, (600,))], timeout=900)
         assert type(outcome) is Lost
+
+
+def test_an_embedded_ray_keeps_the_order_of_tasks_whatever_their_memory():
+    sizes = {2: 2**30, 8: 2**29, 14: 2**27}
+    with Choice("ray", workers=1).start(TasksSettings()) as backend:
+        spans = values(backend, [Task(tasks.interval, (0.1,), sizes.get(n, 2**28)) for n in range(20)])
+    assert spans == sorted(spans)
 
 
 def test_stages_that_need_the_engine_at_once_start_one(monkeypatch):
