@@ -91,7 +91,7 @@ def run(
     def finish(done: Run, record: RunRecord, engine: LazyEngine) -> None:
         nonlocal report, changes
         results = Results(loaded.store, record, ANALYSES)
-        if engine.started and engine.has_workers:
+        if engine.started:
             results.side_by_side = partial(_last_work, engine, results)
         try:
             report = after_run(loaded, typed, results)
@@ -144,7 +144,7 @@ def _last_work(
     """The workers help with the report's sections, and stop while its page is put together."""
     alone, results.for_each = results.for_each, partial(for_each, engine, size=1)
     try:
-        return engine.side_by_side(function, items)
+        return engine.side_by_side(function, items) if engine.has_workers else list(map(function, items))
     finally:
         results.for_each = alone
         engine.begin_to_close()
