@@ -114,9 +114,8 @@ class Dispatcher:
             try:
                 with suppress(Empty):
                     self._events.get(timeout=_SECONDS_BETWEEN_LOOKS)()
-                # One machine stays as it is, and lives for as long as its tasks end.
-                heard = self._last_fitted if self.cluster.this_machine else self._looked
-                if self._requests and time.monotonic() - max(heard, self._looked) >= _SECONDS_BETWEEN_LOOKS:
+                # Also while tasks keep ending: Ray's workers go on for a while after its head has died.
+                if self._requests and time.monotonic() - self._looked >= _SECONDS_BETWEEN_LOOKS:
                     self._look()
                 self._send()
             except BaseException as error:
